@@ -1,0 +1,1 @@
+"""Where autofix keeps its files, and what config.toml may say."""

@@ -1,0 +1,146 @@
+"""Everything that config.toml may say, with its default."""
+
+import re
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+HOST_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,252}")
+
+Shell = Literal["sh", "powershell"]
+Autonomy = Literal["ask", "auto"]
+NotNegative = Annotated[float, Meta(ge=0, le=1_000_000)]
+Budget = Annotated[int, Meta(ge=0)]
+Name = Annotated[str, Meta(min_length=1)]
+HostPattern = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_*?][A-Za-z0-9._*?-]*$")]
+Instant = Annotated[datetime, Meta(tz=True)]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class GateSettings(Section, frozen=True):
+    threshold: Annotated[float, Meta(gt=0.5, le=1)] = 0.85
+    settle_seconds: NotNegative = 30
+    hold_minutes: NotNegative = 30
+    max_runs_per_host_per_hour: Budget = 3
+    max_hosts_per_runbook_per_hour: Budget = 10
+
+
+class SshSettings(Section, frozen=True):
+    config: str | None = None
+    """Unset, ssh's own files are used: ~/.ssh/config, then the system's."""
+    connect_seconds: Annotated[float, Meta(gt=0, le=600)] = 10
+    command_seconds: Annotated[float, Meta(gt=0, le=86400)] = 300
+    probe_seconds: Annotated[float, Meta(gt=0, le=3600)] = 20
+    output_bytes: Annotated[int, Meta(ge=1024, le=16 << 20)] = 65536
+
+
+class MemorySettings(Section, frozen=True):
+    model: str | None = None
+    """A folder that holds the embedding model. Unset, it lives in the user's cache."""
+    download: bool = True
+
+
+class People(Section, frozen=True):
+    """Unix users, and groups written `@name`."""
+
+    viewers: tuple[Name, ...] = ()
+    operators: tuple[Name, ...] = ()
+    admins: tuple[Name, ...] = ()
+
+
+class TeamSettings(People, frozen=True, kw_only=True):
+    socket: Annotated[str, Meta(pattern="^/")]
+    claim_minutes: NotNegative = 30
+
+
+class HostGroup(People, frozen=True, kw_only=True):
+    """One `[[hosts]]` entry. The first entry that matches a host decides."""
+
+    match: Annotated[tuple[HostPattern, ...], Meta(min_length=1)]
+    group: Name = "default"
+    autonomy: Autonomy = "ask"
+    shell: Shell = "sh"
+    read_only: bool = False
+    allow: tuple[Name, ...] | None = None
+    """If set, the only changes that may run here, as patterns such as `systemctl restart *`."""
+    protected_paths: tuple[Name, ...] = ()
+    wrapper: tuple[str, ...] = ()
+    """A program and its arguments, that every command runs inside."""
+    second_person: bool = False
+
+
+class Maintenance(Section, frozen=True, kw_only=True):
+    """A time in which nothing runs unattended."""
+
+    start: Instant
+    end: Instant
+    groups: tuple[Name, ...] = ()
+    """Empty means every group."""
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        if self.end <= self.start:
+            raise ValueError("`end` must be after `start`")
+
+
+class AuditSettings(Section, frozen=True):
+    syslog: Annotated[str, Meta(pattern=r"^(/.+|(udp|tcp)://[^/]+:\d+)$")] | None = None
+
+
+class HindsightSettings(Section, frozen=True):
+    url: str
+    bank: str = "it_ops_runbooks"
+
+
+class Host(Struct, frozen=True):
+    """An allow-listed host. Nothing else can be handed to the fleet."""
+
+    name: str
+    entry: HostGroup
+
+    @property
+    def group(self) -> str:
+        return self.entry.group
+
+
+class Settings(Section, frozen=True):
+    gate: GateSettings = GateSettings()
+    ssh: SshSettings = SshSettings()
+    memory: MemorySettings = MemorySettings()
+    hosts: tuple[HostGroup, ...] = ()
+    maintenance: tuple[Maintenance, ...] = ()
+    team: TeamSettings | None = None
+    audit: AuditSettings = AuditSettings()
+    hindsight: HindsightSettings | None = None
+
+    def find_host(self, name: str | None) -> Host | None:
+        """The allow-listed host of that name, in one spelling whatever the letter case."""
+        if name is None or not HOST_NAME.fullmatch(name):
+            return None
+        lowered = name.lower()
+        for entry in self.hosts:
+            names, wildcards = _matchers(entry.match)
+            if lowered in names or any(wildcard.fullmatch(lowered) for wildcard in wildcards):
+                return Host(names.get(lowered, lowered), entry)
+        return None
+
+    def named_hosts(self) -> list[Host]:
+        """The hosts that are listed by name, not by a wildcard."""
+        names = (name for entry in self.hosts for name in entry.match)
+        return [host for name in dict.fromkeys(names) if (host := self.find_host(name))]
+
+
+@cache
+def _matchers(patterns: tuple[str, ...]) -> tuple[dict[str, str], list[re.Pattern[str]]]:
+    names = {pattern.lower(): pattern for pattern in patterns if HOST_NAME.fullmatch(pattern)}
+    wildcards = [
+        re.compile(re.escape(pattern.lower()).replace(r"\*", "[^.]*").replace(r"\?", "[^.]"))
+        for pattern in patterns
+        if pattern.lower() not in names
+    ]
+    return names, wildcards

@@ -1,0 +1,38 @@
+"""What is left of a report once its changing values are masked."""
+
+from msgspec import Struct
+
+SAME_FAULT = 0.85
+"""The similarity that only agreeing signatures reach."""
+
+
+class Masked(Struct, frozen=True):
+    """A value that the signature hides."""
+
+    kind: str
+    value: str
+    slot: bool = False
+    """An id that a runbook may take from the report: never a time, a quantity or a directory."""
+    subject: bool = False
+    """It says who or what is affected, so reports that differ in it are separate tickets."""
+
+
+class Signature(Struct, frozen=True):
+    text: str
+    masked: tuple[Masked, ...] = ()
+    excerpt: str = ""
+    """The part of the report that the signature was made from, unmasked."""
+
+    @property
+    def slots(self) -> tuple[Masked, ...]:
+        return tuple(masked for masked in self.masked if masked.slot)
+
+
+class Likeness(Struct, frozen=True):
+    """How a known signature compares with a new one."""
+
+    known: str
+    similarity: float
+    only_known: tuple[str, ...] = ()
+    """The words that set the two apart, on each side."""
+    only_new: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""Turns what comes in, reports and history files, into the domain's records."""

@@ -1,0 +1,1 @@
+"""The log of lessons, and all that is derived from it."""

@@ -1,0 +1,1 @@
+"""Pure functions: signatures, slots, redaction, shell parsing and the command policy."""
