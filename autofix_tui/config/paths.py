@@ -5,6 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+SYSTEM_CONFIG = Path("/etc/autofix/config.toml")
+
 
 class Paths(Struct, frozen=True):
     config_dir: Path

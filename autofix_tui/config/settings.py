@@ -28,6 +28,7 @@ class GateSettings(Section, frozen=True):
     hold_minutes: NotNegative = 30
     max_runs_per_host_per_hour: Budget = 3
     max_hosts_per_runbook_per_hour: Budget = 10
+    claim_minutes: NotNegative = 30
 
 
 class SshSettings(Section, frozen=True):
@@ -55,7 +56,6 @@ class People(Section, frozen=True):
 
 class TeamSettings(People, frozen=True, kw_only=True):
     socket: Annotated[str, Meta(pattern="^/")]
-    claim_minutes: NotNegative = 30
 
 
 class HostGroup(People, frozen=True, kw_only=True):

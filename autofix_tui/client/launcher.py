@@ -1,0 +1,88 @@
+"""Finds the engine's socket, and starts a private engine when none runs."""
+
+import fcntl
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+
+from autofix_tui.config.paths import SYSTEM_CONFIG, Paths
+from autofix_tui.domain.errors import UnavailableError
+
+START_SECONDS = 60
+
+
+def team_socket(paths: Paths) -> Path | None:
+    """The socket that the user's config names, else the one that the machine's names."""
+    configs = [paths.config] if "AUTOFIX_HOME" in os.environ else [paths.config, SYSTEM_CONFIG]
+    for config in configs:
+        # Most configs name no team, and parsing one would slow every command.
+        if config.exists() and (not os.access(config, os.R_OK) or b"team" in config.read_bytes()):
+            from autofix_tui.config.loading import load_settings
+
+            if team := load_settings(config).team:
+                return Path(team.socket)
+    return None
+
+
+def answers(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        try:
+            probe.connect(str(path))
+        except OSError:
+            return False
+    return True
+
+
+def is_running(paths: Paths) -> bool:
+    """Whether an engine holds the lock: it may be starting, serving or finishing its runs."""
+    if not paths.lock.exists():
+        return False
+    with paths.lock.open("rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def start_engine(paths: Paths) -> None:
+    """Returns once the socket answers. Clients that race take turns, so one engine starts."""
+    paths.create()
+    deadline = time.monotonic() + START_SECONDS
+    with open(paths.log, "a+b", opener=lambda path, flags: os.open(path, flags, 0o600)) as log:
+        fcntl.flock(log, fcntl.LOCK_EX)
+        try:
+            log_size = log.seek(0, os.SEEK_END)
+            engine = None
+            while not answers(paths.socket):
+                if engine is None and not is_running(paths):
+                    engine = _spawn(paths, log.fileno())
+                elif engine is not None and os.waitpid(engine, os.WNOHANG)[0]:
+                    log.seek(log_size)
+                    said = log.read().decode(errors="replace").strip().removeprefix("Error: ")
+                    raise UnavailableError(f"The engine did not start. {said}")
+                if time.monotonic() > deadline:
+                    raise UnavailableError(f"The engine does not answer. See {paths.log}.")
+                time.sleep(0.01)
+        finally:
+            # The engine writes to the same open file, so closing ours would not release it.
+            fcntl.flock(log, fcntl.LOCK_UN)
+
+
+def _spawn(paths: Paths, log: int) -> int:
+    """In a session of its own, so that it outlives the login."""
+    home = {"AUTOFIX_HOME": str(paths.state_dir)} if paths.config_dir == paths.state_dir else {}
+    return os.posix_spawn(
+        sys.executable,
+        # -P: a module in the folder that the engineer happens to be in must not be imported.
+        [sys.executable, "-P", "-m", "autofix_tui", "engine", "run"],
+        os.environ | home,
+        file_actions=[
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_DUP2, log, 1),
+            (os.POSIX_SPAWN_DUP2, log, 2),
+        ],
+        setsid=True,
+    )

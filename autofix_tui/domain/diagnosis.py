@@ -1,0 +1,61 @@
+"""What memory makes of a report."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from autofix_tui.domain.lessons import Kind
+from autofix_tui.domain.signatures import SAME_FAULT
+
+
+class Match(Struct, frozen=True):
+    ref: str
+    """The id of the earlier ticket or imported record."""
+    similarity: float
+    signature: str
+    only_known: tuple[str, ...] = ()
+    """The words that set the two signatures apart, on each side."""
+    only_new: tuple[str, ...] = ()
+
+    @property
+    def same_fault(self) -> bool:
+        return self.similarity >= SAME_FAULT
+
+
+class Advice(Struct, frozen=True):
+    """A fix to try or to avoid, with its record as the reason."""
+
+    command: str
+    """One line for each step."""
+    reason: str
+    runbook_id: str
+    probe: str | None = None
+
+
+class Diagnosis(Struct, frozen=True):
+    root_cause: str
+    match: Match | None = None
+    confidence: float = 0.0
+    fixes: tuple[Advice, ...] = ()
+    avoid: tuple[Advice, ...] = ()
+
+
+class Comparison(Struct, frozen=True):
+    with_memory: Diagnosis
+    without_memory: Diagnosis
+
+
+class Moment(Struct, frozen=True):
+    """One lesson on a learning timeline."""
+
+    lesson_id: str
+    at: datetime
+    kind: Kind
+    by: str
+    ref: str | None
+    host: str | None
+    summary: str
+    command: str
+    note: str
+    trust: float
+    """What that fix had earned, in that place, once this lesson counted."""

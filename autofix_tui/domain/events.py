@@ -1,0 +1,67 @@
+"""Events are at once the live feed, a ticket's reasoning and the audit log."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from autofix_tui.domain.runbooks import Plan
+from autofix_tui.domain.runs import Step
+from autofix_tui.domain.tickets import Check, Ticket
+
+AUTOFIX = "autofix"
+"""The actor of whatever no person asked for."""
+
+EventKind = Literal[
+    "report",
+    "reasoning",
+    "status",
+    "step",
+    "claim",
+    "lesson",
+    "refusal",
+    "brake",
+    "hosts",
+    "settings",
+    "engine",
+    "tampering",
+]
+
+
+class Event(Struct, kw_only=True, omit_defaults=True):
+    seq: int = 0
+    """Given by the store, in the order of commits."""
+    at: datetime
+    kind: EventKind
+    actor: str
+    message: str
+    ticket_id: str | None = None
+    host: str | None = None
+    group: str | None = None
+    checks: tuple[Check, ...] = ()
+    plan: Plan | None = None
+    step: Step | None = None
+    ticket: Ticket | None = None
+    """In the feed only: the ticket as it is now, on the last of its events that are sent together."""
+
+
+class Live(Struct, frozen=True):
+    """The command that is running for a ticket, with the end of its output so far.
+
+    It is never stored: the whole of it becomes a `step` event. No `command` means that it has ended.
+    """
+
+    ticket_id: str
+    group: str
+    command: str | None
+    output: str = ""
+
+
+class EventPage(Struct):
+    events: list[Event]
+
+
+class AuditReport(Struct):
+    sound: bool
+    entries: int
+    problem: str | None = None

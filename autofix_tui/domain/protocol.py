@@ -1,0 +1,8 @@
+"""What the client and the server must spell alike."""
+
+PREFIX = "/api/v1"
+VERSION_HEADER = "Autofix-Version"
+AGENT_HEADER = "Autofix-Agent"
+
+MAX_REPORT_BYTES = 4 << 20
+MAX_IMPORT_BYTES = 256 << 20

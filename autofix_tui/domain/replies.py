@@ -1,0 +1,130 @@
+"""The bodies of the API's replies that are more than one plain record."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from autofix_tui.domain.diagnosis import Moment
+from autofix_tui.domain.events import Event, Live
+from autofix_tui.domain.health import Finding
+from autofix_tui.domain.hosts import HostKey
+from autofix_tui.domain.imports import Skipped
+from autofix_tui.domain.runbooks import Plan, Runbook, Verdict
+from autofix_tui.domain.signatures import Masked
+from autofix_tui.domain.tickets import Report, Status, Ticket
+
+
+class TicketPage(Struct):
+    tickets: list[Ticket]
+    total: int
+
+
+class TicketDetail(Ticket, kw_only=True):
+    reasoning: list[Event]
+    """The ticket's latest events, oldest first. Those of kind `step` hold commands' output."""
+    timeline: list[Moment]
+    """The latest lessons about this fault, oldest first."""
+    live: Live | None
+
+
+class ReportPage(Struct):
+    reports: list[Report]
+
+
+class Preview(Struct, kw_only=True):
+    """What an approval would run and teach."""
+
+    plan: Plan
+    group: str
+    login: str
+    verdicts: tuple[Verdict, ...]
+    """One for each command."""
+    runbook: Runbook | None
+    slots: dict[str, str]
+    """Each slot's value in this ticket."""
+    warnings: tuple[str, ...]
+    needs_host_typed: bool
+
+
+class SignatureReply(Struct):
+    text: str
+    signature: str
+    slots: tuple[Masked, ...]
+
+
+class Pause(Struct, frozen=True):
+    by: str
+    at: datetime
+
+
+class Overview(Struct, kw_only=True):
+    version: str
+    pid: int
+    you: str
+    team: bool
+    seq: int
+    """The latest event. Follow the feed from here to miss nothing."""
+    threshold: float
+    paused: Pause | None
+    config_error: str | None
+    hosts: int
+    tickets: dict[Status, int]
+    runbooks: int
+    verified_runbooks: int
+    lessons: int
+    model: str
+    unindexed: int
+
+
+class RunbookSummary(Struct, kw_only=True):
+    id: str
+    runbook: Runbook
+    signatures: tuple[str, ...]
+    record: str
+    trust: dict[str, float]
+    """By place: the target's group, and the origin where that differs."""
+    flags: tuple[str, ...]
+    would_have_run: int
+    same_fix_chosen: int
+    """Of the tickets on which it would have run, those where the engineer ran it too."""
+
+
+class RunbookDetail(RunbookSummary, kw_only=True):
+    lessons: list[Moment]
+
+
+class RunbookPage(Struct):
+    runbooks: list[RunbookSummary]
+    total: int
+
+
+class ImportReport(Struct, kw_only=True):
+    file: str
+    format: str
+    dry_run: bool
+    records: int
+    added: int
+    already_known: int
+    skipped: list[Skipped]
+    preview: list[Moment]
+    """On a dry run, the first of the lessons that would be added."""
+
+
+class HostEntry(Struct):
+    match: str
+    group: str
+    autonomy: str
+    shell: str
+    read_only: bool
+
+
+class HostList(Struct):
+    hosts: list[HostEntry]
+
+
+class KeyScan(Struct):
+    unknown: HostKey | None
+
+
+class Checkup(Struct):
+    findings: list[Finding]

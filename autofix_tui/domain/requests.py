@@ -1,0 +1,136 @@
+"""The bodies of the API's requests."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from autofix_tui.domain.hosts import HostKey
+from autofix_tui.domain.tickets import Severity
+
+Command = Annotated[str, Meta(max_length=32_768)]
+Commands = Annotated[tuple[Command, ...], Meta(max_length=100)]
+Note = Annotated[str, Meta(max_length=8_192)]
+Correction = Literal["pause", "resume", "never-automatic", "routine", "forget"]
+
+
+class Request(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class NewReport(Struct, frozen=True):
+    """Unknown fields are let through, since refusing a report could lose an alert."""
+
+    text: str
+    host: str | None = None
+    severity: str | None = None
+
+
+class TicketFilter(Request, frozen=True):
+    status: str | None = None
+    """Statuses, separated by commas."""
+    severity: Severity | None = None
+    search: str | None = None
+    limit: Annotated[int, Meta(ge=0, le=10_000)] = 100
+    offset: Annotated[int, Meta(ge=0, le=10**12)] = 0
+
+
+class Approval(Request, frozen=True):
+    commands: Commands
+    probe: Command | None = None
+    """Unset, the proposal's commands keep their probe. Empty means none."""
+    host: str | None = None
+    """Unset, the proposal's commands keep their target, and others run on the ticket's host."""
+    note: Note = ""
+    attempts: int | None = None
+    """The ticket's `attempts` as it was shown, so that an approval cannot be used twice."""
+    confirm_host: str | None = None
+    """The host's name, typed by an admin to run a destructive command."""
+
+
+class Feedback(Request, frozen=True):
+    ticket_id: str | int
+    human_approved_command: Command
+    engineer_notes: Note | None = None
+    error_signature: Note | None = None
+    probe: Command | None = None
+
+
+class FixTried(Request, frozen=True):
+    """A fix that was tried outside autofix, or second thoughts on the ticket's own run."""
+
+    worked: bool
+    commands: Commands = ()
+    """Empty means the commands of the ticket's latest run."""
+    note: Note = ""
+
+
+class Closing(Request, frozen=True):
+    fixed_elsewhere: bool = False
+    note: Note = ""
+
+
+class MatchVerdict(Request, frozen=True):
+    same_fault: bool
+    signature: str | None = None
+    """The match's signature as it was shown."""
+
+
+class Read(Request, frozen=True):
+    command: Command
+    host: str | None = None
+
+
+class DiagnosisRequest(Request, frozen=True):
+    text: str
+    memory: bool = True
+    compare: bool = False
+
+
+class SignatureRequest(Request, frozen=True):
+    text: str
+
+
+class PolicyQuestion(Request, frozen=True):
+    command: str
+    shell: Literal["sh", "powershell"] = "sh"
+
+
+class RunbookFilter(Request, frozen=True):
+    search: str | None = None
+    limit: Annotated[int, Meta(ge=0, le=10_000)] = 100
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+class RunbookEdit(Request, frozen=True):
+    commands: Commands = ()
+    """Empty keeps them."""
+    probe: Command | None = None
+    """Unset keeps it. Empty removes it."""
+
+
+class AutonomySwitch(Request, frozen=True):
+    paused: bool
+
+
+class HostName(Request, frozen=True):
+    name: str
+
+
+class NewHost(Request, frozen=True):
+    name: str
+    group: str = "default"
+    autonomy: Literal["ask", "auto"] = "ask"
+    shell: Literal["sh", "powershell"] = "sh"
+
+
+class KeyAcceptance(Request, frozen=True):
+    name: str
+    key: HostKey
+
+
+class AuditFilter(Request, frozen=True):
+    search: str | None = None
+    ticket_id: str | None = None
+    host: str | None = None
+    actor: str | None = None
+    limit: Annotated[int, Meta(ge=0, le=10_000)] = 100

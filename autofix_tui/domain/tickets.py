@@ -1,0 +1,106 @@
+"""One fault on one host, with every report of it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.runbooks import Plan
+from autofix_tui.domain.runs import Run
+from autofix_tui.domain.signatures import Masked, Signature
+
+Severity = Literal["critical", "high", "low"]
+SEVERITIES: tuple[Severity, ...] = ("critical", "high", "low")
+
+
+class Status(StrEnum):
+    TRIAGING = "TRIAGING"
+    PENDING_HITL = "PENDING_HITL"
+    RUNNING = "RUNNING"
+    RESOLVED_AUTONOMOUSLY = "RESOLVED_AUTONOMOUSLY"
+    RESOLVED_AND_LEARNED = "RESOLVED_AND_LEARNED"
+    RESOLVED_ELSEWHERE = "RESOLVED_ELSEWHERE"
+    DISMISSED = "DISMISSED"
+
+    @property
+    def busy(self) -> bool:
+        return self in (Status.TRIAGING, Status.RUNNING)
+
+    @property
+    def open(self) -> bool:
+        return self.busy or self is Status.PENDING_HITL
+
+
+class Report(Struct, frozen=True):
+    text: str
+    source: str
+    by: str
+    at: datetime
+
+
+class Check(Struct, frozen=True):
+    """One of the gate's six conditions."""
+
+    name: str
+    passed: bool | None
+    """None if it could not be judged, or was not tried."""
+    reason: str
+
+
+class Proposal(Struct, frozen=True):
+    """The best fix in memory, with its slots filled from this ticket."""
+
+    runbook_id: str
+    plan: Plan
+    taught_here: bool
+    problems: tuple[str, ...] = ()
+    """Why it cannot run as it stands: a slot with no value, a one-off literal."""
+
+
+class Claim(Struct, frozen=True):
+    by: str
+    until: datetime
+
+
+class Ticket(Struct, kw_only=True):
+    id: str
+    status: Status
+    title: str
+    text: str
+    """The first report, cut short if it is long."""
+    host: str | None
+    group: str | None
+    """None if the host is not allow-listed."""
+    severity: Severity
+    source: str
+    signature: str
+    masked: tuple[Masked, ...]
+    excerpt: str
+    reports: int = 1
+    created_at: datetime
+    updated_at: datetime
+    revision: int = 0
+    summary: str = ""
+    """Why the ticket has its status, in one line."""
+    suggested_host: str | None = None
+    """An allow-listed host that the text names. Nothing runs there unless an engineer says so."""
+    diagnosis: Diagnosis = Diagnosis("Not diagnosed yet.")
+    proposal: Proposal | None = None
+    gate: tuple[Check, ...] = ()
+    would_have_run: str | None = None
+    """The runbook that would have run, had the group not said `autonomy = "ask"`."""
+    held_by_brake: bool = False
+    claim: Claim | None = None
+    attempts: int = 0
+    run: Run | None = None
+    """The latest."""
+    hold_until: datetime | None = None
+
+    @property
+    def full_signature(self) -> Signature:
+        return Signature(self.signature, self.masked, self.excerpt)
+
+    def claimant(self, at: datetime) -> str | None:
+        return self.claim.by if self.claim and self.claim.until > at else None
