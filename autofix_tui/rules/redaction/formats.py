@@ -1,0 +1,82 @@
+"""Secrets known by their own form, or by the form of what they stand in."""
+
+import re
+from collections.abc import Iterator
+
+from autofix_tui.rules.redaction.values import REDACTED, Span, is_plain_word, is_reference
+
+_TOKENS = {
+    ("gsk_",): r"gsk_[A-Za-z0-9]{20,}",
+    ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"): r"gh[pousr]_[A-Za-z0-9]{20,}",
+    ("github_pat_",): r"github_pat_\w{20,}",
+    ("glpat-", "glrt-", "glsa_", "glc_"): r"gl(?:pat-|rt-|sa_|c_)[\w=-]{20,}",
+    ("xox", "xapp-"): r"x(?:ox[a-z]|app)-[A-Za-z0-9-]{10,}",
+    ("sk-",): r"sk-(?:(?:proj|ant|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})",
+    ("k_live_", "k_test_", "whsec_"): r"(?:[sr]k_live|[sr]k_test|whsec)_[A-Za-z0-9]{16,}",
+    ("AKIA", "ASIA"): r"A[KS]IA[A-Z0-9]{16}\b",
+    ("AIza", "ya29.", "GOCSPX-"): r"(?:AIza|ya29\.|GOCSPX-)[\w-]{24,}",
+    ("hvs.", "hvb."): r"hv[sb]\.[\w-]{20,}",
+    ("hf_", "npm_", "dop_v1_", "shpat_"): r"(?:hf|npm|dop_v1|shpat)_[A-Za-z0-9]{30,}",
+    ("pypi-AgE", "dckr_pat_", "ATATT3"): r"(?:pypi-AgE|dckr_pat_|ATATT3)[\w=-]{20,}",
+    ("SG.",): r"SG\.[\w-]{16,40}\.[\w-]{16,}",
+    ("AGE-SECRET", "tskey-"): r"(?:AGE-SECRET-KEY-|tskey-)[\w-]{20,}",
+    ("eyJ",): r"eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+){0,3}",
+}
+_TOKEN_FORMS = [
+    (hint, re.compile(rf"(?<![A-Za-z0-9_-])(?:{form})"))
+    for hints, form in _TOKENS.items()
+    for hint in hints
+]
+
+_HEADER = r"""\\?["']?[ ]{0,9}[:=][ ]{0,9}\[?\\?["']?"""
+_CREDENTIAL = r"""[^\s"'\\,;]"""
+# These are matched in lower case, and their one group is the secret.
+_SURROUNDINGS = {
+    "://": r"""://[^\s:/"']{0,200}+:(?!\d{1,5}[/,?])((?:[^\s"'/@]{0,200}+[/@]){0,3}?
+               [^\s"'/@]{1,500}+)@(?![^\s/@"',]{0,200}@)""",
+    "@tcp(": r":([^\s:]{1,200})@tcp\(",
+    "jdbc:oracle": r"jdbc:oracle:\w{1,9}:\w{1,40}/([^\s@]{1,200})@",
+    "authorization": rf"""authorization{_HEADER}
+        (?: (?:bearer|basic|token|negotiate|ntlm|apikey|api-key|splunk|geniekey|ssws|bot)[ ]{{1,9}}
+          | (?=[a-z+/_.-]{{0,40}}\d)(?=[\w+/=.-]{{16}})(?!aws4) )({_CREDENTIAL}++)""",
+    "bearer ": r"bearer[ ](?=[a-z._~+/-]{0,40}\d)([\w.~+/-]{12,}+=*)",
+    "digest ": r"""digest[ ][^\n]{0,300}?response="(\w{16,})""",
+    "cookie": rf"""cookie{_HEADER}(?=[\w.%-]{{1,100}}=)((?:[^\r\n"'\\]|(?<==)"[^"\r\n]{{0,999}}")++)""",
+    "sig": r"sig(?:(?<=[?&]sig)|nature(?<=[?&, -]signature))=([\w%+/=-]{16,})",
+    "sess": r"sess(?:ionid(?<=jsessionid)|id(?<=phpsessid))=([\w.-]{8,})",
+    "hooks.slack.com": r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/-]+)",
+    "/api/webhooks/": r"discord(?:app)?\.com/api/webhooks/([\w/-]+)",
+    "webhook.office": r"webhook\.office\.com/webhookb2/([\w/@-]+)",
+    "pagerduty.com/": r"pagerduty\.com/integration/(\w{20,})",
+    "telegram.org": r"telegram\.org/bot(\d+:[\w-]+)",
+    "key=": r"key=(?<=[?&]key=)(?=[a-z_-]{0,40}\d)([\w-]{20,})",
+    "$": r"(\$(?:[1567y]|gy|2[abxy]|apr1|argon2id?|scrypt)\$[\w./$=,+-]{16,})",
+    "scram-sha-256$": r"(scram-sha-256\$[\w:$+/=]{16,})",
+}
+_SURROUNDED = [(hint, re.compile(form, re.VERBOSE)) for hint, form in _SURROUNDINGS.items()]
+_URL_TOKEN = re.compile(r"://([A-Za-z0-9]{32,})@")
+_PGPASS = re.compile(
+    r"""(?:^|(?<=echo[ ]["']))(?![0-9a-fA-F]{1,4}:)(?:[\w.-]{1,200}+|\*):(?:[456]\d{3}|\d5432|\*)
+        :(?:[A-Za-z_][\w-]{0,62}+|\*):(?:[A-Za-z_][\w.@-]{0,62}+|\*):([^\s"']++)(?=["']|\r?$)""",
+    re.VERBOSE | re.MULTILINE,
+)
+_PGPASS_HINT = re.compile(r":(?:\d{4,5}|\*):")
+
+
+def find(text: str, lower: str) -> Iterator[Span]:
+    for form in {form for hint, form in _TOKEN_FORMS if hint in text}:
+        for token in form.finditer(text):
+            yield *token.span(), REDACTED
+    for hint, form in _SURROUNDED:
+        if hint in lower:
+            yield from _groups(form, lower, text)
+    yield from _groups(_URL_TOKEN, text, text)
+    if _PGPASS_HINT.search(text):
+        yield from _groups(_PGPASS, text, text)
+
+
+def _groups(form: re.Pattern[str], searched: str, text: str) -> Iterator[Span]:
+    for found in form.finditer(searched):
+        value = text[found.start(1) : found.end(1)]
+        if not is_reference(value) and not (is_plain_word(value) and found[0].endswith(found[1])):
+            yield *found.span(1), REDACTED

@@ -1,0 +1,158 @@
+"""Secrets that follow their name: `password=…`, `"token": "…"`, `--api-key …`, and prose."""
+
+import re
+from collections.abc import Iterator
+
+from autofix_tui.rules.redaction.values import (
+    REDACTED,
+    Span,
+    is_path,
+    is_plain_word,
+    is_reference,
+    is_unusual,
+    value_at,
+)
+
+_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified")
+_NAME = re.compile(
+    r"""(?: pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
+          | auth | credentials? | identified(?:[ ]with[ ]\w{1,40})?[ ]by )
+        (?:[_.-]?(?:\d{1,2}|prod|production|staging|dev|old|new|hash|value|base|b64))?+
+        (?P<link> (?:\\?["'])?\]?[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+
+          | >(?=[^<\n]{1,200}</)
+          | (?:[ ](?:for|of|on)(?:[ ][\w@.'-]{1,40}){1,3}?)?
+            [ ](?:is|was|to)(?:[ ](?:now|still|(?:set|reset|changed)[ ]to))?:?[ ]
+          | [ \t]{1,40}+ )""",
+    re.VERBOSE,
+)
+_NAME_START = re.compile(r"[\w.-]{0,60}")
+_PASSWORD = re.compile(
+    r"""(?<!no)(?<!no[_-])(?<!ask[_-])pass(?:word|wd|phrase|code) | identified[ ]
+      | (?:[a-z](?<!ask)(?<!proxy)(?<!cgi)(?<!wsgi)(?<!grpc)(?<!first)[_.]
+          |ssh|require|store|key|db|bind|smtp|admin|root)(?:pass|pwd?)(?![a-z])
+      | (?<![a-z])pwd | masterauth | rediscli_auth""",
+    re.VERBOSE,
+)
+_OTHER_SECRET = re.compile(
+    r"""(?<!page)(?<!page[_-])(?<!next)(?<!next[_-])(?<!continuation)(?<!sync)token
+      | secret(?![_.-]key[_.-]?(?:ref|name)) | credential | (?<![a-z])(?:psk|auth|pass|pw)(?![a-z])
+      | (?:api|app|access|account|private|secret|signing|encryption|master|license|client
+          |shared|subscription|auth|routing|integration|storage)[_.-]?key""",
+    re.VERBOSE,
+)
+_OFTEN_NO_SECRET = re.compile(r"-*(?:secret|auth|pass|pw|credentials?|routing_?key)|.*secret")
+_OBJECT_NAME = re.compile(r"(?:[a-z]{2,}[0-9]?[/_.:-])+[a-z]*[0-9]{0,2}|\w+=[^=].*")
+_END_OF_FIELD = re.compile(r"[ \t]{0,40}(?:[,;}\r\n#\"']|\\n|$|[\w-]{1,40}[=:])")
+_REST_OF_LINE = re.compile(r"[^\r\n#]{0,200}")
+_SETTING = re.compile(r"requirepass|masterauth|.*storepass|-keypass|aws_secret_access_key")
+
+
+def find(text: str, lower: str) -> Iterator[Span]:
+    if not any(hint in lower for hint in _HINTS):
+        return
+    position = 0
+    while found := _NAME.search(lower, position):
+        position = found.start("link")
+        if span := _secret_after(found, text, lower):
+            yield *span, REDACTED
+            position = span[1]
+
+
+def _secret_after(found: re.Match[str], text: str, lower: str) -> tuple[int, int] | None:
+    before = lower[max(0, found.start() - 100) : found.start()].rpartition("\n")[2]
+    prefix = _NAME_START.findall(before[::-1])[0][::-1]
+    name = prefix + lower[found.start() : found.start("link")]
+    before = before.removesuffix(prefix)
+    password = _ends_with(_PASSWORD, name, len(prefix))
+    if not password and not _ends_with(_OTHER_SECRET, name, len(prefix)):
+        return None
+    # Judged by its start alone, so that a long value that is turned down costs little.
+    ahead = text[found.end() : found.end() + 300]
+    start, end, quoted = value_at(ahead, 0)
+    value, link = ahead[start:end], found["link"]
+    if is_reference(value) or (not quoted and is_plain_word(value)) or is_path(value):
+        return None
+    if not password and _is_name_or_count(name, value):
+        return None
+    if "=" in link or link == ">":
+        secret = quoted or not link.endswith(" ") or link.startswith((" ", "\t"))
+    elif link.strip(" \t\\\"']") == ":":
+        if password and not quoted and not before.strip(" \t-") and link.endswith(" "):
+            return _rest_of_yaml_line(text, found.end())
+        secret = _follows_colon(password, before, link, value, quoted, ahead[end:])
+    else:
+        secret = _follows_words(password, before, name, link, value, quoted, ahead[end:])
+    if not secret:
+        return None
+    start, end, quoted = value_at(text, found.end())
+    return start, end - (not quoted and link.endswith(" ") and text[end - 1] == ".")
+
+
+def _ends_with(kind: re.Pattern[str], name: str, last_word: int) -> bool:
+    return any(found.end() > last_word for found in kind.finditer(name))
+
+
+def _is_name_or_count(name: str, value: str) -> bool:
+    """`secret=kube-system/tls` names a secret and `pass=3` counts."""
+    if len(value) < 3 or (value.isdigit() and len(value) < 6) or is_plain_word(value):
+        return True
+    if not _OFTEN_NO_SECRET.fullmatch(name) or re.search(r"(?:client|api|jwt|app).?secret", name):
+        return False
+    if name.endswith("secret"):
+        return name.count("_") == 0 and bool(_OBJECT_NAME.fullmatch(value))
+    return not is_unusual(value) or bool(_OBJECT_NAME.fullmatch(value))
+
+
+def _rest_of_yaml_line(text: str, start: int) -> tuple[int, int] | None:
+    words = _REST_OF_LINE.findall(text[start : start + 200])[0].rstrip()
+    first, *others = words.split() or [""]
+    if first in ("|", ">", "|-", ">-", "") or first.endswith(":"):
+        return None
+    if is_unusual(first) or not others or is_unusual(" ".join(others).replace(" ", "")):
+        end = value_at(text, start)[1]
+        return (start, end) if is_unusual(first) or not any(map(is_plain_word, others)) else None
+    return None if any(map(is_plain_word, others)) else (start, start + len(words))
+
+
+def _follows_colon(
+    password: bool, before: str, link: str, value: str, quoted: bool, after: str
+) -> bool:
+    """A colon also joins the parts of an error: `failed to get token: context canceled`."""
+    if link[0] in "\\\"'":
+        return quoted or value[0] not in "[{"
+    if before.endswith(("/", ":")) or value.endswith(":") or value[0] in "[{|>":
+        return False
+    if not password and not link.endswith(" ") and not quoted:
+        return len(value) >= 16 and is_unusual(value) and value.isalnum()
+    in_sentence = before[-2:-1].isalpha() and before.endswith(" ")
+    if in_sentence and not password:
+        return len(value) >= 8 and any(map(str.isdigit, value)) and " " not in value
+    return quoted or is_unusual(value) or bool(_END_OF_FIELD.match(after))
+
+
+def _follows_words(
+    password: bool, before: str, name: str, link: str, value: str, quoted: bool, after: str
+) -> bool:
+    if link.strip():
+        if not password:
+            return len(value) >= 8 and any(map(str.isdigit, value)) and _is_random(value)
+        stated = not link.endswith(" to ") or " set " in link
+        ends = value.endswith(".") or bool(_END_OF_FIELD.match(after))
+        described = value.rstrip(".").endswith(("ed", "ing", "ble", "ly"))
+        return quoted or is_unusual(value) or (stated and ends and not described)
+    if name.startswith("-") or _SETTING.fullmatch(name):
+        return value[0] not in "-|>" and not name.startswith(("--no-", "--ask-", "--show-"))
+    if not password:
+        return "secret" not in name and len(value) >= 20 and _is_random(value)
+    if name.endswith("passwd") or before.endswith("/"):
+        return False
+    if quoted:
+        return name.startswith("identified") or not is_plain_word(value)
+    netrc = bool(re.search(r"\blogin \S+ +$", before))
+    return netrc or (len(value) >= 6 and _is_random(value) and not name.startswith("identified"))
+
+
+def _is_random(value: str) -> bool:
+    """Letters and digits, and not a UUID, a date, a field or a dashed name."""
+    mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
+    return mixed and not re.search(r"[=:/(]|^[0-9a-z]+(?:[-.][0-9a-z]+)+\.?$", value.rstrip("="))

@@ -1,0 +1,69 @@
+"""Secrets that only the program gives away: `-p` is a password to mysql and a port to psql."""
+
+import re
+from collections.abc import Iterator
+
+from autofix_tui.rules.redaction.values import REDACTED, Span, is_reference, value_at
+
+_USER = r"""[ =]?(?P<quote>["']?)[^\s:%"']{0,100}"""
+# Programs, and what stands in their arguments just before a secret.
+_BEFORE_SECRET = {
+    ("mysql", "mariadb"): r" -p(?=\S)",
+    ("curl",): rf" (?:-[a-zA-Z]{{0,5}}[uU]|--user|--proxy-user){_USER}:",
+    ("smbclient", "rpcclient"): rf" (?:-U|--user){_USER}%",
+    ("sshpass",): r"^ +(?:-[vV] +)?-p *",
+    ("redis-cli", "valkey-cli"): r" (?:-a|(?i:auth)) +",
+    ("mongo",): r" -p *(?!-)",
+    ("docker login", "podman login", "registry login", "az login", "oc login"): r" -p[ =]*",
+    ("sqlcmd", "bcp ", "ipmitool", "mosquitto_"): r" -P *",
+    ("ldapsearch", "ldapmodify", "ldapadd", "ldapdelete", "ldapwhoami"): r" -w *",
+    ("sqlplus", "rman ", "expdp", "impdp"): r" (?:\w{1,9}=)?\w{1,40}/(?=\w)",
+    ("openssl",): r" (?:pass:|-k +)",
+    ("htpasswd",): r" -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:\S{1,200} ){1,2}(?=\S{1,200} *$)",
+    ("rabbitmqctl",): r" (?:add_user|change_password|authenticate_user) +\S{1,100} +",
+    ("net user",): r"^ +[^\s/]{1,100} +(?![/*])",
+    ("unzip", "zip "): r" -P +",
+    ("vault login", "operator unseal"): r"^ +(?![-\w]{1,40}=|-)",
+    ("convertto-securestring",): r"""^ +(?:-(?i:AsPlainText|Force|String) +){0,3}(?=["'])""",
+}
+_ARGUMENTS = r"""(?P<arguments>(?:\\\r?\n|"[^"\n]{0,500}"|'[^'\n]{0,500}'|[^\n|;&]|[;&](?=\w))*+)"""
+_PROGRAMS = [
+    (
+        names,
+        re.compile(rf"(?:{'|'.join(name.strip() for name in names)})[\w.-]*+{_ARGUMENTS}"),
+        re.compile(before_secret),
+    )
+    for names, before_secret in _BEFORE_SECRET.items()
+]
+_PIPED = re.compile(
+    r"""(?:echo|printf)[ ](?:-[ne][ ])?
+        (?:["']?[\w.-]{1,40}:(?P<account>[^\s"'|]{1,200})["']?[ ]?\|[ ]?(?:sudo[ ])?chpasswd
+          |["']?(?P<alone>[^\s"'|]{1,200})["']?[ ]?\|[ ]?
+           (?:sudo[ ]-S\b|[^|\n]{0,100}(?:--password-stdin|passwd[ ]--stdin)))""",
+    re.VERBOSE,
+)
+
+
+def find(text: str, lower: str) -> Iterator[Span]:
+    for names, command, before_secret in _PROGRAMS:
+        for name in names:
+            if name in lower:
+                for found in command.finditer(lower):
+                    yield from _in_arguments(text, *found.span("arguments"), before_secret)
+                break
+    if "|" in text:
+        for piped in _PIPED.finditer(text):
+            if not is_reference(piped[piped.lastgroup or 0]):
+                yield *piped.span(piped.lastgroup or 0), REDACTED
+
+
+def _in_arguments(text: str, offset: int, limit: int, before: re.Pattern[str]) -> Iterator[Span]:
+    arguments = text[offset:limit]
+    position = 0
+    while flag := before.search(arguments, position):
+        start, end, _ = value_at(arguments, flag.end())
+        if flag.groupdict().get("quote"):
+            end = value_at(arguments, flag.start("quote"))[1]
+        if not is_reference(arguments[start:end]):
+            yield offset + start, offset + end, REDACTED
+        position = max(end, flag.end())
