@@ -1,0 +1,72 @@
+"""Fills a runbook's slots from a report, or says why it cannot."""
+
+from msgspec import Struct
+
+from autofix_tui.domain.runbooks import Plan, Runbook, Slot
+from autofix_tui.domain.signatures import Signature
+from autofix_tui.domain.text import shorten
+from autofix_tui.rules.slots.values import PLACEHOLDER, SAFE, TICKET_HOST, danger_of, shape_of
+
+
+class Binding(Struct, frozen=True):
+    plan: Plan
+    """A slot that could not be filled stays in it as `«name»`."""
+    values: dict[str, str]
+    problems: tuple[str, ...]
+
+
+def bind(runbook: Runbook, signature: Signature, ticket_host: str | None) -> Binding:
+    values: dict[str, str] = {}
+    problems = []
+    for slot in runbook.slots:
+        offered = _offered(slot, signature, ticket_host)
+        fitting = [value for value in offered if shape_of(slot.kind, value) == slot.shape]
+        if problem := _problem(slot, offered, fitting) or _has_twin(slot, runbook):
+            problems.append(problem)
+        else:
+            values[slot.name] = fitting[0]
+
+    def fill(command: str) -> str:
+        return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), command)
+
+    written = PLACEHOLDER.findall("\n".join((*runbook.commands, runbook.probe or "")))
+    unknown = sorted(set(written) - {slot.name for slot in runbook.slots})
+    problems += [
+        f"«{name}» is not a slot of this runbook, so nothing fills it." for name in unknown
+    ]
+    plan = Plan(
+        host=runbook.target or ticket_host,
+        commands=tuple(map(fill, runbook.commands)),
+        probe=runbook.probe and fill(runbook.probe),
+    )
+    return Binding(plan, values, tuple(problems))
+
+
+def _offered(slot: Slot, signature: Signature, ticket_host: str | None) -> list[str]:
+    if slot.kind == TICKET_HOST:
+        return [ticket_host] if ticket_host else []
+    return list(dict.fromkeys(found.value for found in signature.slots if found.kind == slot.kind))
+
+
+def _problem(slot: Slot, offered: list[str], fitting: list[str]) -> str | None:
+    name = f"«{slot.name}»"
+    if not offered:
+        lacking = "ticket has no host" if slot.kind == TICKET_HOST else "report has no value"
+        return f"The {lacking} for {name}."
+    for value in offered:
+        if not SAFE.fullmatch(value):
+            return f"{shorten(value, 60)!r} has characters that are unsafe in {name}."
+    if not fitting:
+        return f"{offered[0]} does not have the shape {slot.shape} that {name} was taught with."
+    if len(fitting) > 1:
+        return f"The report has more than one value for {name}: {fitting[0]} and {fitting[1]}."
+    if danger := danger_of(slot.kind, fitting[0]):
+        return f"{fitting[0]} {danger}, so a report cannot put it in {name}."
+    return None
+
+
+def _has_twin(slot: Slot, runbook: Runbook) -> str | None:
+    for other in runbook.slots:
+        if other != slot and (other.kind, other.shape) == (slot.kind, slot.shape):
+            return f"Nothing tells the value for «{slot.name}» from the one for «{other.name}»."
+    return None

@@ -1,0 +1,146 @@
+"""Tells the literals that were only right this time from a command's constants."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from autofix_tui.domain.signatures import Masked, Signature
+from autofix_tui.rules.slots.values import (
+    REPLICA_SET,
+    TICKET_HOST,
+    UUID,
+    is_loopback,
+    is_system_account,
+)
+
+_PROGRAM = re.compile(
+    r"(?:^|[;|&(\n])\s*(?:(?:sudo|env|exec|nohup)(?: -[ug] \S+| -\w+)* +|\w+=\S* +)*(?:\S*/)?$"
+)
+_AMOUNT = re.compile(
+    r"""(?: \b(?:sleep|timeout|exit|seq|chmod|limit|select|interval|head|tail)[ ]+'?
+          | --?(?:replicas|[\w-]*(?:time|timeout|port|size|count|lines|retry|period)|tail|signal
+                |mmin|maxdepth|seconds|eq|ne|gt|ge|lt|le)[ =]+
+          | \b(?:head|tail|journalctl|kill|nice|renice|ping)[ ](?:[^;|&]*[ ])?-[ncs][ ]*
+          | \b(?:psql|ssh|redis-cli|mysql|pg_isready)[ ](?:[^;|&]*[ ])?-p[ ]*
+          | [ ]\+ | [ ]- | >& | [\w»]: | \d/ )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_RUN_AS = re.compile(
+    r"""(?: \b(?:sudo|doas|runuser|psql|pg_\w+|mysql\w*|exec)[ ](?:[^;|&"']*[ ])?
+            (?:-[ugd]|--user(?:name)?|--dbname)[ =]*
+          | \bsu(?:[ ]-l?)?[ ] | \bchown[ ](?:-\w+[ ])*(?:[\w-]+:)? | \bssh[ ] )$""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_SERVICE = re.compile(r"\b(?:systemctl(?: --?[\w-]+)* [\w-]+|service|docker restart) $")
+
+_PID_TAKERS = re.compile(
+    r"""(?: \bkill(?:[ ]+-[sn][ ]+\w+|[ ]+-\w+(?=[ ]+[^\s;|&]))?(?:[ ]+(?:--|query|connection|session|id))?
+          | \b(?:pg_(?:terminate|cancel)_backend|killop|rds_kill)
+          | \b(?:stop-process|spps|jstack|jmap|jcmd|gcore)(?:[ ]+-\w+)*
+          | \b(?:ps|renice|strace|lsof|gdb|prlimit|pkill)[ ][^;|&\n]{0,40}?(?<=[ ])-p
+          | \b(?:get|wait)-process[ ]+-id | \b(?:p|process_?)id(?:[ ]in)? | /proc
+        )(?P<pids>(?:[ =(,/'"-]+(?:\d+\b(?![>.])|«\w+»))+)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ALWAYS_ONE_OFF = re.compile(
+    rf"""\b{UUID}\b
+      | (?<!\d)20\d\d(?:-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d)?Z?)?|[./][01]\d[./][0-3]\d)(?!\d)
+      | (?<![0-9A-Za-z])(?:20[23]\d[01]\d[0-3]\d(?:T?\d{{4,6}})?|1[6-9]\d{{8}})(?![0-9A-Za-z])""",
+    re.VERBOSE,
+)
+_ONE_OFF_FOR = {
+    re.compile(r"\b(?:kubectl|oc|k)\b"): re.compile(
+        rf"""(?<![\w.-])[a-z][a-z0-9-]{{0,62}}-{REPLICA_SET}-[a-z0-9]{{5}}(?![\w.-])
+          | (?<![\w.-])[a-z][a-z0-9-]{{0,62}}-(?=[a-z]*\d+[a-z]|[b-df-hj-np-tv-z]{{3}})
+            (?!https)[b-df-hj-np-tv-z0-9]{{5}}(?![\w.-])""",
+        re.VERBOSE,
+    ),
+    re.compile(r"\b(?:docker|podman|crictl|nerdctl|ctr)\b"): re.compile(
+        r"(?<![\w./:@-])[0-9a-f]{12,64}(?![\w./-])"
+    ),
+}
+_MEASURE = re.compile(r"[+-]?[\d.,]+ ?[A-Za-z%/]{0,7}")
+_WORD = re.compile(r"[\w.-]+")
+
+
+def is_coincidence(command: str, start: int, end: int, kind: str) -> bool:
+    """The command would have this word there whatever the report had said."""
+    value, before, after = command[start:end], command[max(0, start - 120) : start], command[end:]
+    if value.isdigit():
+        return bool(_AMOUNT.search(before)) or after.startswith(">")
+    if _PROGRAM.search(before) and not after[:1].strip() and "/" not in value:
+        return True
+    if kind == TICKET_HOST:
+        named_for_its_job = value.isalpha() and not before.endswith("//")
+        return named_for_its_job and (before.endswith("/") or bool(_SERVICE.search(before)))
+    return is_system_account(value) and bool(
+        before.endswith("/") or _RUN_AS.search(before) or _SERVICE.search(before)
+    )
+
+
+def one_offs(
+    commands: Sequence[str], signature: Signature, ticket_host: str | None, target: str | None
+) -> tuple[str, ...]:
+    """`commands` have their slots cut out already."""
+    varying = list(dict.fromkeys(signature.masked))
+    if ticket_host:
+        names = (ticket_host, re.sub(r"\.[A-Za-z].*", "", ticket_host))
+        varying += [Masked(TICKET_HOST, name, slot=True) for name in names]
+    varying = [masked for masked in varying if masked.value.lower() != (target or "").lower()]
+    found: list[str] = []
+    for command in commands:
+        found += _by_form(command)
+        for masked in varying:
+            if masked.value and masked.value.lower() in command.lower():
+                found += _from_report(command, masked, signature)
+    return tuple(dict.fromkeys(found))
+
+
+def _by_form(command: str) -> Iterator[str]:
+    for taker in _PID_TAKERS.finditer(command):
+        # Process 1 is the same process every time.
+        yield from (pid for pid in re.findall(r"\b\d+", taker["pids"]) if int(pid[:9]) > 1)
+    yield from _ALWAYS_ONE_OFF.findall(command)
+    for program, literal in _ONE_OFF_FOR.items():
+        if program.search(command):
+            yield from literal.findall(command)
+
+
+def _from_report(command: str, masked: Masked, signature: Signature) -> Iterator[str]:
+    if is_loopback(masked.value):
+        return
+    value = re.escape(masked.value)
+    for found in re.finditer(
+        rf"(?<![^\W_])(?<!«){value}(?![^\W_])|(?<=[a-z])(?=\d){value}(?!\d)", command, re.IGNORECASE
+    ):
+        start, end = found.span()
+        word = _word_around(command, start, end)
+        if word == found[0]:
+            constant = not masked.slot and _is_measure(masked)
+            if not constant and not is_coincidence(command, start, end, masked.kind):
+                yield word
+        elif word in signature.excerpt and not _MEASURE.fullmatch(word):
+            if word not in signature.text:
+                yield word
+        elif _is_distinctive(masked):
+            yield word
+
+
+def _word_around(command: str, start: int, end: int) -> str:
+    before = _WORD.match(command[max(0, start - 200) : start][::-1])
+    after = _WORD.match(command, end, end + 200)
+    return command[start - (before.end() if before else 0) : after.end() if after else end]
+
+
+def _is_measure(masked: Masked) -> bool:
+    """A size, a count or a port, which a command may well share with the report by chance."""
+    if masked.kind in ("quantity", "port"):
+        return True
+    return bool(_MEASURE.fullmatch(masked.value)) and sum(map(str.isdigit, masked.value)) < 4
+
+
+def _is_distinctive(masked: Masked) -> bool:
+    """Even inside a longer word, it is not there by chance."""
+    common = is_system_account(masked.value) or (
+        masked.kind == TICKET_HOST and masked.value.isalpha()
+    )
+    return len(masked.value) >= 4 and not common and not _is_measure(masked)
