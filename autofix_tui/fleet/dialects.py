@@ -1,0 +1,76 @@
+"""What is said to each kind of shell. Both answer in the words that supervisor.sh says."""
+
+import base64
+import shlex
+from importlib.resources import files
+from typing import Protocol
+
+from autofix_tui.config.settings import Shell
+from autofix_tui.domain.errors import InvalidInputError
+
+
+class Dialect(Protocol):
+    def opening(self, mark: str) -> tuple[str, str]:
+        """The command that sshd is asked for, and the first input."""
+
+    def run(self, mark: str, command: str, seconds: int, wrapper: tuple[str, ...]) -> str:
+        """A line that does nothing unless all of it arrives."""
+
+    def stop(self, timer: int) -> str: ...
+
+
+class Posix:
+    def __init__(self) -> None:
+        self._supervisor = _script("supervisor.sh")
+
+    def opening(self, mark: str) -> tuple[str, str]:
+        return "exec sh", f"mark={mark}\n{self._supervisor}\n"
+
+    def run(self, mark: str, command: str, seconds: int, wrapper: tuple[str, ...]) -> str:
+        # Said from inside the wrapper, so that a wrapper which fails is not a command which fails.
+        script = f"printf '\\036{mark} started\\n'; exec </dev/null; eval {shlex.quote(command)}"
+        return f"{{ run {seconds} {shlex.join([script, *wrapper])}; }}\n"
+
+    def stop(self, timer: int) -> str:
+        return f"kill -ALRM {timer}\n"
+
+
+class PowerShell:
+    def __init__(self) -> None:
+        self._supervisor = _script("supervisor.ps1")
+
+    def opening(self, mark: str) -> tuple[str, str]:
+        script = _encoded(f"$mark = '{mark}'\n{self._supervisor}")
+        return (
+            f"powershell -NoProfile -NonInteractive -OutputFormat Text -EncodedCommand {script}",
+            "",
+        )
+
+    def run(self, mark: str, command: str, seconds: int, wrapper: tuple[str, ...]) -> str:
+        if wrapper:
+            raise InvalidInputError("A `wrapper` cannot be used with PowerShell. Remove it.")
+        # Left alone, PowerShell goes on after an error, and hides a program's exit status.
+        script = (
+            "$ErrorActionPreference = 'Stop'; $ProgressPreference = 'SilentlyContinue'\n"
+            "[Console]::OutputEncoding = [Text.UTF8Encoding]::new()\n"
+            f"try {{ & {{\n{command}\n}} | Out-String -Stream -Width 200; exit $LASTEXITCODE }}\n"
+            "catch { [Console]::Out.WriteLine($_); exit 1 }"
+        )
+        return f"{seconds} {_encoded(script)} .\n"
+
+    def stop(self, timer: int) -> str:
+        return "stop\n"
+
+
+def _script(name: str) -> str:
+    lines = (
+        line.strip() for line in files("autofix_tui.fleet").joinpath(name).read_text().split("\n")
+    )
+    return "\n".join(line for line in lines if line and not line.startswith("#"))
+
+
+def _encoded(script: str) -> str:
+    return base64.b64encode(script.encode("utf-16-le")).decode()
+
+
+DIALECTS: dict[Shell, Dialect] = {"sh": Posix(), "powershell": PowerShell()}

@@ -1,0 +1,122 @@
+"""Connecting to a host, hop by hop."""
+
+import asyncio
+import os
+import socket
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AsyncExitStack, ExitStack
+from pathlib import Path
+from typing import Any
+
+import asyncssh
+from asyncssh import SSHClientConnection
+
+from autofix_tui.config.settings import Settings
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.fleet.agents import Agents
+from autofix_tui.fleet.handshake import CertificateRefusedError, Handshake
+from autofix_tui.fleet.hops import Hop
+from autofix_tui.fleet.keyring import gather_keys
+from autofix_tui.fleet.link import Link
+from autofix_tui.fleet.proxy import Proxy
+from autofix_tui.fleet.routes import Route, find_route
+from autofix_tui.fleet.stamps import Stamps
+from autofix_tui.fleet.trust import Trust, known_hosts_files
+
+# sshd drops newcomers at random once ten are logging in, as happens to a jump in a storm.
+LOGINS_AT_ONCE = 6
+RETRY_PAUSES = (0.05, 0.25)
+
+FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
+
+
+class Dialer:
+    def __init__(self, settings: Callable[[], Settings], known_hosts: Path, agents: Agents) -> None:
+        self.settings = settings
+        self._known_hosts = known_hosts
+        self._agents = agents
+        self._routes: dict[str, Route] = {}
+        self._logins: dict[tuple[str, int], asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(LOGINS_AT_ONCE)
+        )
+
+    def after_logout(self) -> "Dialer":
+        return Dialer(self.settings, self._known_hosts, self._agents.lasting())
+
+    async def route(self, name: str) -> Route:
+        ssh = self.settings().ssh
+        route = self._routes.get(name)
+        if not (route and route.holds(ssh)):
+            route = await asyncio.to_thread(find_route, name, ssh, self._agents.environment())
+            self._routes[name] = route
+        return route
+
+    async def dial(self, route: Route) -> Link:
+        trusted = Stamps.of(
+            file
+            for hop in route.hops
+            for file in (*known_hosts_files(hop, self._known_hosts), *hop.paths("revokedhostkeys"))
+        )
+        connections: list[SSHClientConnection] = []
+        with ExitStack() as hang_up:
+            for hop in route.hops:
+                proxy = Proxy()
+                hang_up.callback(proxy.stop)
+                tunnel = connections[-1] if connections else None
+                connections.append(await self._reach(route.hops[-1].name, hop, tunnel, proxy))
+                hang_up.callback(connections[-1].abort)
+            return Link(route, trusted, connections, hang_up.pop_all())
+
+    async def _reach(
+        self, name: str, hop: Hop, tunnel: SSHClientConnection | None, proxy: Proxy
+    ) -> SSHClientConnection:
+        seconds = self.settings().ssh.connect_seconds
+        try:
+            async with asyncio.timeout(seconds), self._logins[hop.hostname, hop.port]:
+                return await self._log_in(name, hop, tunnel, proxy)
+        except (OSError, ValueError, asyncssh.Error) as error:
+            cause = proxy.complaint.strip() or _cause(error) or f"no answer in {seconds:g} s"
+            where = hop.name if hop.name == name else f"{hop.name}, the jump to {name},"
+            raise UnavailableError(
+                f"Cannot reach {where} at {hop.login}: {cause.rstrip('.')}. "
+                f"Check that `ssh {name}` works from this machine."
+            ) from error
+
+    async def _log_in(
+        self, name: str, hop: Hop, tunnel: SSHClientConnection | None, proxy: Proxy
+    ) -> SSHClientConnection:
+        trust = await asyncio.to_thread(Trust, hop, self._known_hosts)
+        pauses, certificates = list(RETRY_PAUSES), True
+        async with AsyncExitStack() as agents:
+            keyring = await gather_keys(hop, self._agents.for_hop(hop), agents)
+            while True:
+                handshake = Handshake(name, hop, trust, certificates=certificates)
+                try:
+                    return await handshake.perform(keyring, await self._way(hop, tunnel, proxy))
+                except CertificateRefusedError:
+                    certificates = False
+                except (asyncssh.ConnectionLost, ConnectionResetError, BrokenPipeError):
+                    if not pauses:
+                        raise
+                    await asyncio.sleep(pauses.pop(0))
+
+    async def _way(
+        self, hop: Hop, tunnel: SSHClientConnection | None, proxy: Proxy
+    ) -> dict[str, Any]:
+        if tunnel:
+            return {"tunnel": tunnel}
+        if hop.get("proxycommand"):
+            proxy.stop()
+            return {"sock": await proxy.start(hop, self._agents.environment())}
+        source = hop.get("bindaddress")
+        return {
+            "family": FAMILIES.get(hop.get("addressfamily"), socket.AF_UNSPEC),
+            "local_addr": (source, 0) if source else None,
+        }
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno:
+        return os.strerror(error.errno) if error.errno > 0 else str(error.strerror)
+    return str(error)

@@ -1,0 +1,140 @@
+"""The engine's one way to its hosts."""
+
+import asyncio
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from autofix_tui.config.settings import Host, Settings
+from autofix_tui.domain.errors import AutofixError, InvalidInputError
+from autofix_tui.domain.health import Finding
+from autofix_tui.domain.hosts import HostKey
+from autofix_tui.domain.runs import Ending, Result
+from autofix_tui.fleet import checkup, trust
+from autofix_tui.fleet.agents import Agents
+from autofix_tui.fleet.dialects import DIALECTS
+from autofix_tui.fleet.dialer import Dialer
+from autofix_tui.fleet.handshake import LoginRefusedError
+from autofix_tui.fleet.job import Job
+from autofix_tui.fleet.line import Line
+from autofix_tui.fleet.output import Output
+from autofix_tui.rules.redaction import redact
+
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+class Fleet:
+    def __init__(self, settings: Callable[[], Settings], known_hosts: Path) -> None:
+        self._settings = settings
+        self._known_hosts = known_hosts
+        self._agents = Agents()
+        self._dialer = Dialer(settings, known_hosts, self._agents)
+        self._lines: dict[str, Line] = {}
+
+    async def run(
+        self,
+        host: Host,
+        command: str,
+        *,
+        seconds: float,
+        on_output: Callable[[str], None] | None = None,
+        cancel: asyncio.Event | None = None,
+    ) -> Result:
+        """Trouble with the host is a result, never an exception.
+
+        Setting `cancel` ends the command. Cancelling the calling task only lets go of it, and it
+        runs on to its end or its limit, as it does when the engine dies.
+        """
+        began = time.monotonic()
+        output = Output(self._settings().ssh.output_bytes, on_output)
+        try:
+            result = await self._run(host, command, seconds, output, cancel or asyncio.Event())
+        except AutofixError as error:
+            result = Result(Ending.NEVER_STARTED, detail=redact(str(error)))
+        return replace(result, seconds=time.monotonic() - began)
+
+    def adopt_agent(self, path: str) -> None:
+        self._agents.adopt(path)
+
+    async def warm(self, host: Host) -> None:
+        with suppress(AutofixError):
+            async with self._line(host).shell(DIALECTS[host.entry.shell], patience=0):
+                pass
+
+    async def login(self, host: Host) -> str:
+        """`user@hostname:port`, found without connecting."""
+        return (await self._dialer.route(host.name)).hops[-1].login
+
+    async def unknown_key(self, name: str) -> HostKey | None:
+        """The first key on the way to that host that nobody has accepted yet."""
+        route = await self._dialer.route(name)
+        try:
+            (await self._dialer.dial(route)).close()
+        except trust.UnknownKeyError as unknown:
+            return unknown.key
+        except LoginRefusedError as refusal:
+            if refusal.hop is not route.hops[-1]:
+                raise
+        return None
+
+    def accept_key(self, key: HostKey) -> None:
+        trust.accept(key, self._known_hosts)
+
+    async def examine(self, host: Host) -> list[Finding]:
+        login = await checkup.check_login(host, self._dialer)
+        if login.level != "ok":
+            return [login]
+        trial = await self.run(host, "exit 0", seconds=self._settings().ssh.probe_seconds)
+        findings = [login, checkup.check_trial(host, trial)]
+        if host.entry.autonomy == "auto":
+            findings += await checkup.check_after_logout(host, self._dialer)
+        return findings
+
+    async def close(self) -> None:
+        for line in self._lines.values():
+            line.close()
+        self._lines.clear()
+        await asyncio.sleep(0)  # asyncssh closes its sockets on the loop's next turn
+
+    async def _run(
+        self, host: Host, command: str, seconds: float, output: Output, cancel: asyncio.Event
+    ) -> Result:
+        if NOT_TEXT.search(command):
+            raise InvalidInputError("The command holds a character that no shell can be sent.")
+        patience = max(seconds, self._settings().ssh.connect_seconds)
+        async with AsyncExitStack() as stack:
+            async with _unless(cancel):
+                turn = self._line(host).shell(DIALECTS[host.entry.shell], patience)
+                shell = await stack.enter_async_context(turn)
+            if cancel.is_set():
+                return Result(Ending.CANCELLED, detail="Cancelled before it started.")
+            return await Job(host, shell, output, cancel).run(command, seconds)
+
+    def _line(self, host: Host) -> Line:
+        if host.name not in self._lines:
+            self._lines[host.name] = Line(host.name, self._dialer)
+        return self._lines[host.name]
+
+
+@asynccontextmanager
+async def _unless(cancel: asyncio.Event) -> AsyncIterator[None]:
+    """Leaves the block as soon as `cancel` is set."""
+
+    async def watch() -> None:
+        await cancel.wait()
+        scope.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as scope:
+            watcher = asyncio.create_task(watch())
+            try:
+                yield
+            finally:
+                watcher.cancel()
+    except TimeoutError:
+        if not scope.expired():
+            raise

@@ -1,0 +1,133 @@
+"""A channel with a supervising shell at its far end.
+
+The shell serves one command after another, which saves sshd and the login shell their start-up.
+It must answer a greeting before each, so a dead connection is found out while nothing has run.
+"""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import asyncssh
+from asyncssh import SSHClientConnection, SSHClientProcess
+
+from autofix_tui.fleet.dialects import Dialect
+from autofix_tui.fleet.output import Output
+
+WINDOW = 1 << 16
+FLOOD_BYTES = 1 << 15
+REST_PER_WORK = 9
+"""A flood gets a tenth of the processor. The host waits meanwhile, as its window is full."""
+
+
+class ShellEndedError(Exception):
+    pass
+
+
+class Shell:
+    def __init__(
+        self,
+        process: SSHClientProcess[bytes],
+        dialect: Dialect,
+        mark: str,
+        acknowledge: Callable[[], None],
+    ) -> None:
+        self.dialect = dialect
+        self.mark = mark
+        self.reusable = False
+        self._process = process
+        self._acknowledge = acknowledge
+        self._sign = f"\x1e{mark} ".encode()
+        self._unread = b""
+        self._worked = time.thread_time()
+
+    @classmethod
+    async def open(
+        cls, connection: SSHClientConnection, dialect: Dialect, acknowledge: Callable[[], None]
+    ) -> "Shell":
+        mark = secrets.token_hex(12)
+        command, first_input = dialect.opening(mark)
+        opening = asyncio.ensure_future(
+            connection.create_process(
+                command, encoding=None, request_pty=False, stderr=asyncssh.STDOUT, window=WINDOW
+            )
+        )
+        try:
+            shell = cls(await asyncio.shield(opening), dialect, mark, acknowledge)
+        except asyncio.CancelledError:
+            # Cancelled half-way, asyncssh would leave the channel open for good.
+            opening.add_done_callback(_close_unwanted)
+            raise
+        shell.send(first_input)
+        return shell
+
+    async def greet(self) -> "Shell":
+        """Closes the shell unless it answers."""
+        chatter = Output(1024)
+        try:
+            self.send("say ready\n")
+            if await self.listen(chatter) != ["ready"]:
+                raise ShellEndedError((await chatter.finish()).strip() or "it hung up.")
+        except BaseException:
+            self.close()
+            raise
+        self.reusable = True
+        return self
+
+    def send(self, text: str) -> None:
+        with suppress(OSError):  # `listen` will find the channel closed
+            self._process.stdin.write(text.encode())
+
+    async def listen(self, output: Output) -> list[str]:
+        """Passes output on until the supervisor speaks. Gives its words, or none if it is gone."""
+        while True:
+            text, words, self._unread = take_words(self._unread, self._sign)
+            output.feed(text)
+            if words:
+                return words
+            if output.size > FLOOD_BYTES:
+                await self._hold_back()
+            if not (data := await self._read()):
+                return []
+            self._unread += data
+
+    def rest(self) -> None:
+        self.send("wait\n")  # leaves no zombie for the host's monitoring to count
+
+    def close(self) -> None:
+        self._process.close()
+
+    async def _read(self) -> bytes:
+        try:
+            return await self._process.stdout.read(WINDOW)
+        except (OSError, asyncssh.Error):
+            return b""
+        finally:
+            self._acknowledge()
+
+    async def _hold_back(self) -> None:
+        earlier, self._worked = self._worked, time.thread_time()
+        await asyncio.sleep(min((self._worked - earlier) * REST_PER_WORK, 0.25))
+
+
+def take_words(data: bytes, sign: bytes) -> tuple[bytes, list[str], bytes]:
+    """Splits off the output before the first signed line, that line's words, and the rest."""
+    text, found, after = data.partition(sign)
+    if found:
+        line, ended, rest = after.partition(b"\n")
+        return (
+            (text, line.decode(errors="replace").split(), rest)
+            if ended
+            else (text, [], sign + after)
+        )
+    start = data.rfind(sign[:1], -len(sign))
+    if start >= 0 and sign.startswith(data[start:]):
+        return data[:start], [], data[start:]
+    return data, [], b""
+
+
+def _close_unwanted(opening: asyncio.Future[SSHClientProcess[bytes]]) -> None:
+    if not opening.cancelled() and not opening.exception():
+        opening.result().close()
