@@ -1,0 +1,122 @@
+"""The frame of every dialog, and the question that most of them are."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import VerticalGroup
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static, TextArea
+
+from autofix_tui.domain.errors import AutofixError
+from autofix_tui.domain.text import shorten
+from autofix_tui.tui.actions import BY_NAME, bindings
+from autofix_tui.tui.look import BAD, key_hint, line, spaced, text
+from autofix_tui.tui.widgets.fields import is_field, labelled
+from autofix_tui.tui.widgets.page import Block, Page
+
+
+class Dialog(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = bindings("dialog")
+    AUTO_FOCUS = "Page"
+
+    def __init__(self, title: str, blocks: Iterable[Block]) -> None:
+        super().__init__()
+        self._heading = title
+        self.page = Page(blocks)
+
+    def compose(self) -> ComposeResult:
+        with VerticalGroup(id="dialog") as frame:
+            frame.border_title = line(self._heading)
+            yield self.page
+            with VerticalGroup(id="answer"):
+                yield from self.compose_answer()
+                yield Static(id="keys")
+
+    def compose_answer(self) -> ComposeResult:
+        return ()
+
+    def on_mount(self) -> None:
+        for attribute in "scroll_y", "show_vertical_scrollbar":
+            self.watch(self.page, attribute, self._show_keys)
+        self.watch(self, "focused", self._show_keys)
+
+    @property
+    def has_more_below(self) -> bool:
+        return self.page.scroll_y < self.page.max_scroll_y
+
+    def keys(self) -> Content | None:
+        return key_hint(BY_NAME["scroll_down"].key, "More below") if self.has_more_below else None
+
+    def action_back(self) -> None:
+        self.dismiss()
+
+    def _show_keys(self) -> None:
+        back = BY_NAME["back"]
+        hints = spaced(self.keys(), key_hint(back.key, back.label), gap="   ")
+        self.query_one("#keys", Static).update(hints)
+
+
+class Question(Dialog):
+    """Acts once it has been read to its end and confirmed. A refusal keeps it open, as typed."""
+
+    BINDINGS: ClassVar[list[BindingType]] = bindings("question")
+
+    def __init__(
+        self,
+        title: str,
+        blocks: Iterable[Block],
+        verb: str,
+        act: Callable[[], Awaitable[object]],
+        fields: Mapping[str, Input | TextArea] | None = None,
+        *,
+        must_type: bool = False,
+    ) -> None:
+        super().__init__(title, blocks)
+        self._verb = verb
+        self._act = act
+        self._fields = fields or {}
+        self._is_acting = False
+        if must_type:
+            self.AUTO_FOCUS = "Input, TextArea"  # type: ignore[misc]
+
+    def compose_answer(self) -> ComposeResult:
+        for label, entry in self._fields.items():
+            yield labelled(label, entry)
+        yield Static(id="refusal")
+
+    def keys(self) -> Content | None:
+        if isinstance(self.focused, TextArea):
+            return key_hint("tab", "Next")
+        key = "enter" if is_field(self.focused) else BY_NAME["confirm"].key
+        return key_hint(key, "Read on: there is more below" if self.has_more_below else self._verb)
+
+    def on_input_submitted(self) -> None:
+        self.action_confirm()
+
+    def action_confirm(self) -> None:
+        if self.has_more_below:
+            self.page.scroll_page_down(animate=False)
+        elif not self._is_acting:
+            self._is_acting = True
+            self._try_to_act()
+
+    def action_back(self) -> None:
+        # The request is on its way: closing now would look as if it had been called off.
+        if not self._is_acting:
+            self.dismiss()
+
+    @work
+    async def _try_to_act(self) -> None:
+        try:
+            await self._act()
+        except AutofixError as error:
+            refusal = self.query_one("#refusal", Static)
+            refusal.update(text(f"✗ {shorten(str(error), 300)}", BAD))
+            refusal.display = True
+            self._is_acting = False
+        else:
+            self.dismiss()

@@ -1,0 +1,79 @@
+"""How things are written on screen. All text from the engine passes through `text` or `line`."""
+
+from datetime import datetime
+
+from textual.app import App
+from textual.content import Content
+from textual.notifications import SeverityLevel
+
+from autofix_tui.domain.clock import duration, now
+from autofix_tui.domain.text import shorten, visible
+from autofix_tui.domain.tickets import Severity, Status
+
+MUTED = "$foreground-muted"
+GOOD = "$success"
+WARN = "$warning"
+BAD = "$error"
+KEY = "bold $accent"
+COMMAND = "$primary"
+
+STATUSES: dict[Status, tuple[str, str, str]] = {
+    Status.TRIAGING: ("◌", "triaging", MUTED),
+    Status.PENDING_HITL: ("●", "waiting", WARN),
+    Status.RUNNING: ("▶", "running", "$primary"),
+    Status.RESOLVED_AUTONOMOUSLY: ("★", "autonomous", GOOD),
+    Status.RESOLVED_AND_LEARNED: ("✓", "learned", GOOD),
+    Status.RESOLVED_ELSEWHERE: ("○", "elsewhere", MUTED),
+    Status.DISMISSED: ("×", "dismissed", MUTED),
+}
+SEVERITIES: dict[Severity, tuple[str, str]] = {
+    "critical": ("CRIT", f"bold {BAD}"),
+    "high": ("HIGH", WARN),
+    "low": ("LOW", MUTED),
+}
+
+
+def text(untrusted: str, style: str = "") -> Content:
+    return Content.styled(visible(untrusted), style) if style else Content(visible(untrusted))
+
+
+def line(untrusted: str, style: str = "") -> Content:
+    return text(one_line(untrusted), style)
+
+
+def one_line(untrusted: str) -> str:
+    return visible(untrusted).replace("\n", "\\n")
+
+
+def spaced(*parts: Content | None, gap: str = " ") -> Content:
+    return Content(gap).join(part for part in parts if part)
+
+
+def spread(left: Content, right: Content, width: int) -> Content:
+    """One part at each end of the line. The left one gives way."""
+    room = max(width - right.cell_length - 1, 1) if right else width
+    return spaced(left.truncate(room, ellipsis=True, pad=True), right)
+
+
+def key_hint(key: str, label: str) -> Content:
+    return spaced(line(key, KEY), line(label))
+
+
+def status_word(status: Status) -> Content:
+    sign, word, style = STATUSES[status]
+    return line(f"{sign} {word}", style)
+
+
+def age(since: datetime) -> str:
+    seconds = (now() - since).total_seconds()
+    return "now" if seconds < 120 else duration(seconds)
+
+
+def clock(at: datetime) -> str:
+    local = at.astimezone()
+    return local.strftime("%H:%M:%S" if local.date() == now().astimezone().date() else "%d %b %y")
+
+
+def toast(app: App[None], untrusted: str, severity: SeverityLevel = "information") -> None:
+    seconds = 3 if severity == "information" else 8
+    app.notify(shorten(visible(untrusted), 500), severity=severity, timeout=seconds, markup=False)

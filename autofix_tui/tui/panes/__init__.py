@@ -1,0 +1,1 @@
+"""The three panes. Each draws the board, and none calls the engine."""

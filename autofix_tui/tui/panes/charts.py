@@ -1,0 +1,41 @@
+"""Values from 0 to 1, drawn against a threshold."""
+
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from autofix_tui.tui.look import GOOD, MUTED, WARN, line, spaced, spread
+
+EIGHTHS = " ▁▂▃▄▅▆▇█"
+CHART_HEIGHT = 3
+
+
+def meter(name: str, value: float | None, threshold: float, width: int) -> Iterator[Content]:
+    reached = value is not None and value >= threshold
+    style = GOOD if reached else WARN
+    reading = spaced(
+        line("–" if value is None else f"{value:.2f}", MUTED if value is None else f"bold {style}"),
+        line(f"{'≥' if reached else '<' if value is not None else 'of'} {threshold:.2f}", MUTED),
+    )
+    yield spread(line(name), reading, width)
+    filled, mark = int((value or 0) * width), min(int(threshold * width), width - 1)
+    bar = line("━" * filled, style) + line("┄" * (width - filled), f"{MUTED} 60%")
+    yield bar[:mark] + line("┃", "bold") + bar[mark + 1 :]
+
+
+def trust_chart(values: Sequence[float], threshold: float, width: int) -> Iterator[Content]:
+    """A column for each of the latest values, oldest on the left."""
+    room = width - 3
+    thickness = 3 if len(values) * 4 <= room else 1
+    latest = values[-max(room // (thickness + 1), 1) :]
+    for row, axis in zip(reversed(range(CHART_HEIGHT)), ("1┐", " │", "0┘"), strict=True):
+        columns = (
+            line(_slice(value, row) * thickness, GOOD if value >= threshold else WARN)
+            for value in latest
+        )
+        yield spaced(line(axis, MUTED), *columns)
+
+
+def _slice(value: float, row: int) -> str:
+    eighths = max(round(value * CHART_HEIGHT * 8), 1) - row * 8
+    return EIGHTHS[min(max(eighths, 0), 8)]
