@@ -65,8 +65,9 @@ def status_word(status: Status) -> Content:
 
 
 def age(since: datetime) -> str:
+    """`now`, `12m`, `3h`: a row has no room for more."""
     seconds = (now() - since).total_seconds()
-    return "now" if seconds < 120 else duration(seconds)
+    return "now" if seconds < 120 else duration(seconds).replace(" ", "").removesuffix("in")
 
 
 def clock(at: datetime) -> str:

@@ -6,6 +6,7 @@ from functools import partial
 from textual.screen import Screen
 from textual.widgets import Input, TextArea
 
+from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import AutofixError, InvalidInputError
 from autofix_tui.domain.requests import Approval, Closing, FixTried, MatchVerdict, Read
 from autofix_tui.domain.tickets import Ticket
@@ -124,7 +125,7 @@ class Operations(Screen[None]):
     def claim_if_held(self) -> None:
         """A brake that lifts must not start a run under the engineer's hands."""
         ticket = self.board.selected
-        if ticket and ticket.held_by_brake and not self.board.is_mine(ticket):
+        if ticket and ticket.held_by_brake and ticket.claimant(now()) is None:
             self._attempt(in_thread(self.client.claim, ticket.id))
 
     def action_pause(self) -> None:

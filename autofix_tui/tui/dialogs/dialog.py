@@ -14,9 +14,10 @@ from textual.widgets import Input, Static, TextArea
 from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.text import shorten
 from autofix_tui.tui.actions import BY_NAME, bindings
-from autofix_tui.tui.look import BAD, key_hint, line, spaced, text
+from autofix_tui.tui.look import BAD, key_hint, line, spread, text
+from autofix_tui.tui.widgets.bars import Bar
 from autofix_tui.tui.widgets.fields import is_field, labelled
-from autofix_tui.tui.widgets.page import Block, Page
+from autofix_tui.tui.widgets.page import GAP, Block, Page
 
 
 class Dialog(ModalScreen[None]):
@@ -27,6 +28,7 @@ class Dialog(ModalScreen[None]):
         super().__init__()
         self._heading = title
         self.page = Page(blocks)
+        self._key_bar = Bar(self._draw_keys, id="keys")
 
     def compose(self) -> ComposeResult:
         with VerticalGroup(id="dialog") as frame:
@@ -34,15 +36,15 @@ class Dialog(ModalScreen[None]):
             yield self.page
             with VerticalGroup(id="answer"):
                 yield from self.compose_answer()
-                yield Static(id="keys")
+                yield self._key_bar
 
     def compose_answer(self) -> ComposeResult:
         return ()
 
     def on_mount(self) -> None:
-        for attribute in "scroll_y", "show_vertical_scrollbar":
-            self.watch(self.page, attribute, self._show_keys)
+        self.watch(self.page, "scroll_y", self._show_keys)
         self.watch(self, "focused", self._show_keys)
+        self.screen_layout_refresh_signal.subscribe(self, lambda _: self._show_keys())
 
     @property
     def has_more_below(self) -> bool:
@@ -55,9 +57,11 @@ class Dialog(ModalScreen[None]):
         self.dismiss()
 
     def _show_keys(self) -> None:
+        self._key_bar.update()
+
+    def _draw_keys(self, width: int) -> Content:
         back = BY_NAME["back"]
-        hints = spaced(self.keys(), key_hint(back.key, back.label), gap="   ")
-        self.query_one("#keys", Static).update(hints)
+        return spread(self.keys() or GAP, key_hint(back.key, back.label), width)
 
 
 class Question(Dialog):

@@ -35,6 +35,7 @@ def briefing(ticket: Ticket) -> Iterator[Block]:
     yield from _report(ticket, is_short)
     yield from _diagnosis(ticket)
     yield from _gate(ticket.gate)
+    yield from _signature(ticket)
     yield from _reasoning(ticket)
     if not is_short:
         yield from (GAP, heading("Whole report"), text(ticket.text))
@@ -68,29 +69,28 @@ def _report(ticket: Ticket, is_short: bool) -> Iterator[Block]:
     origin = f"{ticket.source} · {clock(ticket.created_at)} · {count(ticket.reports, 'report')}"
     yield from (GAP, heading("Report", line(origin, MUTED)))
     yield text(ticket.text.strip() if is_short else shorten(ticket.excerpt, SHORT_REPORT))
-    signature = text(ticket.signature, MUTED).highlight_regex(r"<[\w-]+>", style="$accent")
-    yield Item(_label("signature"), signature)
+
+
+def _signature(ticket: Ticket) -> Iterator[Block]:
+    yield from (GAP, heading("Signature"))
+    yield text(ticket.signature).highlight_regex(r"<[\w-]+>", style="$accent")
     for slot in ticket.full_signature.slots:
-        yield Item(_label("slot"), spaced(line(slot.kind, "$accent"), line(f"= {slot.value}")))
-
-
-def _label(word: str) -> Content:
-    return line(word.ljust(10), MUTED)
+        yield spaced(line("slot", MUTED), line(slot.kind, "$accent"), line(f"= {slot.value}"))
 
 
 def _diagnosis(ticket: Ticket) -> Iterator[Block]:
     diagnosis = ticket.diagnosis
     yield from (GAP, heading("Root cause"), text(diagnosis.root_cause))
     for number, fix in enumerate(diagnosis.fixes, 1):
-        yield from advice(line(f"Fix {number}   ", f"bold {GOOD}"), fix)
+        yield from advice(line(f"Fix {number} ", f"bold {GOOD}"), fix)
     for fix in diagnosis.avoid:
-        yield from advice(line("Avoid   ", f"bold {BAD}"), fix)
+        yield from advice(line("Avoid ", f"bold {BAD}"), fix)
     for problem in ticket.proposal.problems if ticket.proposal else ():
         yield Item(line("! ", f"bold {WARN}"), text(problem, WARN))
 
 
 def advice(lead: Content, fix: Advice) -> Iterator[Block]:
-    yield Item(lead, text(fix.command, COMMAND), exact=True)
+    yield Item(lead, text(fix.command, COMMAND))
     yield Item(line(" " * lead.cell_length), text(fix.reason, MUTED))
 
 
@@ -101,7 +101,7 @@ def _gate(checks: tuple[Check, ...]) -> Iterator[Block]:
     for check in checks:
         sign, style = MARKS[check.passed]
         reason = text(check.reason, "" if check.passed is False else MUTED)
-        yield Item(line(f"{sign} ", f"bold {style}"), spaced(line(check.name, style), reason))
+        yield Item(line(f"{sign} ", f"bold {style}"), spaced(line(f"{check.name}:", style), reason))
 
 
 def _reasoning(ticket: Ticket) -> Iterator[Block]:

@@ -18,8 +18,9 @@ class Terminal(VerticalGroup):
 
     def __init__(self) -> None:
         super().__init__(id="terminal")
-        self.border_title = "Terminal"
+        self.border_title = "Terminal "
         self.commands = editor("commands", "Press e, and type the commands that fix it")
+        self.commands.show_line_numbers = True
         self.probe = field("probe", "a command that exits 0 when healthy")
         self.host = field("host")
         self.note = field("note", "for next time")
@@ -30,7 +31,7 @@ class Terminal(VerticalGroup):
 
     def compose(self) -> ComposeResult:
         with VerticalGroup(id="draft"):
-            yield labelled("fix", self.commands)
+            yield labelled("fix", self.commands, id="script")
             yield labelled("probe", self.probe)
             yield HorizontalGroup(labelled("host", self.host), labelled("note", self.note))
         yield labelled("read", self.read)

@@ -88,8 +88,7 @@ def _title_line(ticket: Ticket, width: int) -> Content:
     word, style = SEVERITIES[ticket.severity]
     is_open = ticket.status.open
     title = line(ticket.title, "" if is_open else MUTED)
-    left = spaced(line(word.ljust(4), style if is_open else MUTED), title)
-    return spread(left, line(age(ticket.created_at), MUTED), width)
+    return spread(spaced(line(word.ljust(4), style if is_open else MUTED), title), GAP, width)
 
 
 def _state_line(ticket: Ticket, width: int) -> Content:
@@ -97,6 +96,7 @@ def _state_line(ticket: Ticket, width: int) -> Content:
     marks = spaced(
         line(f"×{ticket.reports}", MUTED) if ticket.reports > 1 else None,
         line(f"@{claimant}", "$accent").truncate(9, ellipsis=True) if claimant else None,
+        line(age(ticket.created_at), MUTED),
     )
     left = spaced(status_word(ticket.status), line(ticket.host or "no host", MUTED))
     return spread(left, marks, width)

@@ -28,9 +28,9 @@ COUNTED = (
 )
 # The key bar offers as many of these as apply and fit.
 OFFERED = (
-    *("approve", "edit", "cancel_run", "judge_match(True)", "judge_match(False)", "load_fix"),
-    *("did_not_work", "read", "close(False)", "reopen", "claim", "next_queue", "search"),
-    *("new_ticket", "pause", "zoom", "app.command_palette"),
+    *("approve", "edit", "cancel_run", "judge_match(True)", "did_not_work", "read", "pause"),
+    *("load_fix", "next_queue", "search", "new_ticket", "close(False)", "reopen", "claim"),
+    *("judge_match(False)", "zoom", "app.command_palette"),
 )
 
 

@@ -17,8 +17,8 @@ def editor(id: str, placeholder: str) -> TextArea:
     return made
 
 
-def labelled(label: str, widget: Widget) -> HorizontalGroup:
-    return HorizontalGroup(Static(label, classes="label"), widget, classes="field")
+def labelled(label: str, widget: Widget, id: str | None = None) -> HorizontalGroup:
+    return HorizontalGroup(Static(label, classes="label"), widget, id=id, classes="field")
 
 
 def is_field(widget: Widget | None) -> bool:
