@@ -1,0 +1,111 @@
+"""Decides whether two signatures tell of the same fault. In doubt, they do not."""
+
+from functools import lru_cache
+from itertools import product
+
+from rapidfuzz.distance import Indel
+
+from autofix_tui.domain.signatures import Likeness
+from autofix_tui.rules.signatures.parts import Claim, Parts, Terms, terms_of
+from autofix_tui.rules.signatures.prose import names_in
+from autofix_tui.rules.signatures.vocabulary import CARRIERS, CHATTER, FAULTS, VAGUE
+
+SAME_WORDS = 0.99
+SAME_ERROR = 0.95
+"""The same statements, with a header, a trace or prose around one of them."""
+CLOSEST_LOOK_ALIKE = 0.8
+
+_FEWEST_TELLING_TERMS = 3
+_parts_of = lru_cache(maxsize=1024)(Parts.of)
+
+
+def compare(known: str, new: str) -> Likeness:
+    ours, theirs = _parts_of(known), _parts_of(new)
+    identifies = any(not VAGUE.issuperset((*claim.sources, *claim.terms)) for claim in ours.claims)
+    if identifies and known == new:
+        return Likeness(known, 1.0)
+    our_terms, their_terms = terms_of(known), terms_of(new)
+    only_known, only_new = _only(our_terms, their_terms), _only(their_terms, our_terms)
+    if identifies and ours.fault == theirs.fault and _surroundings_agree(ours, theirs):
+        similarity = SAME_ERROR if only_known or only_new else SAME_WORDS
+    else:
+        similarity = CLOSEST_LOOK_ALIKE * Indel.normalized_similarity(our_terms, their_terms)
+        if not only_known and not only_new:
+            only_known, only_new = _out_of_place(our_terms, their_terms)
+    return Likeness(known, round(similarity, 3), only_known, only_new)
+
+
+def _only(terms: Terms, others: Terms) -> Terms:
+    shared = set(others)
+    return tuple(dict.fromkeys(term for term in terms if term not in shared))
+
+
+def _out_of_place(ours: Terms, theirs: Terms) -> tuple[Terms, Terms]:
+    edits = Indel.editops(ours, theirs)
+    return (
+        tuple(ours[edit.src_pos] for edit in edits if edit.tag == "delete"),
+        tuple(theirs[edit.dest_pos] for edit in edits if edit.tag == "insert"),
+    )
+
+
+def _surroundings_agree(ours: Parts, theirs: Parts) -> bool:
+    if any(one != other for one, other in zip(ours.frames, theirs.frames, strict=False)):
+        return False
+    sides = (ours, theirs), (theirs, ours)
+    if not all(_has_source(claim, other) for one, other in sides for claim in one.claims):
+        return False
+    if any(_may_be_another_service(one, other) for one, other in sides):
+        return False
+    return set(ours.asides) == set(theirs.asides) or _asides_agree(ours, theirs)
+
+
+def _has_source(claim: Claim, other: Parts) -> bool:
+    """A header may add sources in front, but only to a statement that is telling without them."""
+    for match in other.claims:
+        if match.terms == claim.terms:
+            short, long = sorted((claim.sources, match.sources), key=len)
+            if short == long:
+                return True
+            if long[len(long) - len(short) :] == short and _is_telling((*short, *claim.terms)):
+                return True
+    return False
+
+
+def _is_telling(terms: Terms) -> bool:
+    return len(set(terms) - VAGUE) >= _FEWEST_TELLING_TERMS
+
+
+def _may_be_another_service(one: Parts, other: Parts) -> bool:
+    """One says where the error came from. The other does not, and its prose is about something."""
+    origin = one.origin - CARRIERS
+    if not origin or not other.asides or origin & other.origin:
+        return False
+    remarks = " ".join(other.asides).lower()
+    return not any(name in remarks for name in origin)
+
+
+def _asides_agree(ours: Parts, theirs: Parts) -> bool:
+    fault = tuple(term for claim in ours.claims for term in claim.terms)
+    shared_origin = (ours.origin & theirs.origin) - CARRIERS
+    if not _is_telling((*shared_origin, *fault)):
+        return False
+    our_asides = set(ours.asides).difference(theirs.asides)
+    their_asides = set(theirs.asides).difference(ours.asides)
+    if not our_asides or not their_asides:
+        return True
+    if any(_differ_in_a_word(*pair) for pair in product(our_asides, their_asides)):
+        return False
+    our_names, their_names = names_in(" ".join(our_asides)), names_in(" ".join(their_asides))
+    if our_names - their_names and their_names - our_names:
+        return False
+    our_topic, their_topic = _topic(our_asides), _topic(their_asides)
+    return bool(shared_origin) or our_topic <= their_topic or their_topic <= our_topic
+
+
+def _differ_in_a_word(one: str, other: str) -> bool:
+    alike = Indel.normalized_similarity(terms_of(one), terms_of(other)) >= 0.5
+    return alike and _topic({one}) != _topic({other})
+
+
+def _topic(asides: set[str]) -> set[str]:
+    return set(terms_of(" ".join(asides))) - CHATTER - FAULTS

@@ -1,0 +1,160 @@
+"""Reads names: of users, pods and hosts, and those with an id inside."""
+
+import re
+from functools import lru_cache
+
+from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.signatures.numerals import Place, an_id
+from autofix_tui.rules.signatures.vocabulary import (
+    CHATTER,
+    CLIENT_KEYS,
+    FAULTS,
+    GRAMMAR,
+    HOST_KEYS,
+    PARTS,
+    PLAIN_HOSTS,
+    SUBJECT_KEYS,
+    TRACING_KEYS,
+    listed,
+    words_in,
+)
+
+_DIGIT = re.compile(r"\d")
+_POD = re.compile(
+    r"([a-z][a-z0-9-]*?)-(?:(?:(?=[a-z]*\d)[a-z0-9]{6,10}|[b-df-hj-np-tv-xz]{8,10})-[a-z0-9]{5}"
+    r"|(?=[a-z]*\d+[a-z]|\d*[a-z]+\d)[b-df-hj-np-tv-z0-9]{5})"
+)
+_HOST = re.compile(
+    r"(?=[\w-]*\d)[a-z][a-z0-9]*(?:-[a-z0-9]+)*(?:(?:\.[a-z0-9-]+)*\.[a-z]{2,12})?", re.IGNORECASE
+)
+_PRIVATE_HOST = re.compile(r"[a-z-]+(?:\.[a-z-]+)*\.(?:internal|local|lan|corp|localdomain)")
+_NUMBERED = re.compile(r"(?:-[a-z]{0,3}\d+[a-z]?|[a-z]{2}\d\d+)(?:-|$|\.)", re.IGNORECASE)
+_DEVICE = re.compile(
+    r"(?:x?[svh]d[a-z]{1,2}|nvme\d+n\d+p?|md|dm-|loop|eth|en[ops]\w*|bond|wlan|tun|vlan|ata)\d+"
+)
+_TERM = re.compile(
+    r"(?:sha|md|aes|rsa|utf|ipv|tlsv?|sslv?|http|ext|nfsv?|smb|int|uint|float|base|win|amd|arm|x"
+    r"|raid|ssh|oauth|log|ec|s|k|p|v|l|iso|latin|route|tcp|udp|python|php|java|jdk)-?\d+(?:[._]\d+)?[a-z]?"
+    r"|[1-5]xx|\d{3}s|.*\.(?:service|socket|conf|ya?ml|json|so|dll|exe|py|js|go)",
+    re.IGNORECASE,
+)
+_TICKET = re.compile(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD)-?\d+")
+_CODE = re.compile(r"[A-Z]{1,12}[-_]?\d{3,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+")
+_PIECE = re.compile(r"[A-Za-z0-9]+")
+_RANDOM = re.compile(
+    r"0x[0-9a-f]+|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}|[a-z]*\d{5,}\w*",
+    re.IGNORECASE,
+)
+_USER = re.compile(
+    r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)*\.(?!service|socket)[a-z]{2,}\b)
+    |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ |\b(?:password|publickey)\ for\ (?!user|invalid|illegal)
+        |\b(?:r?user(?:[\ _]?(?:name|id))?|logname|account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
+        |\b(?:user(?:name)?|account)\ ["'])
+      |\b(?:user|account(?:\ for)?|lock(?:ed|out)(?:\ out)?\ for)\ (?!user|account))
+    (?:\w+\\)?(?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=])""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_MENTIONS_USER = re.compile(r"@|user|account|password|publickey|logname|lock")
+_ABOUT_SIGNING_IN = re.compile(r"lock|log(?:ged)? ?[io]n|passw|auth|sign|sudoers|quota|disabled")
+_SERVICE_ACCOUNT = re.compile(r"(?:^|[_.-])(?:svc|service|app|api|rw|ro|repl\w*)(?:$|[_.-])")
+_NOT_A_USER = CHATTER | PARTS | listed("""
+    name password login logon session sessions table service directory profile data input group
+    unknown agent space must quota token lockout policy store pool lookup limit list settings
+    account accounts access credentials sync portal api auth file mailbox
+""")
+_NOT_A_NAME = re.compile(r"(?:ed|ing|tion|ment)$")
+_PEER = re.compile(r"connect|reach|dial|upstream|resolv", re.IGNORECASE)
+
+
+def is_device(word: str) -> bool:
+    return bool(_DEVICE.fullmatch(word))
+
+
+@lru_cache(maxsize=4096)
+def looks_like_host(word: str) -> bool:
+    others = (_DEVICE, _TERM, _CODE, _POD, _RANDOM)
+    return bool(_HOST.fullmatch(word)) and not any(other.fullmatch(word) for other in others)
+
+
+def names_no_service(host: str) -> bool:
+    return all(word in PLAIN_HOSTS or word.isdigit() for word in words_in(host.split(".")[0]))
+
+
+def mask_users(text: str, hidden: list[Masked]) -> str:
+    lowered = text.lower()
+    if not _MENTIONS_USER.search(lowered):
+        return text
+    signing_in = bool(_ABOUT_SIGNING_IN.search(lowered))
+
+    def hide(match: re.Match[str]) -> str:
+        name = match["mail"] or match["name"]
+        if not match["mail"] and not _is_user(name.lower(), bool(match["sure"]), signing_in):
+            return match[0]
+        hidden.append(Masked("user", name, slot=True, subject=True))
+        return match[0].removesuffix(name) + "<user>"
+
+    return _USER.sub(hide, text)
+
+
+def _is_user(name: str, sure: bool, signing_in: bool) -> bool:
+    if _SERVICE_ACCOUNT.search(name) or name in GRAMMAR or name in FAULTS:
+        return False
+    if sure or not name.replace("-", "").isalpha():
+        return True
+    return signing_in and name not in _NOT_A_USER and not _NOT_A_NAME.search(name)
+
+
+def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
+    """How to show a word that is more than letters, and what that hides."""
+    in_path = place.before.endswith(("/", "\\")) and not place.before.endswith(("//", "pod/"))
+    if not _DIGIT.search(word):
+        if place.key == "on" and not in_path and _PRIVATE_HOST.fullmatch(word):
+            return "<host>", Masked("host", word, slot=True, subject=True)
+        return word, None
+    if pod := _POD.fullmatch(word):
+        return f"{pod[1]}-<pod>", Masked("pod", word, slot=True, subject=True)
+    if _TICKET.fullmatch(word):
+        return "<id>", Masked("id", word)
+    if place.owner in TRACING_KEYS or (place.key == "id" and place.owner not in ("event", "error")):
+        return "<id>", an_id(word, place)
+    if _TERM.fullmatch(word) or (_CODE.fullmatch(word) and not _is_labelled(place)):
+        return word, None
+    if not in_path and (looks_like_host(word) or _CODE.fullmatch(word)):
+        return _read_numbered(word, place)
+    shown = _PIECE.sub(_mask_piece, word)
+    if shown == word:
+        return word, None
+    return shown, Masked("path", word) if in_path and place.after[:1] == "/" else an_id(word, place)
+
+
+def _is_labelled(place: Place) -> bool:
+    return place.key == "on" or place.key in HOST_KEYS or place.key in SUBJECT_KEYS
+
+
+def _read_numbered(word: str, place: Place) -> tuple[str, Masked | None]:
+    """Where a fault is can change. What it is about cannot, so `db-1` stays `db-<n>`."""
+    is_peer = place.key != "on" and _PEER.search(place.before)
+    says_where = place.key in ("on", "at", "from") or place.key in HOST_KEYS | CLIENT_KEYS
+    numbered = _NUMBERED.search(word)
+    host = Masked("host", word, slot=True, subject=place.key not in CLIENT_KEYS)
+    if (says_where and not is_peer) or (numbered and names_no_service(word)):
+        return "<host>", host
+    if not numbered and place.key not in SUBJECT_KEYS:
+        shown = _PIECE.sub(_mask_piece, word)
+        return shown, an_id(word, place) if shown != word else None
+    shown = _PIECE.sub(lambda piece: _mask_piece(piece, every_digit=True), word)
+    if place.key == "pod" or place.key in SUBJECT_KEYS - HOST_KEYS:
+        return shown, Masked("pod" if place.key == "pod" else "id", word, slot=True, subject=True)
+    return shown, host
+
+
+def _mask_piece(match: re.Match[str], every_digit: bool = False) -> str:
+    piece = match[0]
+    if piece.isdigit():
+        is_port = len(piece) == 4 and match.string.startswith("s.PGSQL")  # a socket's name
+        return piece if is_port else "<n>"
+    if piece.isalpha() or _TERM.fullmatch(piece):
+        return piece
+    if _RANDOM.fullmatch(piece):
+        return "<id>"
+    return re.sub(r"\d+" if every_digit or piece[0].isdigit() else r"\d{3,}", "<n>", piece)

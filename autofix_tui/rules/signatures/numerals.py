@@ -1,0 +1,114 @@
+"""Tells a number that identifies, such as a code or a service's port, from one that changes."""
+
+import re
+from typing import NamedTuple
+
+from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.signatures import vocabulary
+from autofix_tui.rules.signatures.vocabulary import (
+    CLIENT_KEYS,
+    CODE_KEYS,
+    FAILURES,
+    SERVICE_PORTS,
+    STATUS_CODES,
+    SUBJECT_KEYS,
+    TRACING_KEYS,
+)
+
+FIRST_EPHEMERAL_PORT = 32768
+
+_KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[,;]|\. ")
+_COUNTED = re.compile(r" (?!errors|status|responses|is\b|was\b|has\b)[a-z]+s\b| of \d|/\d")
+_ABOUT_STATUS = re.compile(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|from|on)")
+_NEXT_WORD = re.compile(r" ?[A-Za-z]")
+_NONE_OF = re.compile(r"%? (?:\w+ )?(?:errors?|fail\w+|loss|lost|dropped)")
+_AFTER_ADDRESS = re.compile(
+    r"(?:\d\.\d+|::|[\]*]|localhost|//[\w.-]+|[a-z]-?\d+|>|(?<!\S)):$", re.IGNORECASE
+)
+_AFTER_NAME = re.compile(r"(?<![\w.])[a-z][a-z.-]*:$")
+_AFTER_SOURCE_FILE = re.compile(r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|scala|kt)[:(]$")
+_FROM_CLIENT = re.compile(rf"\b(?:{'|'.join(CLIENT_KEYS)})\W+[\w.:-]+(?::| port )$|@[\d.]+:$")
+_AFTER_PROTOCOL = re.compile(r'HTTP/[\d.]+"? $|\b(?:GET|POST|PUT|DELETE|PATCH|HEAD) \S+ $')
+_AFTER_STATUS = re.compile(r"\b[45]\d\d[ -]$")
+_PID_KEYS = vocabulary.listed("pid process ppid backend spid")
+_ID_KEYS = vocabulary.listed("id uid tid session transaction connection query message")
+
+
+class Place(NamedTuple):
+    """The text around a value."""
+
+    before: str
+    after: str
+    key: str
+    """The word before it."""
+    owner: str
+    """The same, but `job` in `job id 7`."""
+
+    @classmethod
+    def of(cls, text: str, start: int, end: int) -> "Place":
+        before = text[max(0, start - 48) : start]
+        *_, earlier, key = "", "", *_KEY_WORD.findall(before[-24:])
+        key = key.lower()
+        owner = earlier.lower() if key in ("id", "uuid", "name", "number") else key
+        return cls(before, text[end : end + 24], key, owner)
+
+
+def an_id(value: str, place: Place) -> Masked:
+    traces = place.owner in TRACING_KEYS
+    return Masked("id", value, slot=not traces, subject=place.owner in SUBJECT_KEYS)
+
+
+def read_number(number: str, place: Place) -> Masked | None:
+    """What to hide a number as, or None if it identifies the fault."""
+    if _is_port(number, place):
+        passing = int(number) >= FIRST_EPHEMERAL_PORT or _FROM_CLIENT.search(place.before)
+        return Masked("port", number) if passing and number not in SERVICE_PORTS else None
+    if _is_code(number, place):
+        return None
+    if number.isdigit() and not _COUNTED.match(place.after):
+        if place.owner in _PID_KEYS:
+            return Masked("pid", number, slot=True)
+        if place.key in _ID_KEYS or place.owner in SUBJECT_KEYS:
+            return an_id(number, place)
+    return Masked("quantity", number)
+
+
+def says_none(number: str, after: str) -> bool:
+    """`0 errors` is the opposite of `3 errors`."""
+    return number in ("0", "0%") and bool(_NONE_OF.match(after))
+
+
+def _is_port(number: str, place: Place) -> bool:
+    if not number.isdigit() or len(number) > 5:
+        return False
+    if place.key == "port" or place.after.startswith(("/tcp", "/udp")):
+        return True
+    if not place.before.endswith(":") or _AFTER_SOURCE_FILE.search(place.before):
+        return False
+    usual = len(number) == 4 or number in SERVICE_PORTS
+    return bool(_AFTER_ADDRESS.search(place.before) or (usual and _AFTER_NAME.search(place.before)))
+
+
+def _is_code(number: str, place: Place) -> bool:
+    before, after, key, owner = place
+    if "." in number:
+        return key in ("dsn", "status", "tls", "error") or bool(_AFTER_STATUS.search(before))
+    if key in CODE_KEYS or (key, owner) == ("id", "event"):
+        return len(number) <= 10 and not (key.startswith("return") and _COUNTED.match(after))
+    if len(number) > 5 or _COUNTED.match(after):
+        return False
+    if len(number) == 3 and _AFTER_PROTOCOL.search(before):
+        return True
+    if number in STATUS_CODES:
+        named = key in _PID_KEYS or key in _ID_KEYS or key in SUBJECT_KEYS or key == "line"
+        assigned = before.rstrip().endswith(("=", ":", "[", "#", "/", ",", "|")) or _AFTER_SOURCE_FILE.search(before)
+        if not named and (not assigned or _ABOUT_STATUS.match(after) or key in FAILURES):
+            return True
+    if before[-2:] in ("(", " (") and after.startswith((":", ")", ", '", ', "')):
+        return len(number) <= 4
+    if before.endswith((" -", "(-")) and not before.endswith("= -"):
+        return len(number) <= 3
+    if not before and after.startswith(":"):
+        return True
+    ends_clause = not _NEXT_WORD.match(after) and not before.endswith("=")
+    return ends_clause and (key in ("with", "got") or key in FAILURES)

@@ -1,0 +1,88 @@
+"""How a signature is written down, and read back for comparing.
+
+    orders-api: pool exhausted ¦ at com.shop.Pool.take ¦ ~ checkout hangs for us
+
+Statements come first, each after its sources. Then stack frames, then asides.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from autofix_tui.rules.signatures.vocabulary import (
+    FAULTS,
+    LOUD_LEVELS,
+    PERSONAL,
+    QUIET_LEVELS,
+    STAND_DOWN,
+)
+
+SEPARATOR = " ¦ "
+FRAME = "at "
+ASIDE = "~ "
+
+Terms = tuple[str, ...]
+
+_SOURCE = re.compile(r"(?![A-Z\d_-]*[\d_][A-Z\d_-]*$)[A-Za-z/<][\w./@$()<>:-]{1,119}", re.ASCII)
+_THROWN = re.compile(r"(?:Error|Exception|Warning|Timeout|Exit|Fault|Refused|Denied|Found)$|::")
+_NO_SOURCE = FAULTS | PERSONAL | QUIET_LEVELS | LOUD_LEVELS | {"up", "done", "never", "success"}
+_TERM = re.compile(
+    r"(?:\b(?:on|at|since|from) [\"']?)?<(?:host|ip|time)>|<[a-z]+>"
+    r"|(/?\w+|(?<!\S)/(?!\S)|[<>!]=|(?<= )[<>](?= )|\+|[^\x00-\x7f\s])"
+)
+
+
+@lru_cache(maxsize=4096)
+def is_source(word: str) -> bool:
+    """Whether a word before a colon says who is speaking, rather than what is wrong."""
+    if not _SOURCE.fullmatch(word) or word.lower() in _NO_SOURCE or _THROWN.search(word):
+        return False
+    return not (word.isupper() and word.startswith("E")) and not STAND_DOWN.fullmatch(word)
+
+
+def terms_of(text: str) -> Terms:
+    """What is compared: neither masks, nor punctuation, nor letter case."""
+    return tuple(filter(None, _TERM.findall(text.lower())))
+
+
+class Claim(NamedTuple):
+    sources: tuple[str, ...]
+    terms: Terms
+
+
+class Parts(NamedTuple):
+    claims: tuple[Claim, ...]
+    frames: tuple[str, ...]
+    asides: tuple[str, ...]
+
+    @classmethod
+    def of(cls, signature: str) -> "Parts":
+        first, *rest = signature.split(SEPARATOR)
+        claims, frames, asides = [_claim(first)], [], []
+        for part in rest:
+            if part.startswith(ASIDE):
+                asides.append(part.removeprefix(ASIDE))
+            elif part.startswith(FRAME) and part.count(" ") == 1:
+                frames.append(part.removeprefix(FRAME))
+            else:
+                claims.append(_claim(part))
+        return cls(tuple(claims), tuple(frames), tuple(asides))
+
+    @property
+    def fault(self) -> frozenset[Terms]:
+        """Equal in any two signatures that agree."""
+        return frozenset([claim.terms for claim in self.claims])
+
+    @property
+    def origin(self) -> frozenset[str]:
+        return frozenset(self.frames[:1]).union(*[claim.sources for claim in self.claims])
+
+
+def _claim(statement: str) -> Claim:
+    sources = []
+    while True:
+        name, colon, rest = statement.partition(": ")
+        if not colon or " " in name or not is_source(name):
+            return Claim(tuple(sources), terms_of(statement))
+        sources.append(name.lower())
+        statement = rest

@@ -1,0 +1,101 @@
+"""Finds where a person's words end and a program's begin, and which of them matter."""
+
+import re
+
+from autofix_tui.rules.signatures.values import TIME
+from autofix_tui.rules.signatures.vocabulary import (
+    ADDITIONS,
+    CAUSE_PHRASE,
+    CAUSES,
+    FAILURES,
+    FAULTS,
+    PARTS,
+    PERSONAL,
+    STAND_DOWN,
+    TECHNOLOGIES,
+    words_in,
+)
+
+CODE = re.compile(
+    r"\b(?:[A-Z]\w*(?:Error|Exception)|E[A-Z]{4,}(?<!ERROR)|[A-Z]+(?:_[A-Z]+)+|[A-Z]+-?\d{3,}"
+    r"|SIG[A-Z]+|\d{3,5}s?|[45]xx)\b"
+)
+"""In masked text, where the only numbers left are codes and ports."""
+
+_SENTENCE_END = re.compile(
+    r"""(?<=[^\s.][.?!])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[.?!]["'`])\s+|\s+<-+\s+"""
+)
+_LEAD_END = re.compile(
+    rf""":\s+|,\s+|\s(?:-+>?|=>)\s+|\s(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:))
+    |\b(?:says|saying|shows|showing|seeing|getting|gives|throws|throwing|with|got|get|see)
+    \s+(?!(?:this|these|that|it|the|an?|lots|loads|on|in)\b)""",
+    re.VERBOSE,
+)
+_INTRODUCES = re.compile(
+    r"\b(?:logs?|output|events|this|following|since|after|with(?=\s*$)|has(?=:)|is(?=:))\b",
+    re.IGNORECASE,
+)
+_PRINTED = re.compile(r"\w=|\[\w|\b(?:ERROR|FATAL|WARN\w*|[A-Z]\w+(?:Error|Exception))\b|_[A-Z]")
+_STARTS_PRINTED = re.compile(
+    rf"""["`]|\[?{TIME}|\[\w+\]|[\w.-]+(?:\[\d+\])?:\s|[A-Z]{{4,}}\b""", re.VERBOSE
+)
+_NAME = re.compile(
+    r"(?<![\w<>.-])(?:[a-z]+(?:[-_.][a-z]+)*[-_.](?!(?:up|in|out|end|off|call)\b)[a-z]{2,}(?![\w<-])"
+    r"|[a-z-]+(?=-<pod>)|/[\w/.-]+|\w+(?= (?:service|app|api|cluster|database|db|namespace)\b))"
+)
+_LOG_FILE = re.compile(r"(?<!\S)\S+\.log\b|\b(?:this|the|an?|same|following) error\b")
+_LONGEST_LEAD = 240
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+
+
+def split_lead(sentence: str) -> tuple[str, str] | None:
+    """Parts `we keep getting: disk full` into what was typed and what it introduces."""
+    for boundary in _LEAD_END.finditer(sentence, 0, _LONGEST_LEAD):
+        lead, rest = sentence[: boundary.end()], sentence[boundary.end() :]
+        if not rest or _PRINTED.search(lead):
+            return None
+        if is_personal(lead) or (_INTRODUCES.search(lead) and _STARTS_PRINTED.match(rest)):
+            return lead, rest
+    return None
+
+
+def split_tail(text: str) -> tuple[str, str] | None:
+    """Parts a quoted or printed error from a remark that follows it."""
+    if text[:1] in ('"', "`", "'") and (end := text.rfind(text[0])) > len(text) // 3:
+        inside, rest = text[1:end], text[end + 1 :]
+        if inside.count(" ") > 1 and (not rest.strip(" .") or is_personal(rest)):
+            return inside, rest
+    for boundary in re.finditer(r", | -+ | \(", text):
+        rest = text[boundary.end() :]
+        opening = re.split(r"[,:(]", rest[:80], maxsplit=1)[0]
+        if is_personal(opening) and not _PRINTED.search(rest):
+            return text[: boundary.start()], rest
+    return None
+
+
+def is_personal(text: str) -> bool:
+    return any(word.strip(",.:;!?()") in PERSONAL for word in text.lower().split())
+
+
+def names_in(text: str) -> set[str]:
+    """What may be the name of a service or a path."""
+    return {*_NAME.findall(text.lower()), *TECHNOLOGIES.intersection(words_in(text))}
+
+
+def changes_the_case(remark: str, fault: str, personal: bool) -> bool:
+    """Whether a masked remark calls the fault off, or tells of another one."""
+    if STAND_DOWN.search(remark) or any(code not in fault for code in CODE.findall(remark)):
+        return True
+    fault, remark = fault.lower(), _LOG_FILE.sub("", remark)
+    words = set(words_in(remark))
+    new = {word for word in words if word[:5] not in fault}
+    if new & CAUSES or (new & FAILURES and not personal):
+        return True
+    if any(phrase.lower() not in fault for phrase in CAUSE_PHRASE.findall(remark)):
+        return True
+    elsewhere = new & PARTS or any(name not in fault for name in names_in(remark))
+    adds = words & ADDITIONS or remark.lower().startswith("and ")
+    return bool(words & FAULTS and (adds or elsewhere)) or bool(adds and elsewhere)

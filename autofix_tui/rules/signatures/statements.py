@@ -1,0 +1,210 @@
+"""Reads a report as masked statements, each marked with who seems to have made it."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.signatures import prose
+from autofix_tui.rules.signatures.headers import Header, read_header
+from autofix_tui.rules.signatures.parts import is_source
+from autofix_tui.rules.signatures.structured import (
+    HOST_FIELDS,
+    MESSAGE_KEYS,
+    PASSING_KEYS,
+    plain_key,
+    unfold,
+)
+from autofix_tui.rules.signatures.traces import Trace
+from autofix_tui.rules.signatures.values import is_host, mask
+from autofix_tui.rules.signatures.vocabulary import (
+    CAUSE_PHRASE,
+    CHATTER,
+    FAULTS,
+    LOUD_LEVELS,
+    words_in,
+)
+
+_FIELD = re.compile(r"""[\s•*-]*"?([A-Za-z@][\w.-]*(?: \w+){0,2})"?\s*(?::\s+|= ?)(.*)""")
+_REQUEST = re.compile(
+    r', (?:request|referrer): "[^"]*"|(?<=, upstream: ")(\w+://[^/"]*)/[^"]*(?=")'
+)
+_REMARK = re.compile(r"\s\(([^()]*)\)$")
+_FILLER = re.compile(
+    r"(?:[\s,]+(?:again|(?:right )?now|today|please|(?:since|at) (?:about |around )?<time>))+$"
+)
+_REPEATED = re.compile(r"""(localhost|<host>|<ip>)("?) \((?:\1|<ip>)\)""")
+_SEVERITY = re.compile(r" \((?:critical|warning|error|info|high|low|page)\)")
+_SIGN_OFF = re.compile(
+    r"(?i:thanks|thank you|thx|cheers|(?:\w+ )?regards|hi|hello|hey)\W+[A-Z][a-z]+\W*"
+)
+_ROUTINE = re.compile(
+    r"Start(?:ing|ed) |Stopping |Finished |Reached target|Listening |Accepted |New session"
+    r"|Removed session|session (?:opened|closed)|\(\w+\) CMD |.*(?:GET|POST|HEAD) /\S* .{0,12}\b20\d\b"
+)
+_DEEPEST = 6
+
+
+class Voice(Enum):
+    ERROR = auto()
+    """A program, about something wrong."""
+    FIELD = auto()
+    """A program, about something that may matter."""
+    ROUTINE = auto()
+    """A program, about nothing wrong."""
+    PLAIN = auto()
+    """A program or a person."""
+    PERSON = auto()
+
+
+@dataclass(slots=True)
+class Statement:
+    text: str
+    """Empty if it holds values only."""
+    voice: Voice
+    values: list[Masked]
+    line: str
+
+
+class Reading:
+    def __init__(self, host: str | None) -> None:
+        self.statements: list[Statement] = []
+        self.trace = Trace()
+        self._host = host
+        self._line = ""
+
+    def read(self, line: str) -> None:
+        self._line = line
+        self._read(line, None, _DEEPEST)
+
+    def _read(self, text: str, outer: Header | None, depth: int) -> None:
+        text = text.strip()
+        if not text or _SIGN_OFF.fullmatch(text) or self.trace.takes(text):
+            return
+        if text.endswith(":") and not _looks_printed(text) and not text[0].isdigit():
+            self._add_masked(text, Voice.PERSON if prose.is_personal(text) else Voice.PLAIN)
+            return
+        if self._read_field(text, outer, depth):
+            return
+        header = read_header(text, self._host)
+        message = header.message.strip().removeprefix("- ").removeprefix(": ")
+        if outer:
+            _inherit(header, outer)
+        self._add("", Voice.FIELD, header.values)
+        if not message or (message != text and self.trace.takes(message)):
+            self._add_masked("" if message else " ".join(header.sources), Voice.FIELD)
+            return
+        if depth and (lines := unfold(message)):
+            header.signed = True
+            for line in lines:
+                self._read(line, header, depth - 1)
+        elif header.signed or not depth:
+            self._read_printed(message, header)
+        else:
+            self._read_unsigned(message, header, depth)
+
+    def _read_field(self, text: str, outer: Header | None, depth: int) -> bool:
+        level = re.match(r"\[(\w+)\] ", text) if outer else None
+        field = _FIELD.fullmatch(text, level.end() if level else 0)
+        if not field or (not outer and field[2].count("=") and " " in field[2]):
+            return False
+        key, value = plain_key(field[1]), field[2].strip('", ')
+        few_words = value.count(" ") < 3
+        if key in HOST_FIELDS and " " not in value and value:
+            name = value.partition(":")[0]
+            host = Masked("host", name, slot=True, subject=not is_host(name, self._host))
+            self._add("", Voice.FIELD, [host])
+        elif (key in PASSING_KEYS and few_words) or value.lower() == "firing":
+            self._add_values(value)
+        elif key in ("description", "summary", "message") and key in MESSAGE_KEYS and depth:
+            self._read(value, Header("", signed=True, level="error"), depth - 1)
+        elif "=" in text[: field.start(2)] and (few_words or outer):
+            quiet = level and level[1].lower() not in LOUD_LEVELS
+            self._add_masked(f"{field[1]}: {value}", Voice.ROUTINE if quiet else Voice.FIELD)
+        else:
+            return False
+        return True
+
+    def _read_unsigned(self, message: str, header: Header, depth: int) -> None:
+        """Each sentence may be a person's, and may run on into a program's."""
+        first, *others = prose.sentences(message)
+        rest = message[len(first) :]
+        if not header.sources and (split := prose.split_lead(first)):
+            self._add_masked(split[0], Voice.PERSON)
+            self._read(split[1] + rest, None, depth - 1)
+        elif not header.sources and (split := prose.split_tail(message)) and message[0] in "\"'`":
+            self._read(split[0], None, depth - 1)
+            self._add_masked(split[1], Voice.PERSON)
+        elif header.sources or _looks_printed(first):
+            self._read_printed(message, header)
+        else:
+            split = prose.split_tail(first) or (first, "")
+            personal = prose.is_personal(_FILLER.sub("", split[0].rstrip(".!")))
+            self._add_masked(split[0], Voice.PERSON if personal else Voice.PLAIN)
+            self._add_masked(split[1], Voice.PERSON)
+            if others:
+                self._read(rest, None, depth - 1)
+
+    def _read_printed(self, message: str, header: Header) -> None:
+        first, *others = prose.sentences(_REQUEST.sub(r"\1", message)) or [message]
+        voice = _voice_of(message, header)
+        first, remark = prose.split_tail(first) or (first, "")
+        self._add_masked(first, voice, header.sources)
+        self._add_masked(remark, Voice.PERSON)
+        for sentence in others:
+            typed = prose.is_personal(sentence) or sentence.startswith("(")
+            if not _SIGN_OFF.fullmatch(sentence):
+                self._add_masked(sentence, Voice.PERSON if typed else voice)
+
+    def _add_masked(self, text: str, voice: Voice, sources: list[str] | None = None) -> None:
+        if not text:
+            return
+        values: list[Masked] = []
+        shown = _tidied(mask(text, self._host, values))
+        if sources:
+            names = [name for name in dict.fromkeys(sources) if is_source(name)]
+            others = [name for name in dict.fromkeys(sources) if name not in names]
+            shown = ": ".join([*names, *others, shown])
+        self._add(shown, voice, values)
+
+    def _add_values(self, text: str) -> None:
+        values: list[Masked] = []
+        mask(text, self._host, values)
+        self._add("", Voice.FIELD, [Masked(value.kind, value.value) for value in values])
+
+    def _add(self, text: str, voice: Voice, values: list[Masked]) -> None:
+        if text or values:
+            self.statements.append(Statement(text, voice, values, self._line))
+
+
+def _inherit(header: Header, outer: Header) -> None:
+    header.sources[:0] = outer.sources
+    header.level = header.level or outer.level
+    header.signed = True
+
+
+def _looks_printed(sentence: str) -> bool:
+    return not prose.is_personal(sentence.partition(": ")[0]) and (
+        ": " in sentence or "=" in sentence
+    )
+
+
+def _voice_of(message: str, header: Header) -> Voice:
+    if header.level in LOUD_LEVELS or tells_of_a_fault(message):
+        return Voice.ERROR
+    return Voice.ROUTINE if header.level or _ROUTINE.match(message) else Voice.FIELD
+
+
+def tells_of_a_fault(text: str) -> bool:
+    return not FAULTS.isdisjoint(words_in(text)) or bool(CAUSE_PHRASE.search(text))
+
+
+def _tidied(shown: str) -> str:
+    shown = _REPEATED.sub(r"\1\2", _SEVERITY.sub("", " ".join(shown.split()))).rstrip(" .,;:!?")
+    if (remark := _REMARK.search(shown)) and "<" in remark[1] and is_chatter(remark[1]):
+        shown = shown[: remark.start()]
+    return _FILLER.sub("", shown).rstrip(" .,;:!?")
+
+
+def is_chatter(shown: str) -> bool:
+    return shown.isascii() and CHATTER.issuperset(words_in(shown))

@@ -1,0 +1,59 @@
+"""Reduces a Java, .NET, Python, Go or Node stack trace to the application's innermost frames."""
+
+import re
+
+_MOST_FRAMES = 2
+_PYTHON = re.compile(r'File "(?P<file>[^"]+)", line \d+(?:, in (?P<name>\S+))?')
+_CALL = re.compile(
+    r"at (?:async |new )?(?P<name>[^\s(]+)(?: \[as \w+\])? ?\((?P<file>[^()]*)\)(?: ~?\[.*| in .*| \{)?"
+)
+_BARE_FILE = re.compile(r"at (?:async )?(?P<name>)(?P<file>\S+:\d+:\d+)(?: \{)?")
+_GO_CALL = re.compile(r"(?P<name>[\w./-]+\.(?:\(\*?\w+\)\.)?[\w.]+|panic)\((?P<file>)[^()]*\)")
+_FILLER = re.compile(
+    r"Traceback \(most recent call last\):?|\.\.\. \d+ (?:more|common frames omitted).*|[~^\s]+"
+    r"|During handling of the above exception.*|The above exception was the direct cause.*"
+    r"|goroutine \d+ \[.*|created by \S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
+    r"|Node\.js v[\d.]+|node:[\w/]+:\d+|throw \w+;.*|--- End of .*"
+)
+_RAISED = re.compile(r"[\w.]+(?::\s.*)?")
+_LIBRARY = re.compile(
+    r"^(?:java|javax|jakarta|jdk|sun|com\.sun|scala|kotlinx?|System|Microsoft|runtime|reflect|sync"
+    r"|net/http|database/sql|golang\.org|org\.(?:springframework|apache|hibernate|eclipse|postgresql)"
+    r"|io\.(?:netty|grpc|undertow)|com\.(?:zaxxer|mysql|google|fasterxml)|reactor|okhttp3)[./]"
+    r"|^panic |-packages/|/lib/python|<frozen|node_modules|node:|internal/\S+\.js|<anonymous>$"
+)
+
+
+class Trace:
+    """Is shown each line of a report, and keeps those that belong to a stack trace."""
+
+    def __init__(self) -> None:
+        self._frames: list[str] = []
+        self._in_go = False
+        self._source_follows = False
+
+    @property
+    def frames(self) -> list[str]:
+        return list(dict.fromkeys(self._frames))[:_MOST_FRAMES]
+
+    def takes(self, line: str) -> bool:
+        source_follows, self._source_follows = self._source_follows, False
+        if frame := _PYTHON.fullmatch(line):
+            self._source_follows = True
+            if not _LIBRARY.search(frame["file"]):
+                # Python prints the innermost frame last.
+                self._frames = [f"{frame['file']}:{frame['name'] or ''}", *self._frames[:8]]
+            return True
+        call = _CALL.fullmatch(line) or _BARE_FILE.fullmatch(line)
+        if frame := call or (_GO_CALL.fullmatch(line) if self._in_go else None):
+            self._keep(frame["name"], frame["file"])
+            return True
+        if _FILLER.fullmatch(line):
+            self._in_go |= line.startswith("goroutine")
+            return True
+        return source_follows and (line.islower() or not _RAISED.fullmatch(line))
+
+    def _keep(self, name: str, file: str) -> None:
+        if not _LIBRARY.search(f"{name} {file}"):
+            script = file.partition(":")[0] if "/" in file else ""
+            self._frames.append(":".join(filter(None, (script, name))))

@@ -1,0 +1,150 @@
+"""Masks the values that change from one report of a fault to the next."""
+
+import re
+
+from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.signatures.names import is_device, mask_users, read_name
+from autofix_tui.rules.signatures.numerals import Place, an_id, read_number, says_none
+from autofix_tui.rules.signatures.vocabulary import CLIENT_KEYS, CODE_KEYS, HOST_KEYS, UNITS
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_ZONE = r"(?:Z|\ ?[+-]\d\d:?\d\d\b)?(?:\ (?:UTC|GMT|[A-Z]{1,2}[SD]T|[CEW]ET)\b)?"
+_CLOCK = rf"\d\d?:(?:\d\d?:\d\d?(?:[.,:]\d{{1,9}})?|\d\d)(?:\ ?[AaPp][Mm]\b)?{_ZONE}"
+TIME = rf"""(?:
+    (?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{{0,6}},?\ )?
+    (?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.](?:19|20)\d\d
+      |\d\d[-/.]\d\d(?:/\d\d)?(?=\ \d\d:)|20\d{{6}}(?=[T\ -]\d\d?:)
+      |\d\d?[-/\ ]{_MONTH}[-/\ ]\d{{4}}|{_MONTH}\ {{1,2}}\d\d?(?:,?\ \d{{4}})?)
+    (?:,?[T\ :_-]\ ?(?:{_CLOCK}(?:\ (?:19|20)\d\d\b{_ZONE})?|\d\d[.-]\d\d[.-]\d\d(?:\.\d+)?))?
+    |(?:\d+\.)?{_CLOCK}|\d\d?\ ?[ap]m
+)(?![\dA-Za-z]|:\w)"""
+
+_VALUE = re.compile(
+    rf"""(?<![A-Za-z0-9])(?=[A-Za-z0-9:])(?:
+    (?=[\dA-Z])(?P<time>{TIME})
+    |(?P<ip>(?:::ffff:)?\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?!\.?\w)
+        |(?:[0-9a-f]{{1,4}}:){{1,6}}(?::[0-9a-f]{{1,4}}){{1,5}}\b|(?<!:)::1\b)
+    |(?P<id>(?:[0-9A-Fa-f]{{2,4}}:){{5,32}}[0-9A-Fa-f]{{2,4}}\b
+        |[0-9A-Fa-f]{{8}}(?:-[0-9A-Fa-f]{{4}}){{3}}-[0-9A-Fa-f]{{12}}
+        |[0-9A-F]{{1,8}}/[0-9A-F]{{6,8}}\b)
+    |(?P<quantity>x\d+\b(?:\ over\ \w+)?|(?:\d{{1,3}}(?:,\d{{3}}){{1,6}}|\d+)(?:\.\d+)?(?:
+        \ ?(?i:{UNITS})(?:\d+(?:\.\d+)?[hms])*(?![\w/'-])|(?<=,\d{{3}})\b))
+    |(?P<word>(?!\w{{1,24}}[-_][0-9a-f]{{8}}-[0-9a-f]{{4}}-)[A-Za-z0-9]++(?:[._-]{{1,2}}[A-Za-z0-9]++)*+)
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+_NUMBER = re.compile(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
+_DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
+_WINDOWS_CODE = re.compile(r"0x[8Cc]0[0-9A-Fa-f]{6}")
+_QUERY_STRING = re.compile(r"(?<=[\w/])\?\w+=[^\s\"']*")
+_MOUNT_POINT = re.compile(r"(?i:mount\w*)(?: on| at| point)?[\s:=\"']+/|\d% /")
+_DOCUMENT = re.compile(r"(?<=/)[\w.-]{1,99}\.(?:jpe?g|png|gif|pdf|docx?|xlsx?|mp4|tmp|part)\b")
+_PERSONAL_FILE = re.compile(
+    r"(?:(?<=/home/)|(?<=/Users/))(?!deploy|app|www|git|svc|ubuntu|ec2|admin|jenkins|runner|node)"
+    r"(?:\w[\w.-]*+(?=/\.)|\w[\w.-]*+/[\w./+-]*+)"
+)
+_DEVICE_PATH = re.compile(r"/dev/[\w/-]+")
+
+
+def mask(text: str, host: str | None, found: list[Masked]) -> str:
+    """The text with its changing values hidden. They are appended to `found`, in order."""
+    hidden: list[Masked] = []
+
+    def hide(match: re.Match[str]) -> str:
+        value = match[0]
+        if value.isalpha() and not is_host(value, host):
+            return value
+        shown, masked = _read(match, host)
+        if masked:
+            hidden.append(masked)
+        return shown
+
+    shown = _VALUE.sub(hide, _mask_whole_values(text, hidden))
+    if len(hidden) > 1 and any(masked.kind in ("user", "path") for masked in hidden):
+        hidden.sort(key=lambda masked: text.find(masked.value))
+    found += hidden
+    return shown
+
+
+def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
+    def hide_path(match: re.Match[str]) -> str:
+        hidden.append(Masked("path", match[0]))
+        return "<path>"
+
+    if "?" in text:
+        text = _QUERY_STRING.sub(hide_path, text)
+    if "/dev/" in text and _MOUNT_POINT.search(text):
+        # One file system sits on another device on each host.
+        text = _DEVICE_PATH.sub(hide_path, text)
+    if "." in text:
+        text = _DOCUMENT.sub(hide_path, text)
+    if "/home/" in text or "/Users/" in text:
+        text = _PERSONAL_FILE.sub(hide_path, text)
+    return mask_users(text, hidden)
+
+
+def _read(match: re.Match[str], host: str | None) -> tuple[str, Masked | None]:
+    value, kind = match[0], match.lastgroup
+    if kind == "time":
+        return "<time>", Masked("time", value)
+    place = Place.of(match.string, *match.span())
+    if says_none(value, place.after):
+        return value, None
+    if kind == "quantity":
+        return "<n>", Masked("quantity", value)
+    if kind == "id":
+        return "<id>", an_id(value, place)
+    if is_host(value, host) and _stands_as_host(value, place):
+        return "<host>", Masked("host", value, slot=True)
+    if kind == "ip":
+        return _read_address(value, place)
+    if place.key in CLIENT_KEYS and _DOMAIN.fullmatch(value) and _names_a_client(place):
+        return "<host>", Masked("host", value, slot=True)
+    if _NUMBER.fullmatch(value):
+        masked = read_number(value, place)
+        return (placeholder(masked), masked) if masked else (value, None)
+    if is_device(value) or _is_spelt_code(value, place):
+        return value, None
+    return read_name(value, place)
+
+
+def placeholder(masked: Masked) -> str:
+    return "<n>" if masked.kind == "quantity" else f"<{masked.kind}>"
+
+
+def is_host(name: str, host: str | None) -> bool:
+    """Whether this is the report's own host, with or without its domain."""
+    if not host:
+        return False
+    name = name.lower()
+    return name == host or name.startswith(f"{host}.") or host.startswith(f"{name}.")
+
+
+def _stands_as_host(name: str, place: Place) -> bool:
+    """A name without a digit may be a service's too, so its place decides."""
+    if any(map(str.isdigit, name)):
+        return not place.before.endswith("/") or place.before.endswith("//")
+    if name.endswith((".service", ".socket")) or place.before.endswith("/"):
+        return False
+    return place.key == "on" or place.key in HOST_KEYS or place.before.endswith("@")
+
+
+def _names_a_client(place: Place) -> bool:
+    return place.before.endswith(("rhost=", "client=", "onnection from ", "onnect from "))
+
+
+def _read_address(address: str, place: Place) -> tuple[str, Masked | None]:
+    if address in ("127.0.0.1", "::1"):
+        return "localhost", None
+    if address.startswith("127.") or address in ("0.0.0.0", "169.254.169.254"):
+        return address, None
+    port = re.match(r":(\d{5})\b", place.after)
+    client = place.owner in CLIENT_KEYS or place.before.endswith(("@", "@'", "(", "[")) or port
+    return "<ip>", Masked("ip", address, slot=True, subject=bool(place.key) and not client)
+
+
+def _is_spelt_code(value: str, place: Place) -> bool:
+    """Such as SQLSTATE 40P01, or 0x80070005."""
+    if place.key in CODE_KEYS or place.key == "hr":
+        return len(value) <= 10 and value.isalnum()
+    return bool(_WINDOWS_CODE.fullmatch(value)) and not place.before.endswith("=")

@@ -1,0 +1,171 @@
+"""The words that signatures are read by. All are general; none belongs to one product's fault."""
+
+import re
+
+
+def listed(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def words_in(text: str) -> list[str]:
+    """Lower-case words, with `camelCase` taken apart and masks left out."""
+    return [word.lower() for word in _WORD.findall(text) if word]
+
+
+_WORD = re.compile(r"<[a-z]+>|([A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+|[^\W\x00-\x7f]+)")
+
+QUIET_LEVELS = listed("trace debug info information informational notice log verbose fine v d i")
+LOUD_LEVELS = listed(
+    "warn warning error err severe crit critical alert emerg emergency fatal panic w e f"
+)
+
+GRAMMAR = listed("""
+    a an the and or of to in on at by for from with as is are was were be been being am has have
+    had do does did it its it's this that that's these those there there's here here's what what's
+    which who who's when where why how so than then about into over after before during since
+    will would can could should may might some any all each every other just very really
+""")
+
+PERSONAL = listed("""
+    i i'm i've i'd im ive me my we we're we've our hi hello hey folks guys team thanks thank thx
+    cheers regards pls plz anyone anybody someone somebody ideas fyi paged paging seeing getting
+    saw noticed says say said saying keeps again these morning tonight afternoon evening today
+    customers people colleagues complaining complain reporting attached pasted below urgent asap
+    looks seems tried lots loads tons thousands hundreds dozens here shows showing gives giving
+    throwing spamming happening happened tail journalctl dmesg excerpt snippet repeats heads
+""")
+"""A clause with one of these was typed by a person."""
+
+CHATTER = (GRAMMAR | PERSONAL) | listed("""
+    please you your help look take check see got get found same still now right currently ago
+    call oncall page pager support ticket incident alert alerts alarm log logs output trace stack
+    line lines message messages event events following full-text like one many few more much
+    started starting began around approx time times second third week day night minute minutes
+    hour hours utc gmt prod production affected only also good dear best kind advance sorry
+    idea thoughts know need needs investigate came comes coming report reported reports users
+    fwd fw re subject id request correlation timestamp date seen first last count ref details
+""")
+"""A clause made of these alone says nothing of the fault."""
+
+VAGUE = CHATTER | QUIET_LEVELS | LOUD_LEVELS | listed("""
+    errors failed failure fail fails failing exception problem problems issue issues broken broke
+    wrong something anything nothing went unknown unexpected occurred not no doesn't isn't won't
+    work works working test testing redacted null none undefined n firing bad thing stuff
+""")
+"""A signature made of these alone identifies nothing."""
+
+SYMPTOMS = listed("""
+    stuck slow slowly broken broke down died dead dies dying missing failing fails dropping stale
+    behind crashing crashes hanging hangs frozen errors problem problems issue issues trouble
+    outage flapping unhappy bouncing blank empty degraded erroring restarting can't cant won't
+    wont doesn't isn't aren't not no nothing nobody
+""")
+"""How people describe what a fault does."""
+
+FAILURES = listed("""
+    error err fail failed failure failures cannot unable couldn't exception fatal critical warning
+    crashed crash stopped timing unavailable rejected rejecting bad
+""")
+
+CAUSES = listed("""
+    refused denied forbidden unauthorized unreachable timeout timeouts timed expired expires
+    corrupt corrupted corruption full exhausted exceeded exceeds overflow oom killed segfault
+    segmentation panic deadlock deadlocked locked lockout invalid illegal mismatch evicted
+    terminated aborted abort interrupted insufficient unhealthy throttled throttling revoked
+    readonly leak leaking lost reset violation violates conflict unresponsive offline backoff
+    misbehaving malformed unsupported unrecognized unresolved unmet exited dumped blocked lag
+    lagging breach breached compromised ransomware hacked attack ddos deleted wiped truncated
+    overheating fire smoke split inconsistent skew drift untrusted disconnected
+""")
+"""These name a fault of their own."""
+
+CAUSE_PHRASE = re.compile(
+    r"\b(?:no (?:space|such|route)|out of (?!the\b|office|hours)|too (?:many|large|long|quickly)"
+    r"|not (?:found|permitted|allowed|responding|ready|exist)|read-only|already in use|i/o)\b",
+    re.IGNORECASE,
+)
+
+FAULTS = SYMPTOMS | FAILURES | CAUSES
+
+ADDITIONS = listed("""
+    also too additionally plus meanwhile separately another besides however but well addition top
+    unrelated second both
+""")
+
+STAND_DOWN = re.compile(
+    r"""\b(?:resolved|recovered|recovery\ complete|cleared|fixed|solved|mitigated|remediated
+    |all\ (?:clear|good|fine)|back\ (?:to\ normal|up|online)|went\ away|gone|healthy|ok|okay|fine
+    |(?:works|working|up)\ (?:again|now)|succeeded|successful(?:ly)?|restored|closing|closed\ as
+    |planned|scheduled\ (?:\w+\ )?(?:maintenance|downtime|work|outage|restart|upgrade)
+    |(?<!since\ the\ )(?<!after\ the\ )maintenance|expected|intentional(?:ly)?|deliberate(?:ly)?
+    |on\ purpose|by\ design|drill|exercise|game\ ?day|chaos|simulat\w+|rehearsal|dry[ -]run
+    |(?<!load\ )test(?:s|ing)?|staging|sandbox|dev|qa|uat|preprod|decommission\w*|retired
+    |ignore|disregard|false\ (?:alarm|positive)|harmless|benign|silenced|muted|suppressed|snoozed
+    |no\ (?:action|need|longer|more|sign|further)|not\ (?:an?|the|this|that|it|happen\w*|need\w*)
+    |(?:not|never|n't|stopped)\ (?:\w+\ )?(?:see|seen|seeing|get|getting|got|show\w*|occur\w*)
+    |(?:do\ not|don'?t|never|not\ to|must\ not|shouldn'?t|should\ not)\ (?!know|understand)\w+
+    |hold\ off|hands\ off|stand\ down|leave\ (?:it|this|them|as)|wait\ (?:for|until)|freeze
+    |(?:i'?m|i\ am|we'?re|we\ are|already)\ (?:on\ it|handl\w+|working\ on|fixing|investigating)
+    |already\ \w+ed|(?:did|does)(?:\ not|n'?t)\ (?:help|fix)|made\ it\ worse|this\ time
+    |post-?mortem|retro(?:spective)?|rca|historical|for\ (?:reference|the\ record)|example
+    |documentation|docs|runbook|training|hypothetical(?:ly)?|if|whether|in\ case|suppose
+    |used\ to|previously|(?<!since\ )last\ (?:week|month|year|\w+day)|(?<!since\ )yesterday
+    |(?:days|weeks|months|years)\ ago|old\ (?:alert|log|ticket)|duplicate|withdrawn|cancell?ed
+    |instead|unlike|different|rather\ than|similar|ruled\ out|except)\b(?![.-]\w)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""Beside an error, these say that it is over, meant, imagined, or somebody else's."""
+
+TECHNOLOGIES = listed("""
+    nginx apache httpd haproxy envoy traefik varnish tomcat iis postgres postgresql pg pgbouncer
+    mysql mariadb oracle mssql mongo mongodb redis memcached cassandra elasticsearch opensearch
+    kafka zookeeper rabbitmq etcd consul vault docker containerd kubelet coredns postfix dovecot
+    ldap nfs ceph minio jenkins gitlab grafana prometheus celery sidekiq clickhouse
+""")
+
+PARTS = listed("""
+    database db disk disks dns network certificate cert cache replica primary memory cpu raid
+    storage volume switch router firewall vpn broker backup power
+""")
+
+CARRIERS = listed("kernel systemd java node python python3 docker dockerd bash sh stderr stdout")
+"""Programs that print on behalf of others, and so name no service."""
+
+PLAIN_HOSTS = listed("""
+    web www app srv server host node vm ip box machine prod prd worker ws pc desktop laptop edge
+    compute lb gw bastion jump eu us ap east west north south
+""")
+"""Parts of a host's name that name no service."""
+
+UNITS = r"""
+    %|[nuµm]?s|secs?|seconds?|milliseconds?|millis|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?
+    |[kmgtp]i?b?(?:ps|/s)?|b|bytes?|percent|x|rps|qps|[kmg]hz|st|nd|rd|th
+"""
+
+CODE_KEYS = listed("""
+    status code errno errcode errorcode exitcode statuscode error err exit exited signal sig http
+    https returned returning returns responded response rc ret retval result reason sqlstate
+    sqlcode state hresult eventid exception fault dsn xid msg smtp type alert stop opcode rcode
+""")
+"""The number after one of these is a code."""
+
+STATUS_CODES = frozenset(
+    map(str, [*range(400, 432), *range(450, 455), 499, *range(500, 512), *range(520, 555)])
+)
+
+SERVICE_PORTS = listed("""
+    21 22 25 53 80 88 110 123 143 389 443 445 465 587 636 993 11211 15672 26257 26379 27017 50051
+""")
+"""Beside any of four digits, the numbers that are a port even after a bare name."""
+
+SUBJECT_KEYS = listed("""
+    job queue task order container instance volume vm customer tenant account invoice shard
+    partition node device disk index snapshot pipeline build worker broker replica member slot
+""")
+"""The id after one of these says what is affected."""
+
+TRACING_KEYS = listed("request req trace span correlation thread tid ticket incident ray")
+
+CLIENT_KEYS = listed("from client rhost remote src peer by forwarded clientip")
+
+HOST_KEYS = listed("host hostname node nodename computer machine instance server workstation")
