@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autofix_tui.config.settings import Host, Settings
+from autofix_tui.config.settings import Host, HostGroup, Settings
 from autofix_tui.domain.errors import AutofixError, InvalidInputError
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.hosts import HostKey
@@ -34,6 +34,7 @@ class Fleet:
         self._agents = Agents()
         self._dialer = Dialer(settings, known_hosts, self._agents)
         self._lines: dict[str, Line] = {}
+        self._allow_list: tuple[HostGroup, ...] = ()
 
     async def run(
         self,
@@ -115,9 +116,18 @@ class Fleet:
             return await Job(host, shell, output, cancel).run(command, seconds)
 
     def _line(self, host: Host) -> Line:
+        self._drop_unlisted()
         if host.name not in self._lines:
             self._lines[host.name] = Line(host.name, self._dialer)
         return self._lines[host.name]
+
+    def _drop_unlisted(self) -> None:
+        settings = self._settings()
+        if settings.hosts != self._allow_list:
+            self._allow_list = settings.hosts
+            for name, line in self._lines.items():
+                if not settings.find_host(name):
+                    line.retire()
 
 
 @asynccontextmanager

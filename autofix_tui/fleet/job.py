@@ -5,7 +5,6 @@ import math
 from contextlib import suppress
 
 from autofix_tui.config.settings import Host
-from autofix_tui.domain.clock import duration
 from autofix_tui.domain.runs import Ending, Result
 from autofix_tui.fleet.output import Output
 from autofix_tui.fleet.shell import Shell
@@ -81,7 +80,7 @@ class Job:
             case ["stopped"] if self._cancelled:
                 return Result(Ending.CANCELLED, None, output, f"Cancelled, and ended on {name}.")
             case ["stopped"]:
-                detail = f"Still running after {duration(seconds)}, so it was ended on {name}."
+                detail = f"Still running after {seconds:g} s, so it was ended on {name}."
                 return Result(Ending.TIMED_OUT, None, output, detail)
             case ["survived"]:
                 cause = f"The command could not be ended, and may be running still on {name}."

@@ -48,7 +48,6 @@ class Line:
     def retire(self) -> None:
         if self._link:
             self._link.retire()
-        self._link = None
 
     def close(self) -> None:
         for link in self._every_link:
@@ -70,7 +69,7 @@ class Line:
                 raise self._failure  # those who queued behind a failed attempt share its answer
             try:
                 route = await self._dialer.route(self._name)
-                if not (self._link and await self._link.follows(route) and self._link):
+                if not (self._link and await self._link.follows(route)):
                     self.retire()
                     self._link = await self._dialer.dial(route)
                     self._every_link.add(self._link)

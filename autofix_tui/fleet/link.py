@@ -15,6 +15,7 @@ from autofix_tui.fleet.routes import Route
 from autofix_tui.fleet.shell import Shell, ShellEndedError
 from autofix_tui.fleet.stamps import Stamps
 
+LOOKUP_SECONDS = 1
 BLIND_SECONDS = 300
 """How long a name is taken to mean the same machine when only a jump can look it up."""
 
@@ -43,13 +44,11 @@ class Link:
 
     async def follows(self, route: Route) -> bool:
         """Would connecting afresh lead to the same machine, and trust it?"""
-        if self._retired or self._last.is_closed() or not self._trusted.hold():
-            return False
         if route is not self._route:
             if route.hops != self._route.hops or await self._name_has_moved():
                 return False
             self._route = route
-        return True
+        return not (self._retired or self._last.is_closed()) and self._trusted.hold()
 
     async def lend(self, dialect: Dialect, seconds: float) -> Shell:
         """A shell that has just answered. Pass it to `take_back`."""
@@ -139,11 +138,14 @@ class Link:
 
     async def _name_has_moved(self) -> bool:
         hop = self._route.hops[-1]
+        if _is_address(hop.hostname):
+            return False
         if self._first is not self._last or hop.get("proxycommand"):
-            return not _is_address(hop.hostname) and time.monotonic() > self._made + BLIND_SECONDS
+            return time.monotonic() > self._made + BLIND_SECONDS
         peer = self._last.get_extra_info("peername")
         try:
-            found = await asyncio.get_running_loop().getaddrinfo(hop.hostname, hop.port)
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                found = await asyncio.get_running_loop().getaddrinfo(hop.hostname, hop.port)
         except OSError:
             return False  # DNS may be the very fault that is being fixed
         return not peer or peer[0] not in {address[0] for *_, address in found}

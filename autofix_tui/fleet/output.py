@@ -21,53 +21,64 @@ class Output:
         self._on_output = on_output
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._redactor = Redactor()
-        self._shown: list[str] = []
-        self._end = bytearray()
+        self._redacted = bytearray()
+        self._streamed = 0
+        self._raw_end = bytearray()
+        self._skipped = 0
 
     def feed(self, data: bytes) -> None:
-        room = max(self._limit - self.size, 0)
         self.size += len(data)
-        if live := data[:room]:
-            self._show(self._redactor.feed(self._decoder.decode(live)))
-        self._end += data[room:]
-        del self._end[: -(self._half + LEAD_IN)]
+        if len(self._redacted) >= self._limit:
+            self._raw_end += data
+            excess = max(len(self._raw_end) - self._half - LEAD_IN, 0)
+            del self._raw_end[:excess]
+            self._skipped += excess
+        elif data:
+            self._redacted += self._redactor.feed(self._decoder.decode(data)).encode()
+            self._stream(_text(self._redacted[self._streamed : self._limit]))
 
     async def finish(self) -> str:
-        skipped = max(self.size - self._limit - len(self._end), 0)
-        redact = self._redact_after_gap if skipped else self._redact_rest
-        rest = (await asyncio.to_thread(redact) if self._end else redact()).encode()
-        shown = "".join(self._shown).encode()
-        if skipped:
-            self._show(self._abridge(b"", rest, self.size - len(shown)))
-            return self._abridge(shown, rest, self.size)
-        self._show(
-            rest.decode() if len(rest) <= self._half else self._abridge(b"", rest, len(rest))
+        redact = self._redact_after_gap if self._skipped else self._redact_rest
+        rest = (await asyncio.to_thread(redact) if self._raw_end else redact()).encode()
+        whole = bytes(self._redacted) + rest
+        size = (
+            len(self._redacted)
+            + self._skipped
+            + (len(self._raw_end) if self._skipped else len(rest))
         )
-        whole = shown + rest
-        return (
-            whole.decode() if len(whole) <= self._limit else self._abridge(whole, whole, len(whole))
-        )
+        if size <= self._limit:
+            self._stream(_text(whole[self._streamed :]))
+            return _text(whole)
+        tail = (rest if self._skipped else whole[self._half :])[-self._half :]
+        unseen = tail[-(size - self._streamed) :]
+        self._stream(_note(size - self._streamed - len(unseen)) + _text(unseen))
+        return _text(whole[: self._half]) + _note(size - self._half - len(tail)) + _text(tail)
 
     def _redact_rest(self) -> str:
-        text = self._decoder.decode(bytes(self._end), final=True)
+        text = self._decoder.decode(bytes(self._raw_end), final=True)
         return self._redactor.feed(text) + self._redactor.flush()
 
     def _redact_after_gap(self) -> str:
         # A line whose start is lost cannot be judged, however long it is.
-        lines = bytes(self._end).partition(b"\n")[2]
+        if not (first_line := self._raw_end.find(b"\n") + 1):
+            return ""
         self._decoder.reset()
-        redactor = Redactor()
-        redactor.feed(self._decoder.decode(lines[: -self._half]))
-        tail = self._decoder.decode(lines[-self._half :], final=True)
-        return redactor.feed(tail) + redactor.flush()
+        self._redactor = Redactor()
+        lead_in = max(first_line, LEAD_IN)
+        self._redactor.feed(self._decoder.decode(bytes(self._raw_end[:lead_in])))
+        self._raw_end, self._skipped = self._raw_end[lead_in:], self._skipped + lead_in
+        return self._redact_rest()
 
-    def _abridge(self, start: bytes, end: bytes, size: int) -> str:
-        head, tail = start[: self._half], end[-self._half :]
-        note = f"\n[{max(size - len(head) - len(tail), 0):,} bytes left out]\n"
-        return head.decode(errors="ignore") + note + tail.decode(errors="ignore")
+    def _stream(self, text: str) -> None:
+        self._streamed += len(text.encode())
+        if text and self._on_output:
+            self._on_output(text)
 
-    def _show(self, text: str) -> None:
-        if text:
-            self._shown.append(text)
-            if self._on_output:
-                self._on_output(text)
+
+def _text(data: bytes | bytearray) -> str:
+    """Drops a character that a cut has split."""
+    return data.decode(errors="ignore")
+
+
+def _note(left_out: int) -> str:
+    return f"\n[{left_out:,} bytes left out]\n" if left_out > 0 else ""

@@ -5,6 +5,7 @@ It must answer a greeting before each, so a dead connection is found out while n
 """
 
 import asyncio
+import re
 import secrets
 import time
 from collections.abc import Callable
@@ -16,6 +17,8 @@ from asyncssh import SSHClientConnection, SSHClientProcess
 from autofix_tui.fleet.dialects import Dialect
 from autofix_tui.fleet.output import Output
 
+WORDS = re.compile(rb"((exit|timer) -?\d{1,10}|ready|started|stopped|survived|idle)\n")
+LONGEST_WORDS = 20
 WINDOW = 1 << 16
 FLOOD_BYTES = 1 << 15
 REST_PER_WORK = 9
@@ -114,17 +117,12 @@ class Shell:
 
 def take_words(data: bytes, sign: bytes) -> tuple[bytes, list[str], bytes]:
     """Splits off the output before the first signed line, that line's words, and the rest."""
-    text, found, after = data.partition(sign)
-    if found:
-        line, ended, rest = after.partition(b"\n")
-        return (
-            (text, line.decode(errors="replace").split(), rest)
-            if ended
-            else (text, [], sign + after)
-        )
-    start = data.rfind(sign[:1], -len(sign))
-    if start >= 0 and sign.startswith(data[start:]):
-        return data[:start], [], data[start:]
+    start = data.find(sign)
+    if start >= 0 and (line := WORDS.match(data, start + len(sign))):
+        return data[:start], line[0].decode().split(), data[line.end() :]
+    start = data.rfind(sign[:1], -len(sign) - LONGEST_WORDS)
+    if start >= 0 and sign.startswith(data[start : start + len(sign)]):
+        return data[:start], [], data[start:]  # the rest of the line is on its way
     return data, [], b""
 
 
