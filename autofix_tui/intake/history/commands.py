@@ -1,0 +1,178 @@
+"""Tells commands from the output, settings and prose around them."""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+from autofix_tui.domain.runbooks import Risk
+from autofix_tui.rules.policy import Policy
+
+_CMDLET = (
+    r"(?:Add|Clear|Copy|Disable|Dismount|Enable|Get|Import|Install|Invoke|Mount|Move|New|Register"
+    r"|Remove|Rename|Repair|Reset|Resize|Restart|Restore|Resume|Set|Start|Stop|Suspend|Test"
+    r"|Uninstall|Unlock|Update)-[A-Z][A-Za-z]+"
+)
+# Programs whose names no sentence uses as a word.
+_TOOL = r"""(?:[a-z][\w-]*(?:ctl|adm|-cli|-admin)|apt|apt-get|yum|dnf|zypper|apk|pip3?|npm|helm|oc
+    |docker(?:-compose)?|podman|certbot|psql|pg_\w+|rm|mv|cp|ln|chmod|chown|mkdir|pkill|killall
+    |umount|lvextend|resize2fs|xfs_\w+|growpart|fsck|logrotate|iptables|ufw|nmcli|ipconfig|netsh
+    |iisreset|gpupdate|w32tm|klist|sfc|dism|taskkill|certutil|chronyc|ntpdate|nodetool|postsuper
+    |postqueue|faillock|usermod|chage|rndc|swapon|swapoff|modprobe|sed|curl|ssh|rsync|terraform
+    |ansible(?:-playbook)?|gcloud|az|aws|git|vacuumdb|reindexdb|tnsping|df|du|sc)(?:\.exe)?"""
+# Programs that are also words, or the names of services.
+_WORD = r"""(?:service|kill|find|mount|net|touch|truncate|echo|make|ip|reboot|shutdown|nginx|mysql
+    |mongosh|vault|consul|ceph|python3?|bash|sh|cd|export|su|tar|gzip|reg|passwd|postfix|openssl)"""
+_SCRIPT = r"(?:\.[/\\][\w./\\-]+|/[\w./-]*bin/[\w.-]+|[\w./\\:-]+\.(?:sh|ps1|bat))"
+_PREFIX = r"(?:sudo[ ]+|[A-Z_]+=\S*[ ]+)"
+_COMMAND = re.compile(
+    rf"""{_PREFIX}*(?:{_CMDLET}\b|{_SCRIPT}(?:\s|$)|(?:reboot|iisreset|gpupdate)$
+        |{_TOOL}[ ]+[^\s=:]|{_WORD}[ ]+[^\s=:]|[a-z][\w.-]*(?:[ ][\w./-]+){{0,3}}[ ]--?[a-zA-Z])
+      | sudo[ ]+\S""",
+    re.VERBOSE,
+)
+_OUTPUT = re.compile(
+    r"""[\w./\[\]-]+:(?:\s|$) | \d | \[\w | [A-Z][A-Za-z]*[ ]+[A-Za-z\d] | [\w.]+[ ]+=[ ] | [●*+|=-]
+      | \S+[ ](?:"\S+"[ ])?(?:restarted|deleted|created|configured|scaled|rolled[ ]back)$""",
+    re.VERBOSE,
+)
+_PROMPT = re.compile(
+    r"\s*(?:\$ |PS(?: [^>\n]{0,100})?> ?|[A-Z]:\\[^>\n]{0,100}> ?|\[?[\w.-]+@[\w.-]+[: ][^$#\n]{0,100}[$#] )"
+)
+_SHELLS = ("sh", "bash", "zsh", "shell", "powershell", "pwsh", "ps1", "ps", "cmd", "bat", "batch")
+_UNSAID = ("", "console", "shell-session", "terminal", "text", "txt", "plain", "none")
+_STATEFUL = re.compile(r"(?:cd|pushd|export|source|set|Set-Location) |\w+=\S*$|\w+=[\"'$]|\$\w+ ?=")
+_SYNTAX = re.compile(
+    r"""\\.|(?<!\S)\#.*|<<-?[ ]?["']?\w+["']?|["'{}()]
+      | (?:^|(?<=;)|(?<=;[ ]))\s*(?:if(?![ ]?\()|fi|do|done|case|esac)\b""",
+    re.VERBOSE,
+)
+
+_BARE_START = re.compile(
+    rf"(?<![\w./`=-])(?:sudo[ ]|{_CMDLET}\b|{_SCRIPT}|(?:{_TOOL}|{_WORD})[ ])", re.VERBOSE
+)
+_ARGUMENT = re.compile(r"""[ ]*((?:"[^"\n]*"|'[^'\n]*'|[^\s"'`])+)""")
+_PROSE = re.compile(
+    r"""(?:a|about|after|afterwards|again|alone|also|an|and|as|at|because|before|brought|but|by|can
+      |could|did|didn't|do|does|first|fixes|for|from|got|had|has|have|helps|here|if|in|instead|is
+      |it|made|manually|may|might|no|not|now|of|on|once|only|or|should|since|so|that|the|then|this
+      |to|too|twice|until|was|we|were|when|which|while|will|with|without|works|would|yet|[a-z]{2,}ed
+      |[-–—]|->|=>|\(.*)[.,;:!?]*""",
+    re.VERBOSE,
+)
+_ACTS = re.compile(
+    r" (?:(?:re)?start|stop|reload|renew|install|upgrade|clean|flush\w*|rollout|rollback|delete"
+    r"|scale|drain|(?:un)?cordon|apply|prune|makestep|repair|reset|revert|enable|disable|purge\w*)\b"
+)
+_NEEDS_AN_OBJECT = re.compile(
+    r"(?:sudo )?(?:systemctl|kubectl|oc|helm|docker|podman|git|apt|yum|dnf|pip|npm)"
+    r"(?: rollout)? [a-z]+"
+)
+_LONGEST_BARE = 1000
+
+
+def is_command(text: str) -> bool:
+    return bool(_COMMAND.match(text[:300]))
+
+
+def commands_in(code: str, language: str) -> tuple[str, ...]:
+    """The commands of a block of code, without its prompts, comments and output."""
+    if language not in _SHELLS + _UNSAID:
+        return ()
+    lines = code.strip("\n").split("\n")
+    if language not in _SHELLS:
+        lines = [f"$ {line[2:]}" if _is_root_prompt(line, lines) else line for line in lines]
+    prompted = any(_PROMPT.match(line) for line in lines)
+    commands = []
+    remaining = iter(lines)
+    for line in remaining:
+        prompt = _PROMPT.match(line)
+        first = line[prompt.end() if prompt else 0 :].strip()
+        if prompted:
+            wanted = bool(prompt)
+        else:
+            wanted = not _OUTPUT.match(first) and (language in _SHELLS or is_command(first))
+        if wanted and first and not first.startswith(("#", "REM ", "::")):
+            commands.append("\n".join(_continued(first, remaining)))
+    # Each command gets its own shell, so those that lean on a `cd` or a variable stay together.
+    if any(_STATEFUL.match(command) for command in commands[:-1]):
+        return ("\n".join(commands),)
+    return tuple(commands)
+
+
+def _is_root_prompt(line: str, lines: list[str]) -> bool:
+    return line is lines[0] and line.startswith("# ") and is_command(line[2:])
+
+
+def _continued(line: str, remaining: Iterator[str]) -> Iterator[str]:
+    depth, quote, heredoc = 0, "", ""
+    while True:
+        yield line
+        if heredoc:
+            heredoc = "" if line.strip() == heredoc else heredoc
+        else:
+            for token in map(str.strip, _SYNTAX.findall(line)):
+                if quote:
+                    quote = "" if token == quote or (token[0] == "#" and quote in token) else quote
+                elif token in ("'", '"'):
+                    quote = token
+                elif token.startswith("<<"):
+                    heredoc = token.strip("<- \"'")
+                else:
+                    depth += token in ("{", "(", "if", "do", "case")
+                    depth -= token in ("}", ")", "fi", "done", "esac")
+        goes_on = line.rstrip().endswith((" \\", " `", "|", "&&", " ^"))
+        if not (goes_on or depth > 0 or quote or heredoc):
+            return
+        if (following := next(remaining, None)) is None:
+            return
+        line = following
+
+
+def bare_commands(line: str) -> Iterator[tuple[int, int]]:
+    """Where commands stand in a line of prose that does not mark them."""
+    position = 0
+    while found := _BARE_START.search(line, position):
+        start = end = found.start()
+        while argument := _ARGUMENT.match(line, end, start + _LONGEST_BARE):
+            word = argument[1]
+            if _PROSE.fullmatch(word) and not _is_flag_value(line[start:end], word):
+                break
+            end = argument.end()
+            if word[-1] in ".,;:!?" and word != "\\;" and not _goes_on(line, end):
+                end -= len(word) - len(word.rstrip(".,;:!?"))
+                break
+        if end - start < _LONGEST_BARE and _stands_alone(line[start:end]):
+            yield start, end
+        position = max(end, found.end())
+
+
+def _is_flag_value(command: str, word: str) -> bool:
+    return word.endswith("ed") and bool(re.search(r" (?:-\w|restart|start|stop|reload)$", command))
+
+
+def _goes_on(line: str, end: int) -> bool:
+    return line[end - 1] == ";" and bool(_BARE_START.match(line, end + 1))
+
+
+def _stands_alone(command: str) -> bool:
+    """`lsnrctl start` is a command, but `docker restart` and `service outage` are only talk."""
+    if not is_command(command) or _NEEDS_AN_OBJECT.fullmatch(command):
+        return False
+    if re.match(
+        rf"sudo \S+ |{_CMDLET} |{_SCRIPT}|service \S+ (?:re|st)|net st\w+ |kill \d", command
+    ):
+        return not command.startswith("/") or " -" in command or command.endswith(".sh")
+    if re.match(r"\S+(?: \S+){0,3}? (?:--?\w|[/~]\w)", command):
+        return True
+    return bool(re.match(rf"{_TOOL}[ ]", command, re.VERBOSE) and _ACTS.search(command))
+
+
+@lru_cache(maxsize=10_000)
+def only_reads(command: str) -> bool:
+    verdict = _policy().classify(command, "powershell" if re.search(_CMDLET, command) else "sh")
+    return verdict.risk is Risk.READ
+
+
+@cache
+def _policy() -> Policy:
+    return Policy.load()

@@ -1,0 +1,86 @@
+"""Dates as exports and people write them. One with no zone is taken as UTC."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from dateutil import parser
+
+from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.domain.text import shorten
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+DAY = rf"""(?ix: \d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)
+    | \d\d?(?:st|nd|rd|th)?[-/ ]{_MONTH}[-/ ,]{{1,2}}(?:\d{{4}}|\d\d(?!:))
+    | {_MONTH}[ ]\d\d?(?:st|nd|rd|th)?,?[ ]\d{{4}} )"""
+TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp][Mm])?(?:\s?(?:Z|[+-]\d\d:?\d\d|[A-Z]{2,3}T|UTC)\b)?"
+_MOMENT = re.compile(rf"(?<![\d.])(?P<day>{DAY})(?!\d)(?:(?:T|,?\s+(?:at\s)?)(?P<time>{TIME}))?")
+_NUMERIC = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+_ZONES = {
+    name: hours * 3600
+    for name, hours in dict(
+        EST=-5, EDT=-4, CDT=-5, CST=-6, MST=-7, MDT=-6, PST=-8, PDT=-7, BST=1, CET=1, CEST=2
+    ).items()  # noqa: C408
+}
+_SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
+
+
+class Dates:
+    """Reads the dates of one file, which settle between them whether day or month comes first."""
+
+    def __init__(self, written: Iterable[str]) -> None:
+        pairs = {found.groups() for text in written if (found := _NUMERIC.match(text))}
+        orders = {int(one) > 12 for one, two in pairs if (int(one) > 12) != (int(two) > 12)}
+        self._day_first = orders.pop() if len(orders) == 1 else None
+
+    def read(self, text: str) -> datetime | None:
+        text = text.strip()
+        if not text:
+            return None
+        with suppress(ValueError, OverflowError):
+            moment = self._parse(text)
+            if 1970 <= moment.year < 2200:
+                return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        raise InvalidInputError(f"{shorten(text, 40)!r} is not a date. Write it as 2026-01-31.")
+
+    def _parse(self, text: str) -> datetime:
+        if re.fullmatch(r"\d{10}(?:\d{3}|\.\d+)?", text):
+            return datetime.fromtimestamp(int(text[:10]), UTC)
+        if re.fullmatch(r"[3-6]\d{4}(?:[.,]\d+)?", text):
+            days = float(text.replace(",", "."))
+            return _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86400))
+        with suppress(ValueError):
+            return datetime.fromisoformat(text)
+        found = _MOMENT.search(text)
+        if not found:
+            raise ValueError(text)
+        # Read apart, days and times repeat often enough for a cache to carry a large export.
+        day = _parsed(found["day"], self._is_day_first(found["day"]))
+        return datetime.combine(day, _parsed(found["time"] or "0:00", False).timetz())
+
+    def _is_day_first(self, day: str) -> bool:
+        found = _NUMERIC.match(day)
+        if not found:
+            return not day[:4].isdigit()
+        one, two = map(int, found.groups())
+        if one == two or max(one, two) > 12:
+            return one > 12
+        if self._day_first is None:
+            raise InvalidInputError(
+                f"The date {day} could have its day or its month first, and no other date in the"
+                " file settles it. Write it as 2026-01-31."
+            )
+        return self._day_first
+
+
+def dates_in(text: str) -> list[str]:
+    return [found[0] for found in _MOMENT.finditer(text)]
+
+
+@lru_cache(maxsize=100_000)
+def _parsed(text: str, day_first: bool) -> datetime:
+    return parser.parse(
+        text, dayfirst=day_first, tzinfos=lambda name, offset: _ZONES.get(name or "", offset or 0)
+    )

@@ -1,0 +1,128 @@
+"""JSON Lines: plain records of `{id, text, fix?, worked?}`, and the lessons of an export."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.domain.imports import Skipped
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.intake.history.dates import Dates
+from autofix_tui.intake.history.records import Attempt, Entry, Record, holds_secret, place
+from autofix_tui.rules.redaction import redact
+
+_DATE_KEYS = ("date", "at", "resolved_at", "created_at", "timestamp", "time", "when")
+_ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_WITH_RUNBOOK = (Kind.WORKED, Kind.FAILED, Kind.DID_NOT_HOLD, Kind.WRITTEN)
+_REQUIRED = {
+    **dict.fromkeys(Kind, ("about",)),
+    **dict.fromkeys(_WITH_RUNBOOK, ("signature", "runbook")),
+    **dict.fromkeys((Kind.SAME_FAULT, Kind.NOT_THE_SAME), ("signature", "about")),
+    Kind.INCIDENT: ("signature",),
+}
+
+Fields = dict[str, Any]
+
+
+class _Line(Struct):
+    text: str
+    id: str | int | None = None
+    fix: str | list[str] | None = None
+    worked: bool | int | str | None = None
+    cause: str | None = None
+    note: str | None = None
+
+
+def starts(text: str) -> bool:
+    return bool(re.match(r'(?:[^\n]*\n){0,3}?\s*\[?\s*\{\s*"', text[:10_000]))
+
+
+def read(text: str) -> Iterator[Entry]:
+    lines = list(_decoded(text))
+    if not any(isinstance(fields, dict) for _, _, fields in lines):
+        raise InvalidInputError(f"no line of it is a JSON object ({lines[0][2]})")
+    dates = Dates(_date(fields) for _, _, fields in lines if isinstance(fields, dict))
+    for unit, number, fields in lines:
+        if isinstance(fields, str):
+            yield Skipped(place(unit, number, None), fields)
+            continue
+        ref = fields.get("id")
+        where = place(unit, number, str(ref) if isinstance(ref, str | int) else None)
+        try:
+            exported = fields.keys() >= {"kind", "at", "by"}
+            yield _restored(fields) if exported else _record(where, fields, dates)
+        except (msgspec.ValidationError, InvalidInputError) as error:
+            yield Skipped(where, redact(str(error)))
+
+
+def _decoded(text: str) -> Iterator[tuple[str, int, Fields | str]]:
+    """Each record's fields, or why it has none. A whole JSON document is read too."""
+    try:
+        document = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        pass
+    else:
+        items = document if isinstance(document, list) and document else [document]
+        unit = "item" if items is document else "line"
+        yield from ((unit, number, _fields(item)) for number, item in enumerate(items, 1))
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                yield "line", number, _fields(msgspec.json.decode(line))
+            except (msgspec.DecodeError, RecursionError) as error:
+                yield "line", number, f"It is not JSON: {error}."
+
+
+def _fields(item: object) -> Fields | str:
+    if not isinstance(item, dict):
+        return "It is not a JSON object."
+    return {key.strip().lower(): value for key, value in item.items()}
+
+
+def _date(fields: Fields) -> str:
+    return next((str(fields[key]) for key in _DATE_KEYS if fields.get(key)), "")
+
+
+def _record(where: str, fields: Fields, dates: Dates) -> Record:
+    line = msgspec.convert(fields, _Line)
+    answer = "true" if line.worked is None else str(line.worked).strip().lower()
+    if answer not in _ANSWERS:
+        raise InvalidInputError("`worked` must be true or false.")
+    written = [line.fix] if isinstance(line.fix, str) else line.fix or []
+    commands = tuple(redact(command) for command in written if command.strip())
+    kind = Kind.WORKED if _ANSWERS[answer] else Kind.FAILED
+    note = redact(line.note or "")
+    ref = None if line.id is None else redact(str(line.id))
+    at = dates.read(_date(fields))
+    return Record(
+        where=where,
+        ref=ref,
+        identity=f"{ref} {at}",
+        text=redact(line.text),
+        at=at,
+        cause=redact(line.cause or ""),
+        ending=note,
+        attempts=(Attempt(kind, commands, note),) if commands else (),
+    )
+
+
+def _restored(fields: Fields) -> Lesson:
+    lesson = msgspec.convert(fields, Lesson)
+    for field in ("id", *_REQUIRED[lesson.kind]):
+        if not getattr(lesson, field):
+            raise InvalidInputError(f"A lesson of kind {lesson.kind} needs `{field}`.")
+    if lesson.at.tzinfo is None:
+        raise InvalidInputError("Its `at` has no time zone.")
+    if runbook := lesson.runbook:
+        if not runbook.commands:
+            raise InvalidInputError("Its runbook has no commands.")
+        if holds_secret((*runbook.commands, runbook.probe or "")):
+            raise InvalidInputError("A command of its runbook holds a secret.")
+    worded = ("about", "signature", "text", "cause", "note", "ref")
+    redacted = {field: redact(value) for field in worded if (value := getattr(lesson, field))}
+    return replace(lesson, restored=True, **redacted)

@@ -1,0 +1,226 @@
+"""Markdown pages: a postmortem tells what was run, and a runbook what to run."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import groupby
+
+from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.domain.imports import Skipped
+from autofix_tui.domain.lessons import Kind
+from autofix_tui.intake.history import cues
+from autofix_tui.intake.history.commands import commands_in, only_reads
+from autofix_tui.intake.history.cues import Cue
+from autofix_tui.intake.history.dates import Dates, dates_in
+from autofix_tui.intake.history.outline import Outline, Section, is_field, outline_of
+from autofix_tui.intake.history.records import Attempt, Entry, Record
+from autofix_tui.intake.history.references import called_the_same, refs_in
+from autofix_tui.intake.history.story import (
+    Clause,
+    Passage,
+    attempts_in,
+    cause_in,
+    clauses_of,
+    introduction,
+)
+from autofix_tui.rules.redaction import redact
+
+_LONGEST_PAGE = 1024 * 1024
+_RUNBOOK = re.compile(r"run ?book|playbook|how[- ]to|\bsop\b|procedure|troubleshooting", re.I)
+_POSTMORTEM = re.compile(r"post-?\s?mortem|incident (?:review|report)|\brca\b|\bpir\b|retro", re.I)
+_LOOKS_BACK = re.compile(r"timeline|what happened|lessons|what (?:went|we|did)|action items", re.I)
+_PAST = re.compile(r"\b(?:we|i) (?:\w+ )?(?:ran|tried|\w{3,}ed)\b|\b(?:was|were|had)\b", re.I)
+_SYMPTOMS = re.compile(
+    r"symptom|when to use|summary|impact|overview|^(?:the )?(?:problem|issue|alerts?|errors?)\b"
+    r"|detection|what happened|description|meaning|signs|tl;dr|what (?:we|you) s",
+    re.I,
+)
+_CAUSE = re.compile(r"\bcauses?\b|^why\b|what went wrong", re.I)
+_ALTERNATIVE = re.compile(r"(?:option|alternative|case|scenario|if|otherwise|last resort)\b", re.I)
+_FAULT = re.compile(
+    r"err|fail|fatal|panic|exception|refus|denied|timed? ?out|expired|cannot|can't|could not|unable"
+    r"|\bno \w+|\bnot\b|\bfull\b|\bdown\b|stuck|crash|oom|out of|exhaust|too many|\b[45]\d\ds?\b"
+    r"|slow|high|\blag|outage|lock|unexpected|invalid|killed|missing|firing|unavailable|broke",
+    re.I,
+)
+_LABEL = re.compile(rf"^(?:{_RUNBOOK.pattern}|{_POSTMORTEM.pattern})\s*[:–—-]\s*", re.I)
+_TICKET_FIELD = re.compile(
+    r"(?:tickets?|jira|incident|issue|pagerduty|servicenow|tracking|id|ref)\b"
+)
+_DATE_FIELD = re.compile(
+    r"(?:incident[ _])?date|when|start|occurred|(?:last[ _])?(?:updated|reviewed)"
+)
+
+
+def has_markup(text: str) -> bool:
+    return bool(re.search(r"^(?:#{1,6} \S|```|~~~|={3,}$|-{3,}$)", text, re.MULTILINE))
+
+
+def read(stem: str, text: str) -> Iterator[Entry]:
+    if len(text) > _LONGEST_PAGE:
+        raise InvalidInputError("a Markdown page may be at most 1 MB. Split it.")
+    text = redact(text)
+    for page in _one_for_each_fault(outline_of(text)):
+        ref = page.title or "page" if stem == "-" else stem
+        where = f"{ref} ({page.title})" if page.title not in ("", ref) else ref
+        try:
+            yield _record(where, ref, page, text)
+        except InvalidInputError as error:
+            yield Skipped(where, str(error))
+
+
+def _one_for_each_fault(page: Outline) -> list[Outline]:
+    """A troubleshooting guide has a chapter for each fault, with symptoms and a fix of its own."""
+    chapters = [
+        Outline(
+            heading[0],
+            page.fields | {"type": page.title},
+            [Section(one.headings[1:], one.blocks) for one in sections],
+        )
+        for heading, sections in groupby(page.sections, lambda section: section.headings[:1])
+        if heading and not cues.cue_of_heading(heading[0]) and not _SYMPTOMS.search(heading[0])
+    ]
+    fixed = [
+        chapter
+        for chapter in chapters
+        if any(_setting(one) is Cue.WORKED for one in chapter.sections)
+    ]
+    guide = _RUNBOOK.search(page.title) and not any(
+        _SYMPTOMS.search(section.headings[0]) or _setting(section) in (Cue.WORKED, Cue.ACTION)
+        for section in page.sections
+        if len(section.headings) == 1
+    )
+    return fixed if len(fixed) > 1 else chapters if guide and len(chapters) > 1 else [page]
+
+
+def _record(where: str, ref: str, page: Outline, text: str) -> Record:
+    passages = [
+        Passage(text=block.text, language=block.language, part=part, setting=_setting(section))
+        for part, section in enumerate(page.sections)
+        for block in section.blocks
+    ]
+    is_runbook = _is_runbook(page)
+    attempts = _procedures(page, passages) if is_runbook else attempts_in(passages)
+    title = _LABEL.sub("", page.title)
+    fault = _fault(title, page.sections)
+    if not attempts and not _FAULT.search(fault) and not _POSTMORTEM.search(page.title):
+        raise InvalidInputError("It tells of no fault and no fix.")
+    at = _date(ref, page, text, is_runbook)
+    fields = " ".join(value for name, value in page.fields.items() if _TICKET_FIELD.match(name))
+    named = [] if is_runbook else refs_in(f"{page.title} {fields}") + called_the_same(text)
+    causes = (
+        one.prose for one in page.sections if one.headings and _CAUSE.search(one.headings[-1])
+    )
+    return Record(
+        where=where,
+        ref=ref,
+        identity=f"{page.title} {None if is_runbook else at}",
+        text=fault,
+        title=title,
+        at=at,
+        cause=next(filter(None, causes), "")
+        or page.fields.get("root cause", "")
+        or ("" if is_runbook else cause_in(passages)),
+        ending=" ".join(one.prose for one in page.sections if _setting(one) is Cue.WORKED),
+        attempts=attempts,
+        same_incident=tuple(other for other in dict.fromkeys(named) if other != ref),
+    )
+
+
+def _setting(section: Section) -> Cue | None:
+    said = [cue for heading in section.headings if (cue := cues.cue_of_heading(heading))]
+    if Cue.NOT_RUN in said:
+        return Cue.NOT_RUN
+    telling = [cue for cue in said if cue is not Cue.ACTION] or said
+    return telling[-1] if telling else None
+
+
+def _is_runbook(page: Outline) -> bool:
+    called = " ".join(
+        [page.title, *(page.fields.get(name, "") for name in ("type", "kind", "tags"))]
+    )
+    headings = " ".join(heading for section in page.sections for heading in section.headings)
+    if _POSTMORTEM.search(called) or _RUNBOOK.search(called):
+        return not _POSTMORTEM.search(called)
+    if _LOOKS_BACK.search(headings) or "date" in page.fields:
+        return False
+    return len(_PAST.findall(" ".join(section.prose for section in page.sections))) < 2
+
+
+def _fault(title: str, sections: list[Section]) -> str:
+    """The error as the page quotes it, else the title and the first words about the fault."""
+    early = [one for one in sections if not one.headings or _SYMPTOMS.search(one.headings[-1])]
+    others = [one for one in sections if _setting(one) is None]
+    for block in (block for section in early + others for block in section.blocks):
+        is_output = block.language is not None and not commands_in(block.text, block.language)
+        if (is_output or block.quoted) and _FAULT.search(block.text):
+            return block.text.strip()
+    prose = [
+        block.text
+        for section in early
+        for block in section.blocks
+        if block.language is None and not is_field(block.text)
+    ]
+    for quoted in re.findall(r'[`"“]([^`"”]+)[`"”]', " ".join(prose)):
+        if len(quoted.split()) > 2 and _FAULT.search(quoted) and not commands_in(quoted, ""):
+            return str(quoted)
+    return "\n".join([title, *prose[:1]]).strip()
+
+
+def _date(ref: str, page: Outline, text: str, is_runbook: bool) -> datetime | None:
+    stated = " ".join(value for name, value in page.fields.items() if _DATE_FIELD.match(name))
+    # Three small numbers in the body may as well be a version.
+    in_body = [date for date in dates_in(text) if re.search(r"\d{4}|[A-Za-z]{3}", date)]
+    written = dates_in(stated) + dates_in(ref) + ([] if is_runbook else in_body)
+    if not written:
+        return None
+    try:
+        return Dates(written).read(written[0])
+    except InvalidInputError:
+        if not dates_in(ref):
+            raise
+        return Dates(written).read(dates_in(ref)[0])
+
+
+def _procedures(page: Outline, passages: list[Passage]) -> tuple[Attempt, ...]:
+    """The steps that a runbook page gives, as one procedure or one for each of its options."""
+    clauses = clauses_of(passages)
+    labelled = any(
+        one.commands and one.passage.setting in (Cue.WORKED, Cue.ACTION) for one in clauses
+    )
+    options: dict[tuple[str, ...], list[Clause]] = {}
+    notes: dict[tuple[str, ...], dict[str, None]] = {}
+    for index, clause in enumerate(clauses):
+        wanted = (Cue.WORKED, Cue.ACTION) if labelled else (None,)
+        lead = introduction(clauses, index)
+        if clause.passage.setting in wanted and _is_step(
+            clause, lead, clauses[index + 1 : index + 3]
+        ):
+            option = tuple(filter(_ALTERNATIVE.match, page.sections[clause.passage.part].headings))
+            options.setdefault(option, []).append(clause)
+            said = [*option, *(one.sentence for one in reversed(lead)), clause.sentence]
+            notes.setdefault(option, {}).update(dict.fromkeys(said))
+    return tuple(
+        Attempt(
+            Kind.WRITTEN,
+            tuple(command for step in steps for command in step.commands),
+            " ".join(notes[option]),
+        )
+        for option, steps in options.items()
+    )
+
+
+def _is_step(clause: Clause, lead: list[Clause], following: list[Clause]) -> bool:
+    if not clause.commands or all(map(only_reads, clause.commands)):
+        return False
+    own = [clause, *(one for one in lead if not one.commands)]
+    after = [one for one in following if one.sentence == clause.sentence and not one.commands]
+    if any(cues.WARNING.search(one.words) for one in own):
+        return False
+    if any(
+        cues.RELAPSE.search(one.words) for one in [clause, *after] if not one.words.startswith("if")
+    ):
+        return False
+    return not any(
+        cues.is_check(f"{one.words} §") for one in own if not one.words.startswith("then")
+    )

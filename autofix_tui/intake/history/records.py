@@ -1,0 +1,114 @@
+"""One past incident, whatever file it came from, and the lessons that it teaches."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from autofix_tui.domain.imports import Skipped
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.runbooks import Plan, Runbook
+from autofix_tui.domain.signatures import Signature
+from autofix_tui.domain.text import shorten
+from autofix_tui.rules.redaction import REDACTED, redact
+from autofix_tui.rules.signatures import signature_of
+from autofix_tui.rules.slots import bind, generalise
+
+_LONGEST_NOTE = 1000
+
+
+class Attempt(Struct, frozen=True):
+    kind: Kind
+    commands: tuple[str, ...]
+    note: str = ""
+    at: datetime | None = None
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """Its reader has redacted all of it."""
+
+    where: str
+    ref: str | None
+    identity: str
+    """What tells it from another record of the same fault, and is the same in a later export."""
+    text: str
+    title: str = ""
+    at: datetime | None = None
+    cause: str = ""
+    ending: str = ""
+    """How it ended, in words."""
+    attempts: tuple[Attempt, ...] = ()
+    same_incident: tuple[str, ...] = ()
+
+
+Entry = Record | Lesson | Skipped
+
+
+def place(unit: str, number: int, ref: str | None) -> str:
+    return f"{unit} {number} ({shorten(redact(ref), 60)})" if ref else f"{unit} {number}"
+
+
+def holds_secret(commands: tuple[str, ...]) -> bool:
+    return any(REDACTED in redact(command) for command in commands)
+
+
+def lessons_of(
+    record: Record, source: str, by: str, undated: datetime
+) -> tuple[list[Lesson], str | None]:
+    """The record's lessons, and why some or all of it was left out."""
+    signature = signature_of(record.text)
+    if not signature.text:
+        return [], "It does not describe a fault."
+    attempts = [attempt for attempt in record.attempts if not holds_secret(attempt.commands)]
+    reason = None
+    if len(attempts) < len(record.attempts):
+        reason = "A command holds a secret, so it was left out. The fault was kept."
+    unfixed = all(attempt.kind is Kind.FAILED for attempt in attempts)
+
+    lessons: list[Lesson] = []
+    repeats: Counter[object] = Counter()
+    for attempt in attempts or [Attempt(Kind.INCIDENT, ())]:
+        said = (attempt.kind, attempt.commands)
+        repeats[said] += 1
+        content = msgspec.json.encode((record.identity, record.text, said, repeats[said]))
+        at = attempt.at or record.at or undated
+        ending = record.ending if unfixed and record.ending not in attempt.note else ""
+        lessons.append(
+            Lesson(
+                id=sha256(content).hexdigest()[:20],
+                kind=attempt.kind,
+                at=max(at, lessons[-1].at + timedelta(microseconds=1)) if lessons else at,
+                by=by,
+                signature=signature.text,
+                text=_words(record, signature),
+                ref=record.ref,
+                same_incident=record.same_incident,
+                cause=_brief(record.cause),
+                note=_brief(f"{attempt.note} {ending}"),
+                runbook=_runbook(attempt.commands, signature) if attempt.commands else None,
+                imported_from=source,
+            )
+        )
+    return lessons, reason
+
+
+def _words(record: Record, signature: Signature) -> str:
+    """Recall by meaning needs the title too: it often names the service where the log does not."""
+    if record.title in signature.excerpt:
+        return signature.excerpt
+    return f"{shorten(record.title, 200)}\n{signature.excerpt}"
+
+
+def _brief(words: str) -> str:
+    return shorten(" ".join(words.split()), _LONGEST_NOTE)
+
+
+def _runbook(commands: tuple[str, ...], signature: Signature) -> Runbook:
+    runbook = generalise(Plan(None, commands), signature, None)
+    if runbook.slots and bind(runbook, signature, None).problems:
+        values = (masked.value for masked in signature.slots)
+        literals = (value for value in values if any(value in command for command in commands))
+        return Runbook(commands, one_offs=tuple(dict.fromkeys((*runbook.one_offs, *literals))))
+    return runbook

@@ -1,0 +1,238 @@
+"""Follows an account of an incident to find what was run, and what came of it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from msgspec import Struct
+
+from autofix_tui.domain.lessons import Kind
+from autofix_tui.intake.history import cues
+from autofix_tui.intake.history.commands import commands_in, is_command, only_reads
+from autofix_tui.intake.history.cues import Cue
+from autofix_tui.intake.history.records import Attempt
+
+_CODE = re.compile(r"``(.+?)``|`([^`]+)`")
+_SENTENCE = re.compile(r"(?:``.+?``|`[^`]+`|[^.!?]|[.!?](?!\s|$))+[.!?]*")
+_CLAUSE_BREAK = re.compile(
+    r";\s|,?\s(?=(?:but|so|because|since \w+ \w|until|then|instead of|rather than)\b)|,\s(?=(?:and )?§)"
+)
+_REASON = ("because", "since")
+_RAN = re.compile(r"\b(?:ran|run|running|executed|tried):? $", re.IGNORECASE)
+_NEW_TACK = re.compile(r"\b(?:instead|so|then|next|finally)\b")
+_REACH = 6
+"""How many clauses away from a command its outcome may be told."""
+
+
+class Passage(Struct, frozen=True, kw_only=True):
+    """A paragraph with its code in backticks, or a block of code."""
+
+    text: str
+    language: str | None = None
+    """None for prose."""
+    part: int = 0
+    """The section or the comment that it is in."""
+    setting: Cue | None = None
+    """What its heading or its column says of it."""
+    at: datetime | None = None
+
+
+@dataclass(slots=True)
+class Clause:
+    passage: Passage
+    sentence: str
+    words: str
+    """In lower case, with § for each command."""
+    commands: tuple[str, ...] = ()
+
+    @property
+    def cue(self) -> Cue | None:
+        return None if self.words.startswith(_REASON) else cues.cue_of(self.words)
+
+    @property
+    def is_block(self) -> bool:
+        return self.passage.language is not None
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in _SENTENCE.findall(text) if sentence.strip()]
+
+
+def clauses_of(passages: Iterable[Passage]) -> list[Clause]:
+    clauses: list[Clause] = []
+    for passage in passages:
+        if passage.language is None:
+            for sentence in sentences(passage.text):
+                clauses += _clauses(passage, sentence)
+        elif commands := commands_in(passage.text, passage.language):
+            comments = " ".join(re.findall(r"(?:^|\s)# (.{0,200})", passage.text)).lower()
+            clauses.append(Clause(passage, "", comments, commands))
+    return clauses
+
+
+def _clauses(passage: Passage, sentence: str) -> Iterator[Clause]:
+    commands = []
+
+    def mark(code: re.Match[str]) -> str:
+        text = (code[1] or code[2]).strip().removeprefix("$ ")
+        said_to_run = _RAN.search(sentence, max(0, code.start() - 12), code.start())
+        if is_command(text) or (said_to_run and re.match(r"[a-z][\w./-]* [^=]", text)):
+            commands.append(text)
+            return "§"
+        return "something"
+
+    marked = _CODE.sub(mark, sentence.replace("§", "")).lower().replace("’", "'")
+    remaining = iter(commands)
+    for words in _CLAUSE_BREAK.split(marked):
+        own = tuple(next(remaining) for _ in range(words.count("§")))
+        yield Clause(passage, sentence, words[:1000], own)
+
+
+def introduction(clauses: list[Clause], index: int) -> list[Clause]:
+    """The clauses of the paragraph that leads up to a block, the nearest first."""
+    block = clauses[index]
+    before = clauses[max(0, index - _REACH) : index][::-1] if block.is_block else []
+    if not before or before[0].is_block or before[0].passage.part != block.passage.part:
+        return []
+    return [clause for clause in before if clause.passage is before[0].passage]
+
+
+def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> tuple[Attempt, ...]:
+    clauses = clauses_of(passages)
+    told: list[tuple[Clause, Cue | None, list[str]]] = []
+    for index, clause in enumerate(clauses):
+        if clause.commands and not all(map(only_reads, clause.commands)):
+            outcome, words = _outcome(clauses, index)
+            if outcome is not Cue.CHECK:
+                told.append((clause, outcome, words))
+    if closed_as_fixed and told and told[-1][1] is Cue.ACTION:
+        clause, _, words = told[-1]
+        if _is_last_word(clause, clauses):
+            told[-1] = (clause, Cue.WORKED, words)
+    return _gathered(told)
+
+
+def _is_last_word(clause: Clause, clauses: list[Clause]) -> bool:
+    """A fixed ticket ends on it, and nobody calls it a try."""
+    last = [other for other in clauses if other.passage.part == clause.passage.part]
+    doubted = any(cues.TRIED.search(one.words) or cues.BY_ITSELF.search(one.words) for one in last)
+    return clauses[-1].sentence == clause.sentence and last[-1] is clauses[-1] and not doubted
+
+
+def _outcome(clauses: list[Clause], index: int) -> tuple[Cue | None, list[str]]:
+    """What became of a clause's commands, and the sentences that say so."""
+    clause = clauses[index]
+    setting = clause.passage.setting
+    lead = introduction(clauses, index)
+    words = [*(one.sentence for one in reversed(lead)), clause.sentence]
+    cue = _own_cue(clause, lead)
+    if setting is Cue.NOT_RUN or (setting is Cue.CHECK and cue not in (Cue.WORKED, Cue.FAILED)):
+        return setting, words
+    if cue is Cue.CHECK:
+        return cue, words
+    for later in _sequel(clauses, index):
+        said = later.cue
+        if cue is Cue.NOT_RUN:
+            cue = Cue.ACTION if cues.TAKEN_UP.search(later.words) else cue
+            if cue is Cue.NOT_RUN:
+                continue
+        elif cues.DISOWNED.search(later.words) and cue in (None, Cue.ACTION):
+            return Cue.NOT_RUN, words
+        elif cue is Cue.FAILED or _moves_on(later):
+            break
+        if cues.BY_ITSELF.search(later.words):
+            return None, words
+        if said in (Cue.FAILED, Cue.WORKED):
+            cue = said
+            words.append(later.sentence)
+    if setting is Cue.FAILED and cue is not Cue.NOT_RUN:
+        return setting, words
+    return (setting if setting is Cue.WORKED and cue in (None, Cue.ACTION) else cue), words
+
+
+def _own_cue(clause: Clause, lead: list[Clause]) -> Cue | None:
+    if clause.sentence.endswith("?") or clause.words.startswith(_REASON):
+        return Cue.NOT_RUN
+    if not clause.is_block or clause.cue in (Cue.NOT_RUN, Cue.FAILED):
+        return clause.cue
+    for position, said in enumerate(lead):
+        # A clause with a command of its own speaks of that one.
+        if said.commands:
+            break
+        cue = cues.cue_of(f"{said.words} §") if position == 0 else said.cue
+        if cue is Cue.FAILED and clause.passage.setting is Cue.WORKED:
+            return None if lead[0].sentence.endswith(":") else Cue.NOT_RUN
+        if cue or _NEW_TACK.search(said.words):
+            return cue
+    return None
+
+
+def _sequel(clauses: list[Clause], index: int) -> Iterator[Clause]:
+    """What is told after a command, up to the next one and its introduction."""
+    passage = clauses[index].passage
+    for position in range(index + 1, min(len(clauses), index + 1 + _REACH)):
+        later = clauses[position]
+        if later.passage.part != passage.part and passage.at is None:
+            return
+        if later.commands:
+            if later.cue is not Cue.CHECK and not all(map(only_reads, later.commands)):
+                return
+        elif _introduces_block(clauses, position) and later.passage is not passage:
+            return
+        else:
+            yield later
+
+
+def _introduces_block(clauses: list[Clause], position: int) -> bool:
+    sentence = clauses[position].sentence
+    rest = clauses[position : position + _REACH]
+    block = next((clause for clause in rest if clause.sentence != sentence), None)
+    return bool(block and block.is_block and not all(map(only_reads, block.commands)))
+
+
+def _moves_on(clause: Clause) -> bool:
+    """Something else was done or went wrong, and what follows is about that."""
+    words = re.sub(
+        r"\b(?:errors?|alerts?|it|that|this|which) (?:\w+ )?(?:stop|clear)\w+", "", clause.words
+    )
+    other_action = cues.ACTION.search(words) and not re.match(r"\W*(?:it|that|this|which)\b", words)
+    return bool(other_action or cues.ONSET.search(words)) and not clause.words.startswith(_REASON)
+
+
+def _gathered(told: list[tuple[Clause, Cue | None, list[str]]]) -> tuple[Attempt, ...]:
+    """Steps that lead up to one outcome are one attempt. Works backwards from the outcomes."""
+    attempts: list[Attempt] = []
+    following: Clause | None = None
+    for clause, outcome, words in reversed(told):
+        note = " ".join(dict.fromkeys(filter(None, words)))
+        if following and _is_step_towards(clause, outcome, following, attempts[-1].kind):
+            rest = attempts.pop()
+            note = rest.note if note in rest.note else f"{note} {rest.note}"[:2000]
+            attempts.append(Attempt(rest.kind, clause.commands + rest.commands, note, rest.at))
+        elif outcome in (Cue.WORKED, Cue.FAILED):
+            kind = Kind.WORKED if outcome is Cue.WORKED else Kind.FAILED
+            attempts.append(Attempt(kind, clause.commands, note, clause.passage.at))
+        else:
+            following = None
+            continue
+        following = clause
+    return tuple(reversed(attempts))
+
+
+def _is_step_towards(clause: Clause, outcome: Cue | None, following: Clause, kind: Kind) -> bool:
+    if clause.passage.part != following.passage.part or clause.commands == following.commands:
+        return False
+    if outcome is Cue.WORKED:
+        return kind is Kind.WORKED and clause.passage.setting is Cue.WORKED
+    if outcome not in (None, Cue.ACTION):
+        return False
+    if kind is Kind.WORKED and cues.TRIED.search(clause.words):
+        return False
+    return clause.passage is following.passage or (clause.is_block and following.is_block)
+
+
+def cause_in(passages: Iterable[Passage]) -> str:
+    prose = (passage.text for passage in passages if passage.language is None)
+    stated = (one for text in prose for one in sentences(text) if cues.CAUSE.search(one.lower()))
+    return next((sentence for sentence in stated if not sentence.endswith("?")), "")
