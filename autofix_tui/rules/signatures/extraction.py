@@ -28,7 +28,7 @@ _TELLING_ALONE = 4
 
 _CHUNK = re.compile(r"\S.{0,3999}(?!\S)|\S{1,4000}")
 _DECORATION = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|```|[\x00-\x08\x0e-\x1f\x7f\u200b-\u200f\ufeff]")
-_TYPOGRAPHY = str.maketrans("“”„‘’–—\u00a0", "\"\"\"''-- ")
+_TYPOGRAPHY = str.maketrans("“”„‘’–—\u00a0", '"""\'\'-- ')
 _MASK = re.compile(r"<(?:n|id|ip|host|pod|user|time|port|pid|path)>")
 _UNMASKED = re.compile(r"\d\d:\d\d:\d\d")
 _OVER = re.compile(r"resolved|recover|restored|cleared|back to|maintenance|reconnected|planned")
@@ -102,7 +102,7 @@ def _choose(statements: list[Statement]) -> tuple[list[Statement], list[Statemen
             return said, []
     chosen = set(map(id, claims))
     fault = " ".join(dict.fromkeys(each.text for each in claims))[:LONGEST_SIGNATURE]
-    asides = []
+    asides: list[Statement] = []
     for each in said:
         if id(each) not in chosen:
             (claims if _matters(each, fault) else asides).append(each)

@@ -193,7 +193,9 @@ class _Reader:
 
     def _is_logger(self, word: str, found: re.Match[str]) -> bool:
         marked = found.string[found.end() : found.end() + 48].lstrip().startswith(("- ", ": "))
-        return marked or bool(_LOGGER.fullmatch(word) and found.string.startswith(" [", found.end()))
+        return marked or bool(
+            _LOGGER.fullmatch(word) and found.string.startswith(" [", found.end())
+        )
 
     def _take_source(self, found: re.Match[str], name: str) -> bool:
         values: list[Masked] = []

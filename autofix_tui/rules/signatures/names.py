@@ -34,12 +34,15 @@ _DEVICE = re.compile(
 )
 _TERM = re.compile(
     r"(?:sha|md|aes|rsa|utf|ipv|tlsv?|sslv?|http|ext|nfsv?|smb|int|uint|float|base|win|amd|arm|x"
-    r"|raid|ssh|oauth|log|ec|s|k|p|v|l|iso|latin|route|tcp|udp|python|php|java|jdk)-?\d+(?:[._]\d+)?[a-z]?"
+    r"|raid|ssh|oauth|log|ec|s|k|p|v|l|iso|latin|route|tcp|udp"
+    r"|python|php|java|jdk)-?\d+(?:[._]\d+)?[a-z]?"
     r"|[1-5]xx|\d{3}s|.*\.(?:service|socket|conf|ya?ml|json|so|dll|exe|py|js|go)",
     re.IGNORECASE,
 )
 _TICKET = re.compile(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD)-?\d+")
-_CODE = re.compile(r"[A-Z]{1,12}[-_]?\d{3,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+")
+_CODE = re.compile(
+    r"[A-Z]{1,12}[-_]?\d{3,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+"
+)
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _RANDOM = re.compile(
     r"0x[0-9a-f]+|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}|[a-z]*\d{5,}\w*",
@@ -47,7 +50,8 @@ _RANDOM = re.compile(
 )
 _USER = re.compile(
     r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)*\.(?!service|socket)[a-z]{2,}\b)
-    |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ |\b(?:password|publickey)\ for\ (?!user|invalid|illegal)
+    |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ +
+        |\b(?:password|publickey)\ for\ (?!user|invalid|illegal)
         |\b(?:r?user(?:[\ _]?(?:name|id))?|logname|account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
         |\b(?:user(?:name)?|account)\ ["'])
       |\b(?:user|account(?:\ for)?|lock(?:ed|out)(?:\ out)?\ for)\ (?!user|account))
@@ -57,11 +61,15 @@ _USER = re.compile(
 _MENTIONS_USER = re.compile(r"@|user|account|password|publickey|logname|lock")
 _ABOUT_SIGNING_IN = re.compile(r"lock|log(?:ged)? ?[io]n|passw|auth|sign|sudoers|quota|disabled")
 _SERVICE_ACCOUNT = re.compile(r"(?:^|[_.-])(?:svc|service|app|api|rw|ro|repl\w*)(?:$|[_.-])")
-_NOT_A_USER = CHATTER | PARTS | listed("""
+_NOT_A_USER = (
+    CHATTER
+    | PARTS
+    | listed("""
     name password login logon session sessions table service directory profile data input group
     unknown agent space must quota token lockout policy store pool lookup limit list settings
     account accounts access credentials sync portal api auth file mailbox
 """)
+)
 _NOT_A_NAME = re.compile(r"(?:ed|ing|tion|ment)$")
 _PEER = re.compile(r"connect|reach|dial|upstream|resolv", re.IGNORECASE)
 

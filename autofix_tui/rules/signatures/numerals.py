@@ -101,7 +101,9 @@ def _is_code(number: str, place: Place) -> bool:
         return True
     if number in STATUS_CODES:
         named = key in _PID_KEYS or key in _ID_KEYS or key in SUBJECT_KEYS or key == "line"
-        assigned = before.rstrip().endswith(("=", ":", "[", "#", "/", ",", "|")) or _AFTER_SOURCE_FILE.search(before)
+        assigned = before.rstrip().endswith(
+            ("=", ":", "[", "#", "/", ",", "|")
+        ) or _AFTER_SOURCE_FILE.search(before)
         if not named and (not assigned or _ABOUT_STATUS.match(after) or key in FAILURES):
             return True
     if before[-2:] in ("(", " (") and after.startswith((":", ")", ", '", ', "')):

@@ -79,10 +79,15 @@ class Parts(NamedTuple):
 
 
 def _claim(statement: str) -> Claim:
-    sources = []
+    sources, message = split_sources(statement)
+    return Claim(sources, terms_of(message))
+
+
+def split_sources(statement: str) -> tuple[tuple[str, ...], str]:
+    sources: list[str] = []
     while True:
         name, colon, rest = statement.partition(": ")
         if not colon or " " in name or not is_source(name):
-            return Claim(tuple(sources), terms_of(statement))
+            return tuple(sources), statement
         sources.append(name.lower())
         statement = rest

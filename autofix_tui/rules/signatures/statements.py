@@ -40,7 +40,8 @@ _SIGN_OFF = re.compile(
 )
 _ROUTINE = re.compile(
     r"Start(?:ing|ed) |Stopping |Finished |Reached target|Listening |Accepted |New session"
-    r"|Removed session|session (?:opened|closed)|\(\w+\) CMD |.*(?:GET|POST|HEAD) /\S* .{0,12}\b20\d\b"
+    r"|Removed session|session (?:opened|closed)|\(\w+\) CMD "
+    r"|.*(?:GET|POST|HEAD) /\S* .{0,12}\b20\d\b"
 )
 _DEEPEST = 6
 

@@ -5,7 +5,8 @@ import re
 _MOST_FRAMES = 2
 _PYTHON = re.compile(r'File "(?P<file>[^"]+)", line \d+(?:, in (?P<name>\S+))?')
 _CALL = re.compile(
-    r"at (?:async |new )?(?P<name>[^\s(]+)(?: \[as \w+\])? ?\((?P<file>[^()]*)\)(?: ~?\[.*| in .*| \{)?"
+    r"at (?:async |new )?(?P<name>[^\s(]+)(?: \[as \w+\])? ?\((?P<file>[^()]*)\)"
+    r"(?: ~?\[.*| in .*| \{)?"
 )
 _BARE_FILE = re.compile(r"at (?:async )?(?P<name>)(?P<file>\S+:\d+:\d+)(?: \{)?")
 _GO_CALL = re.compile(r"(?P<name>[\w./-]+\.(?:\(\*?\w+\)\.)?[\w.]+|panic)\((?P<file>)[^()]*\)")

@@ -47,11 +47,16 @@ CHATTER = (GRAMMAR | PERSONAL) | listed("""
 """)
 """A clause made of these alone says nothing of the fault."""
 
-VAGUE = CHATTER | QUIET_LEVELS | LOUD_LEVELS | listed("""
+VAGUE = (
+    CHATTER
+    | QUIET_LEVELS
+    | LOUD_LEVELS
+    | listed("""
     errors failed failure fail fails failing exception problem problems issue issues broken broke
     wrong something anything nothing went unknown unexpected occurred not no doesn't isn't won't
     work works working test testing redacted null none undefined n firing bad thing stuff
 """)
+)
 """A signature made of these alone identifies nothing."""
 
 SYMPTOMS = listed("""

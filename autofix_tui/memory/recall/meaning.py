@@ -1,0 +1,135 @@
+"""Finds the known signature that is closest in meaning. One thread, off the loop, uses it."""
+
+from collections import deque
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from autofix_tui.domain.signatures import Signature
+from autofix_tui.memory.recall.embedder import Embedder
+from autofix_tui.memory.recall.overlap import WordIndex
+from autofix_tui.memory.recall.vectors import Rows, Vector, Vectors
+from autofix_tui.memory.recall.wording import Style, keywords, message_of, spelt_out, style_of
+
+_OVERLAP_WEIGHT = 0.4
+_CANDIDATES = 8
+_EMBEDDED_ON_DEMAND = 2
+_MOST_CONTEXT = 1200
+
+# The least that counts as a match.
+_SCORE_FOR_PROSE = 0.39
+_SCORE_ACROSS_STYLES = 0.6
+_OVERLAP_FOR_LOGS = 0.5
+"""One program's log lines are all much alike to the model, so their words decide."""
+_OVERLAP_ALONE = 0.3
+
+
+class MeaningIndex:
+    def __init__(self) -> None:
+        self._rows: dict[str, int] = {}
+        self._signatures: list[str] = []
+        self._contexts: list[str] = []
+        self._removed: list[int] = []
+        self._words = WordIndex()
+        self._embedder: Embedder | None = None
+        self._vectors = Vectors(0)
+        self.backlog: deque[int] = deque()
+        """Rows that wait for their vector."""
+
+    def use(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._vectors = Vectors(embedder.dimensions)
+        self.backlog = deque(self._rows.values())
+
+    def close(self) -> None:
+        if self._embedder:
+            self._embedder.close()
+
+    def add(self, signature: str, context: str) -> None:
+        row = self._rows.setdefault(signature, len(self._signatures))
+        if row == len(self._signatures):
+            self._signatures.append(signature)
+            self._contexts.append(context[:_MOST_CONTEXT])
+            self._words.add(row, self._keywords_of(row))
+        else:
+            old = self._contexts[row]
+            merged = (context if old in context else f"{old}\n{context}")[:_MOST_CONTEXT]
+            if context in old or merged == old:
+                return
+            before = self._keywords_of(row)
+            self._contexts[row] = merged
+            self._words.add(row, self._keywords_of(row) - before)
+            self._vectors.drop(row)
+        if self._embedder:
+            self.backlog.append(row)
+
+    def remove(self, signature: str) -> None:
+        if (row := self._rows.pop(signature, None)) is not None:
+            self._removed.append(row)
+            self._vectors.drop(row)
+
+    def embed_next(self) -> None:
+        self._embed(self.backlog[0])
+        self.backlog.popleft()
+
+    def closest(self, new: Signature, rejected: Collection[str]) -> tuple[str, float] | None:
+        """The best known signature that applies, and how close it is, from 0 to 1."""
+        spelt = spelt_out(new.text)
+        words = keywords(spelt)
+        if not words or not self._rows:
+            return None
+        barred = [*self._removed, *(self._rows[each] for each in rejected if each in self._rows)]
+        shares = self._words.shared(words)
+        shares[barred] = 0
+        rows = _best(shares)
+        scores = shares[rows]
+        if self._embedder:
+            rows, cosines = self._with_nearest(self._embedder.of_query(spelt), rows, barred)
+            scores = cosines + _OVERLAP_WEIGHT * shares[rows]
+        style = style_of(new.excerpt or new.text)
+        for place in np.argsort(-scores, kind="stable")[:_CANDIDATES]:
+            row, score = int(rows[place]), float(scores[place])
+            if self._applies(row, score, new.text, style):
+                return self._signatures[row], min(score, 1.0)
+        return None
+
+    def _with_nearest(
+        self, vector: Vector, rows: Rows, barred: list[int]
+    ) -> tuple[Rows, NDArray[np.float32]]:
+        # A lesson counts at once, however long the backlog in front of it.
+        for row in rows[:_EMBEDDED_ON_DEMAND]:
+            self._embed(int(row))
+        self._vectors.reserve(len(self._signatures))
+        rows = np.concatenate([rows, self._vectors.near(vector)])
+        rows = np.setdiff1d(rows, barred) if barred else np.unique(rows)
+        return rows, self._vectors.cosines(vector, rows)
+
+    def _applies(self, row: int, score: float, new: str, style: Style) -> bool:
+        known = self._signatures[row]
+        if style is Style.PROSE:
+            return score >= (_SCORE_FOR_PROSE if self._embedder else _OVERLAP_ALONE)
+        if self._embedder:
+            written_up = bool(self._contexts[row]) and style_of(known) is Style.PROSE
+            if score >= _SCORE_ACROSS_STYLES and (written_up or style is Style.OUTPUT):
+                return True
+            if score < _SCORE_ACROSS_STYLES:
+                return False
+        ours, theirs = (keywords(spelt_out(message_of(each))) for each in (known, new))
+        weight = self._words.weight
+        return 2 * weight(ours & theirs) > _OVERLAP_FOR_LOGS * (weight(ours) + weight(theirs))
+
+    def _keywords_of(self, row: int) -> set[str]:
+        return keywords(f"{spelt_out(self._signatures[row])} {spelt_out(self._contexts[row])}")
+
+    def _embed(self, row: int) -> None:
+        signature = self._signatures[row]
+        if self._embedder and row not in self._vectors and self._rows.get(signature) == row:
+            self._vectors.put(row, self._embedder.of_lesson(signature, self._contexts[row]))
+
+
+def _best(shares: NDArray[np.float64]) -> Rows:
+    rows = np.flatnonzero(shares > shares.max() / 2)
+    if len(rows) > _CANDIDATES:
+        rows = rows[np.argpartition(-shares[rows], _CANDIDATES)[:_CANDIDATES]]
+    return rows[np.argsort(-shares[rows], kind="stable")]

@@ -1,0 +1,171 @@
+"""Recall as the engine uses it, on its event loop."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Collection
+from concurrent.futures import Future
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from autofix_tui.config.settings import MemorySettings
+from autofix_tui.domain.health import Finding
+from autofix_tui.domain.signatures import Likeness, Signature
+from autofix_tui.domain.text import shorten
+from autofix_tui.memory.recall import model
+from autofix_tui.memory.recall.exact import AgreementIndex
+from autofix_tui.memory.recall.worker import Worker
+from autofix_tui.rules.signatures import compare
+from autofix_tui.rules.signatures.agreement import CLOSEST_LOOK_ALIKE
+
+if TYPE_CHECKING:
+    from autofix_tui.memory.recall.meaning import MeaningIndex
+
+log = logging.getLogger(__name__)
+
+_SUBJECT = "Recall by meaning"
+_FROM_A_FOLDER = (
+    f"copy {model.TOKENIZER} and {model.WEIGHTS} of {model.REPOSITORY} into a folder,"
+    " and name it in config.toml: [memory] model"
+)
+
+
+class Recall:
+    def __init__(self, settings: MemorySettings, vectors: Path) -> None:
+        self._folder = Path(settings.model).expanduser() if settings.model else model.cache_folder()
+        self._may_download = settings.download and not settings.model
+        self._vectors = vectors
+        self._agreements = AgreementIndex()
+        self._worker = Worker()
+        self._preparing: asyncio.Task[None] | None = None
+        self._trouble = ""
+        self.state = "off"
+        """The model is ready, loading, downloading or off."""
+
+    @property
+    def pending(self) -> int:
+        return self._worker.pending
+
+    def start(self) -> None:
+        self._prepare_once()
+        self._worker.catch_up()
+
+    async def close(self) -> None:
+        if self._preparing:
+            self._preparing.cancel()
+            self._preparing = None
+        await self._worker.close()
+
+    async def fetch_model(self) -> Finding:
+        self._prepare_once()
+        while self._preparing and not self._preparing.done():
+            await asyncio.wait([self._preparing])
+        if self.state == "ready":
+            return Finding("ok", _SUBJECT, f"on, with the model in {self._folder}")
+        message = f"off: {self._trouble}. Signatures and shared words still match"
+        again = "Check that huggingface.co can be reached, or " if self._may_download else ""
+        remedy = again + _FROM_A_FOLDER
+        return Finding("warning", _SUBJECT, message, remedy[0].upper() + remedy[1:])
+
+    def add(self, signature: str, context: str = "") -> None:
+        if context or signature not in self._agreements:
+            self._agreements.add(signature)
+            self._change(signature, context)
+
+    def remove(self, signature: str) -> None:
+        self._agreements.remove(signature)
+        self._change(signature, None)
+
+    def agreeing(self, signature: str) -> list[Likeness]:
+        return self._agreements.agreeing(signature)
+
+    async def suggest(
+        self, signature: Signature, rejected: Collection[str] = ()
+    ) -> Likeness | None:
+        if not self._agreements:
+            return None
+        await self._loaded()
+        barred = tuple(rejected)
+        found = await self._worker.ask(lambda index: index.closest(signature, barred))
+        if found is None:
+            return None
+        known, closeness = found
+        if known not in self._agreements:  # removed meanwhile
+            return await self.suggest(signature, rejected)
+        similarity = round(CLOSEST_LOOK_ALIKE * closeness, 3)
+        return replace(compare(known, signature.text), similarity=similarity)
+
+    async def indexed(self) -> None:
+        await self._loaded()
+        if self.state == "ready":
+            await asyncio.shield(self._worker.catch_up())
+
+    def _change(self, signature: str, context: str | None) -> None:
+        self._worker.change(signature, context)
+        if self._preparing:
+            self._worker.catch_up()
+
+    async def _loaded(self) -> None:
+        if self._preparing and self.state == "loading":
+            await asyncio.wait([self._preparing])
+
+    def _prepare_once(self) -> None:
+        if self._preparing is None or (self._preparing.done() and self.state == "off"):
+            present = model.weights_in(self._folder) is not None
+            self.state = "loading" if present else "downloading" if self._may_download else "off"
+            self._preparing = asyncio.create_task(self._prepare())
+
+    async def _prepare(self) -> None:
+        if self.state == "off":
+            self._trouble = f"there is no model in {self._folder}"
+            return
+        if self.state == "downloading":
+            if await self._download():
+                await self._load()
+        elif not await self._load() and self._may_download:
+            # The cached model is damaged. In a task of its own, nobody waits for its replacement.
+            self.state = "downloading"
+            self._preparing = asyncio.create_task(self._prepare())
+
+    async def _download(self) -> bool:
+        done: Future[None] = Future()
+        done.set_running_or_notify_cancel()
+
+        def fetch() -> None:
+            try:
+                model.download(self._folder)
+                done.set_result(None)
+            except Exception as error:  # the hub's client and its transports share no base class
+                done.set_exception(error)
+
+        # A daemon thread, since an executor's would keep a stopping engine alive.
+        threading.Thread(target=fetch, name="model download", daemon=True).start()
+        try:
+            await asyncio.wrap_future(done)
+        except Exception as error:
+            self._turn_off("the model could not be downloaded", error)
+            return False
+        return True
+
+    async def _load(self) -> bool:
+        def load(index: "MeaningIndex") -> None:
+            from autofix_tui.memory.recall.embedder import Embedder
+
+            index.use(Embedder(self._folder, self._vectors))
+
+        self.state = "loading"
+        try:
+            await self._worker.ask(load)
+        except Exception as error:  # tokenizers and onnxruntime raise bare exceptions
+            self._turn_off(f"the model in {self._folder} could not be loaded", error)
+            return False
+        self.state = "ready"
+        self._worker.catch_up()
+        return True
+
+    def _turn_off(self, what: str, error: Exception) -> None:
+        self.state = "off"
+        self._trouble = f"{what} ({shorten(' '.join(str(error).split()), 160)})"
+        log.warning("%s is off: %s", _SUBJECT, self._trouble)

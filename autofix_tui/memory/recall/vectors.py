@@ -1,0 +1,60 @@
+"""Nearest neighbours by meaning: a sweep over one bit per dimension, then exact cosines."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.int8]
+Rows = NDArray[np.intp]
+
+_SWEPT = 256
+"""How many rows the sweep hands on to be measured exactly."""
+
+
+class Vectors:
+    def __init__(self, dimensions: int) -> None:
+        self._vectors = np.zeros((0, dimensions), np.int8)
+        # One long run per 64 dimensions, which is what numpy sweeps fastest.
+        self._signs = np.zeros((dimensions // 64, 0), np.uint64)
+        self._present = np.zeros(0, np.bool_)
+
+    def __contains__(self, row: int) -> bool:
+        return row < len(self._present) and bool(self._present[row])
+
+    def put(self, row: int, vector: Vector) -> None:
+        self.reserve(row + 1)
+        self._vectors[row] = vector
+        self._signs[:, row] = self._signs_of(vector)
+        self._present[row] = True
+
+    def drop(self, row: int) -> None:
+        if row in self:
+            self._present[row] = False
+
+    def reserve(self, rows: int) -> None:
+        if rows > len(self._present):
+            more = rows + rows // 8 + 64 - len(self._present)
+            self._vectors = np.pad(self._vectors, ((0, more), (0, 0)))
+            self._signs = np.pad(self._signs, ((0, 0), (0, more)))
+            self._present = np.pad(self._present, (0, more))
+
+    def near(self, vector: Vector) -> Rows:
+        distances = np.where(self._present, np.uint16(0), np.uint16(10_000))
+        for signs, wanted in zip(self._signs, self._signs_of(vector), strict=True):
+            distances += np.bitwise_count(signs ^ wanted)
+        if len(distances) <= _SWEPT:
+            return np.flatnonzero(self._present)
+        limit = np.partition(distances, _SWEPT)[_SWEPT]
+        closer, tied = np.flatnonzero(distances < limit), np.flatnonzero(distances == limit)
+        rows = np.concatenate([closer, tied])[:_SWEPT]
+        return np.compress(self._present[rows], rows)
+
+    def cosines(self, vector: Vector, rows: Rows) -> NDArray[np.float32]:
+        """Zero for a row that has no vector yet."""
+        ours, theirs = self._vectors[rows].astype(np.float32), vector.astype(np.float32)
+        # einsum, since a matrix product would wake BLAS's spinning threads.
+        lengths = np.sqrt(np.einsum("ij,ij->i", ours, ours) * np.square(theirs).sum())
+        cosines: NDArray[np.float32] = np.einsum("ij,j->i", ours, theirs) / np.maximum(lengths, 1)
+        return cosines
+
+    def _signs_of(self, vector: Vector) -> NDArray[np.uint64]:
+        return np.packbits(vector[: len(self._signs) * 64] > 0).view(np.uint64)
