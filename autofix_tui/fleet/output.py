@@ -41,11 +41,7 @@ class Output:
         redact = self._redact_after_gap if self._skipped else self._redact_rest
         rest = (await asyncio.to_thread(redact) if self._raw_end else redact()).encode()
         whole = bytes(self._redacted) + rest
-        size = (
-            len(self._redacted)
-            + self._skipped
-            + (len(self._raw_end) if self._skipped else len(rest))
-        )
+        size = max(self.size, len(whole) + self._skipped) if self._skipped else len(whole)
         if size <= self._limit:
             self._stream(_text(whole[self._streamed :]))
             return _text(whole)
@@ -66,7 +62,7 @@ class Output:
         self._redactor = Redactor()
         lead_in = max(first_line, LEAD_IN)
         self._redactor.feed(self._decoder.decode(bytes(self._raw_end[:lead_in])))
-        self._raw_end, self._skipped = self._raw_end[lead_in:], self._skipped + lead_in
+        del self._raw_end[:lead_in]
         return self._redact_rest()
 
     def _stream(self, text: str) -> None:

@@ -39,6 +39,9 @@ class Proxy(asyncio.SubprocessProtocol):
         self.complaint = (self.complaint + data.decode(errors="replace"))[-300:]
 
     def stop(self) -> None:
-        if self._process and self._process.get_returncode() is None:
+        process, self._process = self._process, None
+        if process and process.get_returncode() is None:
             with suppress(ProcessLookupError):
-                os.killpg(self._process.get_pid(), signal.SIGKILL)
+                os.killpg(process.get_pid(), signal.SIGKILL)
+        if process:
+            process.close()

@@ -32,6 +32,7 @@ supervise() {
     wait $timer
     # The timer ran out, or was rung early with SIGALRM.
     case $? in 0 | 142) stop ;; esac
+    wait
 }
 
 stop() {

@@ -245,10 +245,9 @@ async def test_an_account_without_a_shell_says_so(rig, serve):
 
 @pytest.mark.parametrize("pwsh", [installed("pwsh")])
 async def test_powershell(rig, serve, tmp_path, pwsh):
-    (tmp_path / "powershell").write_text(
-        f"#!/bin/sh\nexport POWERSHELL_TELEMETRY_OPTOUT=1 DOTNET_ROOT={os.getenv('DOTNET_ROOT', '')}"
-        f'\nexec {shutil.which(pwsh)} "$@"\n'
-    )
+    variables = f"POWERSHELL_TELEMETRY_OPTOUT=1 DOTNET_ROOT={os.getenv('DOTNET_ROOT', '')}"
+    program = Path(shutil.which(pwsh)).resolve()
+    (tmp_path / "powershell").write_text(f'#!/bin/sh\n{variables} exec {program} "$@"\n')
     (tmp_path / "powershell").chmod(0o755)
     login = f'PATH={tmp_path}:$PATH exec sh -c "$SSH_ORIGINAL_COMMAND"'
     rig.config.write_text(serve(f"ForceCommand {login}").client_config())
