@@ -1,6 +1,10 @@
 import os
 
+import pytest
 from hypothesis import settings
+
+from tests.support.engine import Engine, Fault
+from tests.support.sshd import Sshd
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -9,3 +13,21 @@ os.environ.pop("SSH_AUTH_SOCK", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def ssh_server(tmp_path_factory):
+    """One real sshd that stands for every host."""
+    with Sshd(tmp_path_factory.mktemp("sshd")) as server:
+        yield server
+
+
+@pytest.fixture
+def engine(ssh_server):
+    with Engine(ssh_server.config) as running:
+        yield running
+
+
+@pytest.fixture
+def fault(tmp_path):
+    return Fault(tmp_path)

@@ -42,13 +42,13 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     plan: Plan | None = None
     step: Step | None = None
     ticket: Ticket | None = None
-    """In the feed only: the ticket as it is now, on the last of its events that are sent together."""
+    """In the feed only: the ticket as it is now, on the last of its events in a batch."""
 
 
 class Live(Struct, frozen=True):
     """The command that is running for a ticket, with the end of its output so far.
 
-    It is never stored: the whole of it becomes a `step` event. No `command` means that it has ended.
+    It is never stored: all of it becomes a `step` event. No `command` means that it has ended.
     """
 
     ticket_id: str

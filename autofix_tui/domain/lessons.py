@@ -68,3 +68,7 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The history file that this came from. History only suggests."""
     restored: bool = False
     """It was taught to another engine, and came here in an export."""
+
+    @property
+    def taught_here(self) -> bool:
+        return not (self.imported_from or self.restored)

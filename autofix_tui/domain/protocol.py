@@ -6,3 +6,6 @@ AGENT_HEADER = "Autofix-Agent"
 
 MAX_REPORT_BYTES = 4 << 20
 MAX_IMPORT_BYTES = 256 << 20
+
+LONGEST_WAIT = 10**6
+"""In seconds: longer than any run."""

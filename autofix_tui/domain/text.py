@@ -1,4 +1,6 @@
-"""Text on its way to a person."""
+"""Text on its way from a file, or to a person."""
+
+from autofix_tui.domain.errors import InvalidInputError
 
 
 def visible(text: str) -> str:
@@ -17,3 +19,14 @@ def shorten(text: str, limit: int) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def decoded(data: bytes) -> str:
+    """A file's text, however it was saved."""
+    from charset_normalizer import from_bytes  # here, as most commands read no file
+
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    best = from_bytes(data, cp_isolation=encodings, threshold=9, language_threshold=2).best()
+    if best is None or "\0" in str(best):
+        raise InvalidInputError("The file is not text.")
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,3 @@
+from autofix_tui.cli import main
+
+main(prog_name="autofix")

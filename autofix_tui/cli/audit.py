@@ -1,0 +1,98 @@
+"""The audit log, and backups."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from autofix_tui.cli.describing import plan_lines, step_lines
+from autofix_tui.cli.output import indented, json_option, remark, report
+from autofix_tui.client import Client
+from autofix_tui.client.launcher import is_running
+from autofix_tui.config.paths import Paths
+from autofix_tui.domain.errors import ConflictError
+from autofix_tui.domain.events import AuditReport, EventPage
+from autofix_tui.domain.requests import AuditFilter
+
+
+@click.group()
+def audit() -> None:
+    """Verify, search and export the audit log."""
+
+
+@audit.command()
+@json_option
+def verify() -> None:
+    """Check the log's hash chain. Exits 1 if the log was altered."""
+    verdict = Client().verify_audit()
+    report(verdict, _verdict_lines)
+    sys.exit(not verdict.sound)
+
+
+@audit.command()
+@click.argument("words", nargs=-1)
+@click.option("--ticket")
+@click.option("--host")
+@click.option("--by", help="Who did it: a user, or autofix.")
+@click.option("--limit", type=click.IntRange(0, 10_000), default=100, show_default=True)
+@json_option
+def search(
+    words: tuple[str, ...], ticket: str | None, host: str | None, by: str | None, limit: int
+) -> None:
+    """Show the latest entries that hold all the words, in commands and output too."""
+    report(Client().audit(AuditFilter(" ".join(words), ticket, host, by, limit)), _entries)
+
+
+@audit.command()
+@json_option
+def export() -> None:
+    """Print the whole log as JSON Lines."""
+    sys.stdout.buffer.writelines(Client().export_audit())
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Save the store, the audit key and the config to FILE, while the engine runs."""
+    # An earlier backup of that name is replaced only by a whole one.
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        with Path(folder, file.name).open("wb") as draft:
+            draft.writelines(Client().backup())
+            draft.flush()
+            os.fsync(draft)
+        Path(draft.name).replace(file)
+    remark(f"Saved {file}. It holds the audit key, so keep it private.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def restore(file: Path) -> None:
+    """Restore a backup, into a home that has no store."""
+    from autofix_tui.config.archive import unpack
+
+    paths = Paths.from_environment()
+    if is_running(paths):
+        raise ConflictError("The engine is running. Stop it first: autofix engine stop")
+    unpack(file, paths)
+    remark(f"Restored into {paths.state_dir}.")
+
+
+def _verdict_lines(verdict: AuditReport) -> Iterator[str]:
+    if verdict.sound:
+        yield f"The audit log is sound: {verdict.entries} entries."
+    else:
+        yield f"The audit log was altered. {verdict.problem}"
+
+
+def _entries(page: EventPage) -> Iterator[str]:
+    if not page.events:
+        yield "No entry fits."
+    for event in page.events:
+        about = "".join(f" {name}" for name in (event.ticket_id, event.host) if name)
+        said = indented(event.message, "    ").lstrip()
+        yield f"{event.seq} {event.at.astimezone():%F %T} {event.actor}{about}: {said}"
+        yield from plan_lines(event.plan) if event.plan else ()
+        yield from step_lines(event.step) if event.step else ()

@@ -1,0 +1,80 @@
+"""Tickets and diagnoses as plain text."""
+
+from collections.abc import Iterator
+
+from autofix_tui.cli.output import indented
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.replies import TicketDetail
+from autofix_tui.domain.runbooks import Plan
+from autofix_tui.domain.runs import Step
+from autofix_tui.domain.tickets import Ticket
+
+MARKS = {True: "[ok]", False: "[no]", None: "[--]"}
+
+
+def status_line(ticket: Ticket) -> Iterator[str]:
+    yield f"{ticket.id}  {ticket.status}  {ticket.summary}"
+
+
+def plan_lines(plan: Plan) -> Iterator[str]:
+    for command in plan.commands:
+        yield f"  $ {indented(command, '    ').lstrip()}"
+    if plan.probe:
+        yield f"  probe: {indented(plan.probe, '    ').lstrip()}"
+
+
+def step_lines(step: Step) -> Iterator[str]:
+    if step.result.output.strip():
+        yield indented(step.result.output, "  | ")
+
+
+def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
+    yield f"Root cause: {diagnosis.root_cause}"
+    if match := diagnosis.match:
+        kind = "the same fault" if match.same_fault else "only a suggestion"
+        yield f"Match: {match.ref}, similarity {match.similarity:.2f} ({kind})"
+        if match.only_known or match.only_new:
+            yield f"  then: {' '.join(match.only_known) or '-'}"
+            yield f"  now:  {' '.join(match.only_new) or '-'}"
+        yield f"Confidence: {diagnosis.confidence:.2f}"
+    else:
+        yield "Match: no match"
+    yield "Fixes:" if diagnosis.fixes else "Fixes: none known"
+    for number, fix in enumerate(diagnosis.fixes, 1):
+        yield f"  {number}. {indented(fix.command, '     ').lstrip()}"
+        yield indented(fix.reason, "     ")
+    if diagnosis.avoid:
+        yield "Avoid:"
+    for fix in diagnosis.avoid:
+        yield f"  x  {indented(fix.command, '     ').lstrip()}"
+        yield indented(fix.reason, "     ")
+
+
+def ticket_lines(ticket: TicketDetail) -> Iterator[str]:
+    yield from status_line(ticket)
+    yield ""
+    group = f" ({ticket.group or 'not allow-listed'})" if ticket.host else ""
+    yield f"Host: {ticket.host or 'none'}{group}"
+    yield f"Severity: {ticket.severity}"
+    if claimant := ticket.claimant(now()):
+        yield f"Claimed by: {claimant}"
+    yield f"Reports: {ticket.reports}, the first at {ticket.created_at.astimezone():%F %T %Z}"
+    yield indented(ticket.text, "  | ")
+    yield f"Signature: {ticket.signature}"
+    yield ""
+    yield from diagnosis_lines(ticket.diagnosis)
+    if ticket.proposal and ticket.status.open:
+        yield f"Proposal, on {ticket.proposal.plan.host or 'no host yet'}:"
+        yield from plan_lines(ticket.proposal.plan)
+        yield from (f"  ! {problem}" for problem in ticket.proposal.problems)
+    if ticket.gate:
+        yield "\nGate:"
+        yield from (
+            f"  {MARKS[check.passed]} {check.name}: {check.reason}" for check in ticket.gate
+        )
+    yield "\nReasoning:"
+    for event in ticket.reasoning:
+        said = indented(event.message, "    ").lstrip()
+        yield f"  {event.at.astimezone():%T} {event.actor}: {said}"
+        yield from step_lines(event.step) if event.step else ()

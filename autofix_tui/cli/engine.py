@@ -1,0 +1,127 @@
+"""The engine: starting, stopping, pausing and examining it."""
+
+import sys
+import time
+from collections.abc import Iterator
+
+import click
+
+from autofix_tui.cli.output import json_option, remark, report
+from autofix_tui.client import Client
+from autofix_tui.client.launcher import answers, is_running
+from autofix_tui.config.paths import Paths
+from autofix_tui.domain.errors import AutofixError, ConfigError
+from autofix_tui.domain.health import Finding
+from autofix_tui.domain.replies import Checkup, Overview
+from autofix_tui.domain.text import count
+from autofix_tui.domain.tickets import Status
+
+PATIENCE_SECONDS = 1
+
+
+@click.group()
+def engine() -> None:
+    """Start, stop and look at the background engine."""
+
+
+@engine.command()
+@json_option
+def start() -> None:
+    """Start the engine, and return once it answers. Any other command starts it too."""
+    report(Client().overview(), _overview_lines)
+
+
+@engine.command()
+@json_option
+def status() -> None:
+    """Say whether the engine runs. Exits 1 if it does not."""
+    report(Client(autostart=False).overview(), _overview_lines)
+
+
+@engine.command()
+def stop() -> None:
+    """Stop the engine, once its runs have ended."""
+    client = Client(autostart=False)
+    connection = client.connection
+
+    def running() -> bool:
+        return answers(connection.socket) or is_running(connection.paths)
+
+    while running() and not answers(connection.socket):
+        time.sleep(0.02)
+    if not running():
+        remark("The engine was not running.")
+        return
+    client.stop_engine()
+    impatient_at = time.monotonic() + PATIENCE_SECONDS
+    while running():
+        if time.monotonic() > impatient_at:
+            remark("Waiting for its runs to end.")
+            impatient_at = float("inf")
+        time.sleep(0.02)
+    remark("The engine has stopped.")
+
+
+@engine.command()
+def run() -> None:
+    """Run the engine in the foreground, as a service manager wants it."""
+    from autofix_tui.server import process
+
+    process.run(Paths.from_environment())
+
+
+@click.command()
+@json_option
+def pause() -> None:
+    """Pause all autonomy: every fix asks until you resume."""
+    report(Client().set_paused(True), lambda _: ["Autonomy is paused. `autofix resume` lifts it."])
+
+
+@click.command()
+@json_option
+def resume() -> None:
+    """Resume autonomy. Tickets that only the pause held are gated again."""
+    report(Client().set_paused(False), lambda _: ["Autonomy is on again."])
+
+
+@click.command()
+@json_option
+def doctor() -> None:
+    """Check the config, store, keys, hosts and model, and say how to mend what is wrong."""
+    try:
+        checkup = Client().checkup()
+    except AutofixError as error:
+        checkup = Checkup([_why_no_engine(error)])
+    report(checkup, _checkup_lines)
+    sys.exit(any(finding.level == "error" for finding in checkup.findings))
+
+
+def _why_no_engine(error: AutofixError) -> Finding:
+    from autofix_tui.config.loading import load_settings
+
+    try:
+        load_settings(Paths.from_environment().config)
+    except ConfigError as mistake:
+        return Finding("error", "config", str(mistake), "Mend that, and run the doctor again.")
+    return Finding("error", "engine", str(error))
+
+
+def _overview_lines(overview: Overview) -> Iterator[str]:
+    tickets = overview.tickets
+    yield f"The engine is running: version {overview.version}, pid {overview.pid}."
+    yield (
+        f"Tickets: {tickets[Status.PENDING_HITL]} waiting, {tickets[Status.RUNNING]} running, "
+        f"{sum(tickets.values())} in all."
+    )
+    yield f"Memory: {count(overview.runbooks, 'runbook')}, {count(overview.lessons, 'lesson')}."
+    if overview.paused:
+        yield f"Autonomy is paused, by {overview.paused.by}."
+    if overview.config_error:
+        yield f"Every fix asks until this is mended: {overview.config_error}"
+
+
+def _checkup_lines(checkup: Checkup) -> Iterator[str]:
+    for finding in checkup.findings:
+        yield f"{finding.level:8} {finding.subject}: {finding.message}"
+        if finding.remedy:
+            yield f"{'':8} -> {finding.remedy}"

@@ -1,0 +1,84 @@
+"""The allow-list."""
+
+from collections.abc import Iterator
+
+import click
+
+from autofix_tui.cli.output import fail, json_option, remark, report, table
+from autofix_tui.client import Client
+from autofix_tui.config.settings import Autonomy, Shell
+from autofix_tui.domain.hosts import HostKey
+from autofix_tui.domain.replies import HostList
+from autofix_tui.domain.requests import NewHost
+
+
+@click.group()
+def hosts() -> None:
+    """Add, list and remove the hosts that autofix may contact."""
+
+
+@hosts.command()
+@click.argument("name")
+@click.option("--group", default="default", show_default=True, help="Trust is kept per group.")
+@click.option("--autonomy", type=click.Choice(["ask", "auto"]), default="ask", show_default=True)
+@click.option("--shell", type=click.Choice(["sh", "powershell"]), default="sh", show_default=True)
+@click.option(
+    "--fingerprint",
+    "fingerprints",
+    multiple=True,
+    help="Accept the host key that has this fingerprint, without asking.",
+)
+@json_option
+def add(
+    name: str, group: str, autonomy: Autonomy, shell: Shell, fingerprints: tuple[str, ...]
+) -> None:
+    """Allow-list a host, by the name that you give to ssh, or a pattern such as 'web-*'.
+
+    A key that ssh does not know yet, of the host or of a jump, is shown for you to accept.
+    """
+    client = Client()
+    is_pattern = "*" in name or "?" in name
+    while not is_pattern and (key := client.scan_host(name)):
+        if key.fingerprint not in fingerprints:
+            _ask_to_accept(key, asking=not fingerprints)
+        client.accept_key(name, key)
+    report(client.add_host(NewHost(name, group, autonomy, shell)), _allow_list)
+
+
+@hosts.command("list")
+@json_option
+def list_hosts() -> None:
+    """List the allow-listed hosts and patterns."""
+    report(Client().hosts(), _allow_list)
+
+
+@hosts.command()
+@click.argument("name")
+@json_option
+def remove(name: str) -> None:
+    """Take a host or a pattern off the allow-list."""
+    report(Client().remove_host(name), _allow_list)
+
+
+def _ask_to_accept(key: HostKey, *, asking: bool) -> None:
+    remark(f"{key.host} offers this {key.algorithm} key:\n  {key.fingerprint}")
+    if not asking:
+        fail("That is not the fingerprint that you gave. The host was not added.")
+    remark("On the host, `cat /etc/ssh/*.pub | ssh-keygen -lf -` shows the true one.")
+    try:
+        accepted = click.confirm("Accept it?", err=True)
+    except click.Abort:
+        accepted = False
+    if not accepted:
+        fail("The host was not added. In a script, give the key with --fingerprint.")
+
+
+def _allow_list(listed: HostList) -> Iterator[str]:
+    if not listed.hosts:
+        yield "No hosts. Add one with: autofix hosts add NAME"
+        return
+    rows = (
+        [host.match, host.group, "read-only" if host.read_only else host.autonomy, host.shell]
+        for host in listed.hosts
+    )
+    yield from table(["HOST", "GROUP", "AUTONOMY", "SHELL"], rows)

@@ -1,0 +1,155 @@
+"""Running commands for a ticket, and telling memory what came of a fix."""
+
+import sys
+from collections.abc import Iterator
+
+import click
+
+from autofix_tui.cli.describing import plan_lines, status_line, step_lines
+from autofix_tui.cli.output import fail, json_option, remark, report
+from autofix_tui.cli.tickets import ticket_argument
+from autofix_tui.client import Client
+from autofix_tui.domain.protocol import LONGEST_WAIT
+from autofix_tui.domain.replies import Preview, TicketDetail
+from autofix_tui.domain.requests import Approval, FixTried, MatchVerdict, Read
+from autofix_tui.domain.runbooks import Plan
+from autofix_tui.domain.runs import Outcome
+from autofix_tui.domain.tickets import Status, Ticket
+
+commands_option = click.option(
+    "--command", "-c", "commands", multiple=True, help="A step of the fix. Repeat it for more."
+)
+host_option = click.option("--on", "host", metavar="HOST", help="If not the ticket's host.")
+
+
+@click.command()
+@ticket_argument
+@commands_option
+@click.option("--probe", help="A command that changes nothing, and exits 0 when all is well.")
+@host_option
+@click.option("--note", default="", help="Why it broke. Later diagnoses show it.")
+@click.option("--confirm-host", metavar="HOST", help="The host's name, for a destructive command.")
+@click.option("--wait", is_flag=True, help="Return when the run ends; exit 1 unless it worked.")
+@json_option
+def approve(
+    ticket_id: str,
+    commands: tuple[str, ...],
+    probe: str | None,
+    host: str | None,
+    note: str,
+    confirm_host: str | None,
+    wait: bool,
+) -> None:
+    """Approve & Teach: run a fix, probe, and remember what came of it.
+
+    Without --command it runs the matched runbook with its probe, if that was taught here.
+    """
+    client = Client()
+    ticket = client.ticket(ticket_id)
+    if ticket.status is Status.TRIAGING:
+        ticket = client.ticket(ticket.id, LONGEST_WAIT)
+    if not commands:
+        proposed = _runnable_proposal(ticket)
+        commands, host = proposed.commands, host or proposed.host
+        probe = proposed.probe or "" if probe is None else probe
+    preview = client.preview(ticket.id, Approval(commands, probe, host))
+    plan = preview.plan
+    remark("\n".join(_preview_lines(preview)))
+    if preview.needs_host_typed and confirm_host is None and sys.stdin.isatty():
+        confirm_host = click.prompt("To run it, type the host's name", err=True)
+
+    approval = Approval(
+        plan.commands, plan.probe or "", plan.host, note, ticket.attempts, confirm_host
+    )
+    begun = client.approve(ticket.id, approval)
+    if not wait:
+        report(begun, status_line)
+        return
+    ended = client.ticket(ticket.id, LONGEST_WAIT)
+    report(ended, _run_lines)
+    sys.exit(0 if ended.run and ended.run.outcome is Outcome.WORKED else 1)
+
+
+@click.command()
+@ticket_argument
+@click.argument("command")
+@host_option
+@json_option
+def read(ticket_id: str, command: str, host: str | None) -> None:
+    """Run a command that changes nothing on a ticket's host. It needs no approval."""
+    step = Client().read(ticket_id, Read(command, host))
+    report(step, lambda step: [step.result.output.rstrip("\n")])
+    if not step.result.succeeded:
+        remark(step.result.detail or f"It exited {step.result.exit_code}.")
+        sys.exit(1)
+
+
+@click.command()
+@ticket_argument
+@json_option
+def cancel(ticket_id: str) -> None:
+    """End a ticket's run, on the host too. It teaches nothing."""
+    client = Client()
+    report(client.ticket(client.cancel(ticket_id).id, LONGEST_WAIT), status_line)
+
+
+@click.command()
+@ticket_argument
+@click.option("--worked/--failed", default=None)
+@commands_option
+@click.option("--note", default="", help="Why it broke, or why the fix failed.")
+@json_option
+def outcome(ticket_id: str, worked: bool | None, commands: tuple[str, ...], note: str) -> None:
+    """Record a fix that was tried elsewhere. Nothing is run.
+
+    Without --command it is about the ticket's own run: `--failed` takes back a success.
+    """
+    if worked is None:
+        raise click.UsageError("Say whether it --worked or --failed.")
+    ticket = Client().record_outcome(ticket_id, FixTried(worked, commands, note))
+    report(ticket, lambda ticket: [f"Remembered. {ticket.id} is {ticket.status}."])
+
+
+@click.command()
+@ticket_argument
+@click.option("--same/--different", default=None)
+@json_option
+def match(ticket_id: str, same: bool | None) -> None:
+    """Confirm or reject the match that memory suggests for a ticket."""
+    if same is None:
+        raise click.UsageError("Say whether the fault is the --same or --different.")
+    told = "This wording is known from now on." if same else "It will not be offered again."
+    report(Client().judge_match(ticket_id, MatchVerdict(same)), lambda _ticket: [told])
+
+
+def _runnable_proposal(ticket: Ticket) -> Plan:
+    proposal = ticket.proposal
+    if ticket.status is not Status.PENDING_HITL:
+        fail(f"{ticket.id} is {ticket.status}, not waiting: {ticket.summary}")
+    if proposal is None:
+        fail(f"Memory proposes nothing for {ticket.id}. Give the fix with --command.")
+    if proposal.problems or not proposal.taught_here:
+        why = proposal.problems[0] if proposal.problems else "It was not taught here."
+        shown = "\n".join(plan_lines(proposal.plan))
+        fail(f"The proposal was not run. {why} Read it, and give it with --command:\n{shown}")
+    return proposal.plan
+
+
+def _preview_lines(preview: Preview) -> Iterator[str]:
+    yield f"On {preview.plan.host} in {preview.group}, as {preview.login}:"
+    yield from plan_lines(preview.plan)
+    for name, value in preview.slots.items():
+        yield f"  slot «{name}»: {value} now, and taken from the report next time"
+    yield from (f"  ! {warning}" for warning in preview.warnings)
+
+
+def _run_lines(ticket: TicketDetail) -> Iterator[str]:
+    assert ticket.run
+    previous = None
+    for event in ticket.reasoning:
+        # A probe that is tried again and again says the same each time.
+        if event.step and event.at >= ticket.run.started_at and event.message != previous:
+            previous = event.message
+            yield event.message
+            yield from step_lines(event.step)
+    yield from status_line(ticket)

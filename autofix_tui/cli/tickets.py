@@ -1,0 +1,121 @@
+"""Filing, listing and closing tickets."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import click
+
+from autofix_tui.cli.describing import status_line, ticket_lines
+from autofix_tui.cli.output import json_option, report, table
+from autofix_tui.cli.reading import file_option, report_text
+from autofix_tui.client import Client
+from autofix_tui.domain.clock import duration, now
+from autofix_tui.domain.protocol import LONGEST_WAIT
+from autofix_tui.domain.replies import TicketPage
+from autofix_tui.domain.requests import Closing, TicketFilter
+from autofix_tui.domain.tickets import SEVERITIES, Severity, Status
+
+ticket_argument = click.argument("ticket_id", metavar="ID")
+severity_option = click.option("--severity", type=click.Choice(SEVERITIES, case_sensitive=False))
+
+
+@click.command()
+@click.argument("text", required=False)
+@file_option
+@click.option("--host", help="The host that has the fault.")
+@severity_option
+@click.option("--wait", is_flag=True, help="Return once it is fixed or waits for a person.")
+@json_option
+def submit(
+    text: str | None, file: BinaryIO | None, host: str | None, severity: Severity | None, wait: bool
+) -> None:
+    """File a report. A TEXT of - is standard input."""
+    client = Client()
+    ticket = client.submit(report_text(text, file), host, severity)
+    report(client.ticket(ticket.id, LONGEST_WAIT) if wait else ticket, status_line)
+
+
+@click.command("list")
+@click.option("--status", multiple=True, type=click.Choice(Status, case_sensitive=False))
+@click.option("--waiting", is_flag=True, help="Only those that wait for a person.")
+@severity_option
+@click.option("--search", help="Words in the host, group or report.")
+@click.option("--limit", type=click.IntRange(0, 10_000), default=100, show_default=True)
+@click.option("--offset", type=click.IntRange(0), default=0)
+@json_option
+def list_tickets(
+    status: tuple[Status, ...],
+    waiting: bool,
+    severity: Severity | None,
+    search: str | None,
+    limit: int,
+    offset: int,
+) -> None:
+    """List tickets, newest first."""
+    statuses = ",".join([*status, Status.PENDING_HITL] if waiting else status) or None
+    report(Client().tickets(TicketFilter(statuses, severity, search, limit, offset)), _queue)
+
+
+@click.command()
+@ticket_argument
+@json_option
+def show(ticket_id: str) -> None:
+    """Show a ticket, with its diagnosis, gate and reasoning."""
+    report(Client().ticket(ticket_id), ticket_lines)
+
+
+@click.command()
+@ticket_argument
+@json_option
+def claim(ticket_id: str) -> None:
+    """Say that you are working on a ticket. Nothing runs on it unattended."""
+    report(Client().claim(ticket_id), lambda ticket: [f"{ticket.id} is yours."])
+
+
+@click.command()
+@ticket_argument
+@json_option
+def release(ticket_id: str) -> None:
+    """Give up your claim on a ticket."""
+    report(Client().release(ticket_id), status_line)
+
+
+@click.command()
+@ticket_argument
+@click.option("--fixed-elsewhere", is_flag=True, help="It was a real fault, and is gone.")
+@click.option("--note", default="")
+@json_option
+def dismiss(ticket_id: str, fixed_elsewhere: bool, note: str) -> None:
+    """Close a ticket, and teach nothing."""
+    report(Client().close(ticket_id, Closing(fixed_elsewhere, note)), status_line)
+
+
+@click.command()
+@ticket_argument
+@json_option
+def reopen(ticket_id: str) -> None:
+    """Put a closed ticket back in the queue."""
+    report(Client().reopen(ticket_id), status_line)
+
+
+def _queue(page: TicketPage) -> Iterator[str]:
+    if not page.total:
+        yield 'No tickets. File one with: autofix submit "the error" --host NAME'
+        return
+    at = now()
+    rows = (
+        [
+            ticket.id,
+            ticket.status,
+            ticket.severity,
+            ticket.host or "-",
+            duration((at - ticket.created_at).total_seconds()),
+            str(ticket.reports),
+            ticket.claimant(at) or "-",
+            ticket.title,
+        ]
+        for ticket in page.tickets
+    )
+    yield from table(["ID", "STATUS", "SEVERITY", "HOST", "AGE", "REPORTS", "CLAIM", "TITLE"], rows)
+    if page.total > len(page.tickets):
+        yield f"{len(page.tickets)} of {page.total}. See more with --limit or --offset."

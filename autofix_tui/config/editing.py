@@ -1,0 +1,85 @@
+"""Changes the allow-list in config.toml, keeping the engineer's comments and layout."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from autofix_tui.config.loading import parse_settings, read_config
+from autofix_tui.domain.errors import ConfigError, ConflictError, NotFoundError
+from autofix_tui.domain.requests import NewHost
+
+
+def add_host(path: Path, host: NewHost) -> None:
+    document = _document(path)
+    settings = parse_settings(document.as_string(), path)
+    listed = [entry for entry in settings.hosts if host.name.lower() in map(str.lower, entry.match)]
+    covered = settings.find_host(host.name)
+    if entry := covered.entry if covered else next(iter(listed), None):
+        if (entry.group, entry.autonomy, entry.shell) == (host.group, host.autonomy, host.shell):
+            return
+        raise ConflictError(
+            f"{host.name} is allow-listed already, by {', '.join(entry.match)} in {entry.group} "
+            f'with autonomy = "{entry.autonomy}". To change that, remove it first.'
+        )
+
+    # A host takes on its group's limits and roles, so joining a group never loosens them.
+    entries: Any = document.setdefault("hosts", tomlkit.aot())
+    wanted = {"group": host.group, "autonomy": host.autonomy, "shell": host.shell}
+    in_group = [
+        pair for pair in zip(settings.hosts, entries, strict=True) if pair[0].group == host.group
+    ]
+    for entry, table in in_group:
+        if (entry.autonomy, entry.shell) == (host.autonomy, host.shell):
+            table["match"].append(host.name)
+            break
+    else:
+        inherited = in_group[0][1].unwrap() if in_group else {}
+        entries.append({"match": None} | inherited | {"match": [host.name]} | wanted)
+    _save(path, document)
+
+
+def remove_host(path: Path, name: str) -> None:
+    document = _document(path)
+    entries: Any = document.get("hosts", [])
+    found = False
+    for position, table in reversed(list(enumerate(entries))):
+        for pattern in [each for each in table["match"] if each.lower() == name.lower()]:
+            table["match"].remove(pattern)
+            found = True
+        if not table["match"]:
+            del entries[position]
+    if covered := parse_settings(document.as_string(), path).find_host(name):
+        raise ConflictError(
+            f"{name} would still be allowed, by {', '.join(covered.entry.match)}. Remove that."
+        )
+    if not found:
+        raise NotFoundError(f"{name} is not in the allow-list.")
+    _save(path, document)
+
+
+def _document(path: Path) -> tomlkit.TOMLDocument:
+    text = read_config(path)
+    parse_settings(text, path)
+    return tomlkit.parse(text)
+
+
+def _save(path: Path, document: tomlkit.TOMLDocument) -> None:
+    """By a rename, so that the engine never reads half a file."""
+    text = document.as_string()
+    parse_settings(text, path)
+    path = path.resolve()
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, path.name)
+            with draft.open("w", encoding="utf-8") as file:
+                print(text, end="", file=file, flush=True)
+                os.fsync(file)
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+    except OSError as error:
+        raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,62 @@
+"""What memory recalls of one report, and the diagnosis that it comes to."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from autofix_tui.domain.diagnosis import Diagnosis, Match
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.signatures import SAME_FAULT, Likeness, Signature
+from autofix_tui.domain.text import shorten
+from autofix_tui.memory.fixes import Fix
+
+MOST_FIXES = 3
+MOST_TO_AVOID = 20
+
+
+class Recollection(NamedTuple):
+    diagnosis: Diagnosis
+    fixes: Sequence[Fix] = ()
+    avoid: Sequence[Fix] = ()
+
+    @property
+    def best(self) -> Fix | None:
+        return self.fixes[0] if self.fixes else None
+
+
+def without_memory(signature: Signature) -> Diagnosis:
+    return Diagnosis(
+        f"Unknown. All there is to go on is the report: {_headline(signature.excerpt)}"
+    )
+
+
+def recollect(
+    likeness: Likeness, first: Lesson, lessons: list[Lesson], fixes: list[Fix], avoid: list[Fix]
+) -> Recollection:
+    """`first` is the lesson that made the matched signature known."""
+    similarity = int(likeness.similarity * 1000) / 1000  # down, so never across the threshold
+    match = Match(
+        first.ref or first.id, similarity, likeness.known, likeness.only_known, likeness.only_new
+    )
+    diagnosis = Diagnosis(
+        root_cause=_root_cause(likeness, first, lessons),
+        match=match,
+        confidence=round(similarity * fixes[0].standing.trust, 3) if fixes else 0.0,
+        fixes=tuple(fix.advice() for fix in fixes[:MOST_FIXES]),
+        avoid=tuple(fix.advice() for fix in avoid[:MOST_TO_AVOID]),
+    )
+    return Recollection(diagnosis, fixes, avoid)
+
+
+def _root_cause(likeness: Likeness, first: Lesson, lessons: list[Lesson]) -> str:
+    lead = "As in" if likeness.similarity >= SAME_FAULT else "Perhaps as in"
+    withdrawn = {lesson.about for lesson in lessons}
+    for lesson in reversed(lessons):
+        explained = lesson.kind is Kind.WORKED and lesson.id not in withdrawn
+        # What an engineer notes while teaching is, as a rule, why it broke.
+        if cause := lesson.cause or (explained and not lesson.imported_from and lesson.note):
+            return f"{lead} {lesson.ref}: {shorten(cause, 400)}"
+    return f"{lead} {first.ref}, whose cause was not recorded: {_headline(first.text)}"
+
+
+def _headline(text: str) -> str:
+    return shorten(text.partition("\n")[0], 200)

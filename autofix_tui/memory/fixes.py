@@ -1,0 +1,111 @@
+"""Sorts what was tried on a fault into fixes, best first, and fixes to avoid."""
+
+from collections.abc import Callable, Collection, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from autofix_tui.domain.diagnosis import Advice
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.domain.signatures import Signature
+from autofix_tui.memory.ledger import Ledger, runbook_id
+from autofix_tui.memory.record import Record
+from autofix_tui.memory.trust import Place, Standing, Standings
+from autofix_tui.rules.actions import actions_of
+from autofix_tui.rules.slots import Binding, bind
+
+
+class Question(NamedTuple):
+    signature: Signature
+    host: str | None = None
+    place_of: Callable[[Runbook], Place] | None = None
+    """Where a runbook would run. Advice that is for no ticket has no place."""
+
+
+class Fix(NamedTuple):
+    id: str
+    runbook: Runbook
+    binding: Binding
+    standing: Standing
+    record: Record
+    """Of the action, however it was spelt."""
+    taught_here: bool
+    flags: dict[Kind, Lesson]
+    last_used: datetime
+
+    @property
+    def to_avoid(self) -> bool:
+        return self.record.failure is not None
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """Why it cannot be replayed as it stands."""
+        return (*self.binding.problems, *map(one_off_warning, self.runbook.one_offs))
+
+    def advice(self) -> Advice:
+        plan = self.binding.plan
+        return Advice("\n".join(plan.commands), str(self.record), self.id, plan.probe)
+
+
+def one_off_warning(literal: str) -> str:
+    return f"`{literal}` is a one-off, right only when it was taught, so this runbook always asks."
+
+
+def sort_out(
+    question: Question, lessons: Sequence[Lesson], wordings: Collection[str], ledger: Ledger
+) -> tuple[list[Fix], list[Fix]]:
+    """Returns the fixes and the fixes to avoid. Only lessons on `wordings` earn trust."""
+    runbooks = {lesson.runbook for lesson in lessons if lesson.runbook}
+    bindings = {runbook: bind(runbook, question.signature, question.host) for runbook in runbooks}
+    actions = {runbook: actions_of(bindings[runbook].plan.commands) for runbook in runbooks}
+    by_action: dict[frozenset[str], list[Lesson]] = {}
+    for lesson in lessons:
+        if lesson.runbook:
+            by_action.setdefault(actions[lesson.runbook], []).append(lesson)
+
+    fixes, avoid = [], []
+    for alike in by_action.values():
+        spellings = _spellings(question, alike, wordings, bindings, ledger)
+        offered = [fix for fix in spellings if fix.id not in ledger.replaced]
+        best = max(offered, key=_merit, default=None)
+        # A failure elsewhere does not take a runbook from a group where it has proved itself.
+        if best and (not best.to_avoid or (question.place_of and best.standing.proven)):
+            fixes.append(best)
+        elif failure := spellings[0].record.failure:
+            avoid.append(next(fix for fix in spellings if fix.runbook == failure.runbook))
+    fixes.sort(key=_merit, reverse=True)
+    avoid.sort(key=lambda fix: fix.last_used, reverse=True)
+    return fixes, avoid
+
+
+def _spellings(
+    question: Question,
+    lessons: list[Lesson],
+    wordings: Collection[str],
+    bindings: dict[Runbook, Binding],
+    ledger: Ledger,
+) -> list[Fix]:
+    record, standings = Record(lessons, ledger), Standings(wordings, lessons)
+    last_used = {lesson.runbook: lesson.at for lesson in lessons if lesson.runbook}
+    taught = {lesson.runbook for lesson in lessons if lesson.taught_here}
+    spellings = []
+    for runbook, at in last_used.items():
+        identity = runbook_id(runbook)
+        standing = standings.of(identity, question.place_of and question.place_of(runbook))
+        flags = ledger.flags.get(identity, {})
+        binding = bindings[runbook]
+        spellings.append(
+            Fix(identity, runbook, binding, standing, record, runbook in taught, flags, at)
+        )
+    return spellings
+
+
+def _merit(fix: Fix) -> tuple[float, bool, int, bool, bool, datetime]:
+    return (
+        fix.standing.trust,
+        fix.record.verified > 0,
+        fix.record.balance,
+        fix.taught_here,
+        fix.runbook.probe is not None,
+        fix.last_used,
+    )

@@ -1,0 +1,131 @@
+"""Requests about the engine itself, its hosts and its audit log."""
+
+import asyncio
+import signal
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from autofix_tui.config.archive import pack
+from autofix_tui.domain import requests
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.events import Event, EventPage
+from autofix_tui.domain.replies import KeyScan
+from autofix_tui.server.app import Call, Route
+from autofix_tui.store import Transaction
+from autofix_tui.triage.doctor import check_up
+from autofix_tui.triage.people import Role
+
+EXPORT_BATCH = 500
+
+
+async def overview(call: Call) -> object:
+    return await call.engine.overview(call.caller)
+
+
+async def autonomy(call: Call) -> object:
+    await call.engine.set_paused(call.caller, (await call.body(requests.AutonomySwitch)).paused)
+    return await overview(call)
+
+
+async def doctor(call: Call) -> object:
+    return await check_up(call.engine.parts, call.engine.fleet, call.caller)
+
+
+async def stop(call: Call) -> object:
+    call.caller.require_everywhere(Role.ADMIN, "stop the engine")
+    _note(call, "Asked the engine to stop.")
+    signal.raise_signal(signal.SIGTERM)
+    return {"stopping": True}
+
+
+async def hosts(call: Call) -> object:
+    return call.engine.hosts.listed(call.caller)
+
+
+async def scan_host(call: Call) -> object:
+    name = (await call.body(requests.HostName)).name
+    return KeyScan(await call.engine.hosts.unknown_key(call.caller, name))
+
+
+async def accept_key(call: Call) -> object:
+    accepted = await call.body(requests.KeyAcceptance)
+    return await call.engine.hosts.accept_key(call.caller, accepted.name, accepted.key)
+
+
+async def add_host(call: Call) -> object:
+    return await call.engine.hosts.add(call.caller, await call.body(requests.NewHost))
+
+
+async def remove_host(call: Call) -> object:
+    return await call.engine.hosts.remove(call.caller, call.id)
+
+
+async def search_audit(call: Call) -> object:
+    wanted, groups = call.query(requests.AuditFilter), call.caller.visible_groups
+    await call.engine.store.flush()
+    return EventPage(await call.engine.store.read(lambda tx: tx.events.search(wanted, groups)))
+
+
+async def verify_audit(call: Call) -> object:
+    await call.engine.store.flush()
+    return await call.engine.store.verify_audit()
+
+
+async def export_audit(call: Call) -> object:
+    call.caller.require_everywhere(Role.VIEWER, "export the audit log")
+    await call.engine.store.flush()
+    response, seq = await call.stream("application/jsonl"), 0
+    while events := await call.engine.store.read(partial(_events_after, seq)):
+        await response.write(msgspec.json.Encoder().encode_lines(events))
+        seq = events[-1].seq
+    return response
+
+
+async def backup(call: Call) -> object:
+    call.caller.require_everywhere(Role.ADMIN, "take a backup")
+    paths = call.engine.config.paths
+    _note(call, "Took a backup.")
+    await call.engine.store.flush()
+    try:
+        with tempfile.TemporaryDirectory(dir=paths.state_dir) as folder:
+            snapshot, archive = Path(folder, "snapshot"), Path(folder, "archive")
+            anchor = await call.engine.store.snapshot(snapshot)
+            await asyncio.to_thread(pack, paths, snapshot, anchor, archive)
+            packed = archive.open("rb")
+    except OSError as error:
+        raise UnavailableError(f"No backup can be made in {paths.state_dir}: {error}.") from None
+    with packed:
+        response = await call.stream("application/gzip")
+        while chunk := packed.read(1 << 18):
+            await response.write(chunk)
+    return response
+
+
+def _events_after(seq: int, tx: Transaction) -> list[Event]:
+    return tx.events.after(seq, EXPORT_BATCH)
+
+
+def _note(call: Call, message: str) -> None:
+    event = Event(at=now(), kind="engine", actor=call.caller.name, message=message)
+    call.engine.store.record_soon(event)
+
+
+ROUTES: list[Route] = [
+    ("GET", "/overview", overview),
+    ("POST", "/autonomy", autonomy),
+    ("GET", "/doctor", doctor),
+    ("POST", "/engine/stop", stop),
+    ("GET", "/hosts", hosts),
+    ("POST", "/hosts", add_host),
+    ("POST", "/hosts/scan", scan_host),
+    ("POST", "/hosts/keys", accept_key),
+    ("DELETE", "/hosts/{id}", remove_host),
+    ("GET", "/audit", search_audit),
+    ("GET", "/audit/verify", verify_audit),
+    ("GET", "/audit/export", export_audit),
+    ("GET", "/backup", backup),
+]

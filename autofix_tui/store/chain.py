@@ -1,0 +1,115 @@
+"""The keyed hash chain that makes a change to the audit log show.
+
+Each entry's MAC covers the one before it, which exposes an edit, a removal or a reordering. A cut
+tail would leave a sound chain, so the latest link is also kept, signed, in a file: the anchor.
+"""
+
+import hmac
+import os
+import secrets
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from autofix_tui.domain.events import AuditReport, Event
+from autofix_tui.store.events import EventRow, as_row
+
+SEALED = ("seq", "at", "kind", "actor", "message", "ticket_id", "host", "host_group", "details")
+
+
+class Link(NamedTuple):
+    seq: int
+    mac: str
+
+
+START = Link(0, "0" * 64)
+
+
+class Chain:
+    def __init__(self, key_file: Path, anchor_file: Path, last_row: EventRow | None) -> None:
+        if not key_file.exists() or not key_file.stat().st_size:
+            with open(key_file, "w", opener=_private) as new_key:
+                print(secrets.token_hex(32), file=new_key, flush=True)
+                os.fsync(new_key)
+        self._key = key_file.read_bytes().strip()
+        self._anchor = _private(anchor_file, os.O_RDWR | os.O_CREAT)
+
+        stored = Link(last_row["seq"], last_row["mac"]) if last_row else START
+        anchored = self._read_anchor()
+        self.anchor_lost = anchored is None and last_row is not None
+        # Going on from the anchor leaves a gap where a tail was cut, which no later entry hides.
+        self.head = anchored if anchored and anchored.seq >= stored.seq else stored
+        if last_row is None:
+            self.advance(self.head)
+            os.fsync(self._anchor)
+
+    def seal(self, events: Sequence[Event]) -> tuple[list[EventRow], Link]:
+        """Numbers the events and returns their rows, with the head that they lead to."""
+        rows: list[EventRow] = []
+        link = self.head
+        for event in events:
+            event.seq = link.seq + 1
+            row = as_row(event)
+            link = Link(event.seq, self._mac_of(row, link))
+            rows.append({**row, "mac": link.mac})
+        return rows, link
+
+    def advance(self, head: Link) -> None:
+        self.head = head
+        # The commit stands whatever happens here: an anchor that lags is still a sound one.
+        with suppress(OSError):
+            os.pwrite(self._anchor, self.anchor_for(head), 0)
+
+    def anchor_for(self, link: Link) -> bytes:
+        """Always the same length, so that it can be overwritten in place on a full disk."""
+        return f"{link.seq:020} {link.mac} {self._mac(['anchor', *link])}\n".encode()
+
+    def verify(self, rows: Iterable[EventRow], head: Link) -> AuditReport:
+        """The rows must have been read after `head` was."""
+        link = START
+        for row in rows:
+            if problem := self._problem_with(row, link):
+                return AuditReport(False, link.seq, problem)
+            link = Link(row["seq"], row["mac"])
+        if link.seq < head.seq:
+            return AuditReport(False, link.seq, f"{_missing(link.seq, head.seq + 1)}: a cut tail.")
+        return AuditReport(True, link.seq)
+
+    def close(self) -> None:
+        os.close(self._anchor)
+
+    def _problem_with(self, row: EventRow, previous: Link) -> str | None:
+        if row["seq"] > previous.seq + 1:
+            return f"{_missing(previous.seq, row['seq'])}."
+        if row["mac"] != self._mac_of(row, previous):
+            return f"Entry {row['seq']} was edited or moved, or the audit key is another."
+        if row["kind"] == "tampering":
+            return f"Entry {row['seq']}: {row['message']}"
+        return None
+
+    def _read_anchor(self) -> Link | None:
+        anchor = os.pread(self._anchor, 256, 0)
+        with suppress(ValueError):
+            seq, mac, _signature = anchor.decode().split()
+            if hmac.compare_digest(anchor, self.anchor_for(link := Link(int(seq), mac))):
+                return link
+        return None
+
+    def _mac_of(self, row: EventRow, previous: Link) -> str:
+        return self._mac([previous.mac, *(row[column] for column in SEALED)])
+
+    def _mac(self, values: list[object]) -> str:
+        return hmac.digest(self._key, msgspec.json.encode(values), "sha256").hex()
+
+
+def _missing(before: int, after: int) -> str:
+    if after - before == 2:
+        return f"Entry {before + 1} is missing"
+    return f"Entries {before + 1} to {after - 1} are missing"
+
+
+def _private(path: str | Path, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -1,0 +1,105 @@
+"""The events: one table that is the live feed, the reasoning and the audit log."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Connection, Select, bindparam, func, or_, select
+
+from autofix_tui.domain.events import Event
+from autofix_tui.domain.requests import AuditFilter
+from autofix_tui.domain.runbooks import Plan
+from autofix_tui.domain.runs import Step
+from autofix_tui.domain.tickets import Check
+from autofix_tui.store.records import Groups, as_json, in_groups
+from autofix_tui.store.schema import events
+from autofix_tui.store.tickets import spelt_id, ticket_number
+
+EventRow = Mapping[str, Any]
+
+_OLDEST_FIRST = select(events).order_by(events.c.seq)
+_NEWEST_FIRST = select(events).order_by(events.c.seq.desc())
+_AFTER = _OLDEST_FIRST.where(events.c.seq > bindparam("seq")).limit(bindparam("limit"))
+_OF_TICKET = _NEWEST_FIRST.where(events.c.ticket_id == bindparam("id")).limit(bindparam("limit"))
+_ADD = events.insert()
+
+
+class Details(Struct, omit_defaults=True):
+    checks: tuple[Check, ...] = ()
+    plan: Plan | None = None
+    step: Step | None = None
+
+
+_decode_details = msgspec.json.Decoder(Details).decode
+
+
+def as_row(event: Event) -> EventRow:
+    return {
+        "seq": event.seq,
+        "at": event.at.isoformat(),
+        "kind": event.kind,
+        "actor": event.actor,
+        "message": event.message,
+        "ticket_id": event.ticket_id,
+        "host": event.host,
+        "host_group": event.group,
+        "details": as_json(Details(event.checks, event.plan, event.step)),
+    }
+
+
+class Events:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def after(self, seq: int, limit: int) -> list[Event]:
+        return self._load(_AFTER, seq=seq, limit=limit)
+
+    def of_ticket(self, ticket_id: str, limit: int) -> list[Event]:
+        return self._load(_OF_TICKET, id=ticket_id, limit=limit)[::-1]
+
+    def search(self, wanted: AuditFilter, groups: Groups) -> list[Event]:
+        """The latest that fit, oldest first."""
+        query = _NEWEST_FIRST.where(in_groups(events.c.host_group, groups))
+        if wanted.ticket_id:
+            query = query.where(events.c.ticket_id == spelt_id(ticket_number(wanted.ticket_id)))
+        if wanted.host:
+            query = query.where(func.lower(events.c.host) == wanted.host.lower())
+        if wanted.actor:
+            query = query.where(events.c.actor == wanted.actor)
+        searched = events.c.message, events.c.details, events.c.host, events.c.actor
+        for word in (wanted.search or "").split()[:20]:
+            query = query.where(or_(*(text.icontains(word, autoescape=True) for text in searched)))
+        return self._load(query.limit(wanted.limit))[::-1]
+
+    def add_rows(self, rows: list[EventRow]) -> None:
+        self._connection.execute(_ADD, rows)
+
+    def rows(self) -> Iterator[EventRow]:
+        return (row._asdict() for row in self._connection.execute(_OLDEST_FIRST))
+
+    def last_row(self) -> EventRow | None:
+        row = self._connection.execute(_NEWEST_FIRST.limit(1)).first()
+        return row._asdict() if row else None
+
+    def _load(self, query: Select[Any], **values: object) -> list[Event]:
+        return [_event(row) for row in self._connection.execute(query, values)]
+
+
+def _event(row: Sequence[Any]) -> Event:
+    seq, at, kind, actor, message, ticket_id, host, group, stored_details, _mac = row
+    details = _decode_details(stored_details)
+    return Event(
+        seq=seq,
+        at=datetime.fromisoformat(at),
+        kind=kind,
+        actor=actor,
+        message=message,
+        ticket_id=ticket_id,
+        host=host,
+        group=group,
+        checks=details.checks,
+        plan=details.plan,
+        step=details.step,
+    )

@@ -1,0 +1,97 @@
+"""Every attempt at a fix, kept for the brakes to count."""
+
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+from sqlalchemy import Connection, bindparam, exists, func, select
+
+from autofix_tui.domain.runs import Outcome, Run
+from autofix_tui.domain.tickets import Status
+from autofix_tui.store.schema import runs, tickets
+from autofix_tui.store.tickets import spelt_id, ticket_number
+
+HOUR = timedelta(hours=1)
+MASKING_WINDOW = timedelta(days=7)
+INCONCLUSIVE = (Outcome.UNKNOWN, Outcome.CANCELLED, Outcome.REFUSED)
+
+_on_host = runs.c.host == bindparam("host")
+_of_runbook = runs.c.runbook == bindparam("runbook")
+_this_hour = runs.c.started_at > bindparam("hour_ago")
+_this_week = runs.c.started_at > bindparam("week_ago")
+_unattended = select(func.count()).where(runs.c.unattended)
+
+_USAGE = select(
+    _unattended.where(_on_host, _this_hour).scalar_subquery(),
+    select(func.count(runs.c.host.distinct()))
+    .where(runs.c.unattended, _of_runbook, ~_on_host, _this_hour)
+    .scalar_subquery(),
+    _unattended.where(_on_host, _of_runbook, _this_week).scalar_subquery(),
+    select(func.min(runs.c.ticket))
+    .join(tickets)
+    .where(runs.c.unattended, _of_runbook, runs.c.outcome.in_(INCONCLUSIVE))
+    .where(tickets.c.status == Status.PENDING_HITL)
+    .scalar_subquery(),
+)
+_ADD = runs.insert()
+_END = runs.update().where(runs.c.id == bindparam("which"))
+
+
+class Usage(Struct, frozen=True):
+    """Unattended runs, as seen from one runbook and one host."""
+
+    on_host_this_hour: int
+    other_hosts_this_hour: int
+    repeats_this_week: int
+    unsettled_ticket: str | None
+    """A ticket that still waits after a run of this runbook told nothing."""
+
+
+class Runs:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def add(self, run: Run, runbook_id: str | None) -> None:
+        row = {
+            "id": run.id,
+            "ticket": ticket_number(run.ticket_id),
+            "runbook": runbook_id,
+            "host": run.plan.host,
+            "unattended": run.unattended,
+            "started_at": run.started_at.timestamp(),
+        }
+        self._connection.execute(_ADD, row)
+
+    def end(self, run: Run) -> None:
+        self._connection.execute(_END, {"which": run.id, "outcome": run.outcome})
+
+    def usage(self, runbook_id: str, host: str, at: datetime) -> Usage:
+        values = {
+            "runbook": runbook_id,
+            "host": host,
+            "hour_ago": (at - HOUR).timestamp(),
+            "week_ago": (at - MASKING_WINDOW).timestamp(),
+        }
+        on_host, others, repeats, unsettled = self._connection.execute(_USAGE, values).one()
+        return Usage(on_host, others, repeats, spelt_id(unsettled) if unsettled else None)
+
+    def repeated(self, times: int, at: datetime) -> dict[str, str]:
+        """Each runbook that ran unattended so often on one host this week, with such a host."""
+        query = (
+            select(runs.c.runbook, runs.c.host)
+            .where(runs.c.unattended, runs.c.started_at > (at - MASKING_WINDOW).timestamp())
+            .group_by(runs.c.runbook, runs.c.host)
+            .having(func.count() >= times)
+        )
+        return {row.runbook: row.host for row in self._connection.execute(query)}
+
+    def rehearsals(self) -> dict[str, tuple[int, int]]:
+        """By runbook: the tickets it would have run on, and those where an engineer then ran it."""
+        chosen = exists().where(
+            runs.c.ticket == tickets.c.number, runs.c.runbook == tickets.c.would_have_run
+        )
+        query = (
+            select(tickets.c.would_have_run, func.count(), func.count().filter(chosen))
+            .where(tickets.c.would_have_run.is_not(None))
+            .group_by(tickets.c.would_have_run)
+        )
+        return {runbook: (would, did) for runbook, would, did in self._connection.execute(query)}

@@ -1,0 +1,30 @@
+"""All that is particular to SQLite."""
+
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+
+
+def open_database(path: Path) -> Engine:
+    # Parameters hold reports, which have no place in an error message or a log.
+    engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
+    event.listen(engine, "connect", _configure)
+    return engine
+
+
+def _configure(connection: sqlite3.Connection, _record: object) -> None:
+    # The driver's own BEGIN comes too late for reads and not at all for migrations.
+    connection.isolation_level = None
+    # FULL: a report that was acknowledged survives a power cut.
+    for pragma in "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON":
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def begin(connection: Connection, *, writing: bool) -> None:
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+
+def copy(engine: Engine, destination: Path) -> None:
+    with engine.connect() as connection:
+        connection.exec_driver_sql("VACUUM INTO ?", (str(destination),))

@@ -1,0 +1,1 @@
+"""A ticket's life, and the gate."""

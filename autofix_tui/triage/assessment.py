@@ -1,0 +1,89 @@
+"""Gathers what the gate needs to know about a ticket, and writes its findings back."""
+
+from typing import NamedTuple
+
+from autofix_tui.config.settings import Settings
+from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.domain.runs import Result
+from autofix_tui.domain.text import count
+from autofix_tui.domain.tickets import Proposal, Ticket
+from autofix_tui.memory.diagnosis import Recollection
+from autofix_tui.memory.fixes import Question
+from autofix_tui.memory.trust import Place
+from autofix_tui.triage.brakes import brakes_on
+from autofix_tui.triage.gate import Case, Decision, decide
+from autofix_tui.triage.parts import Parts
+
+
+class Assessment(NamedTuple):
+    ticket: Ticket
+    case: Case
+    decision: Decision
+    settings: Settings
+    last_lesson: str
+    """With the settings: what this was based on, to tell later whether it still stands."""
+
+    def probed(self, result: Result) -> "Assessment":
+        case = self.case._replace(probe_result=result)
+        return self._replace(case=case, decision=decide(case))
+
+    @property
+    def proposal(self) -> Proposal | None:
+        fix = self.case.fix
+        return fix and Proposal(fix.id, fix.binding.plan, fix.taught_here, fix.problems)
+
+    def write_on(self, ticket: Ticket) -> None:
+        ticket.diagnosis, ticket.proposal = self.case.diagnosis, self.proposal
+        ticket.gate = self.decision.checks
+
+
+def place_of(ticket: Ticket, target: str | None, settings: Settings) -> Place:
+    """Groups come from the config as it is now, and never from the report."""
+    host, reporter = settings.find_host(target or ticket.host), settings.find_host(ticket.host)
+    return Place(host.group if host else None, reporter.group if reporter else ticket.source)
+
+
+async def consult(parts: Parts, ticket: Ticket) -> Recollection:
+    def place(runbook: Runbook) -> Place:
+        return place_of(ticket, runbook.target, parts.settings)
+
+    return await parts.memory.consult(Question(ticket.full_signature, ticket.host, place))
+
+
+async def assess(parts: Parts, ticket: Ticket) -> Assessment:
+    """Everything but the probe. It runs nothing."""
+    parts.config.refresh()
+    settings, policy = parts.settings, parts.config.policy
+    last_lesson = parts.memory.log[-1].id if parts.memory.log else ""
+    recollection = await consult(parts, ticket)
+    fix = recollection.best
+    case = Case(settings.gate.threshold, recollection.diagnosis, fix, None, ticket.suggested_host)
+    if fix and (target := settings.find_host(fix.binding.plan.host)):
+        plan, ticket_id = fix.binding.plan, ticket.id
+        ticket, brakes = await parts.store.read(
+            lambda tx: (
+                current := tx.tickets.get(ticket_id),
+                brakes_on(tx, parts.config, current, fix, target),
+            )
+        )
+        case = case._replace(
+            target=target,
+            verdicts=tuple(policy.check(command, target.entry) for command in plan.commands),
+            probe_verdict=policy.check(plan.probe, target.entry) if plan.probe else None,
+            brakes=brakes,
+        )
+    return Assessment(ticket, case, decide(case), settings, last_lesson)
+
+
+def recalled(diagnosis: Diagnosis) -> str:
+    """One line of reasoning."""
+    match = diagnosis.match
+    if match is None:
+        return "Memory has no match."
+    fixes = "1 fix" if len(diagnosis.fixes) == 1 else f"{len(diagnosis.fixes)} fixes"
+    return (
+        f"Memory {'recalls' if match.same_fault else 'suggests'} {match.ref}: "
+        f"similarity {match.similarity:.2f}, confidence {diagnosis.confidence:.2f}, "
+        f"{fixes} to try and {count(len(diagnosis.avoid), 'action')} to avoid."
+    )

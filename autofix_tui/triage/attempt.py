@@ -1,0 +1,118 @@
+"""One run on the host: probe, commands, probe. It concludes, and stores nothing."""
+
+import asyncio
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from autofix_tui.domain.errors import ForbiddenError
+from autofix_tui.domain.lessons import Proof
+from autofix_tui.domain.runbooks import Plan
+from autofix_tui.domain.runs import Ending, Outcome, Result
+from autofix_tui.triage.commands import Commands, Errand, ending
+from autofix_tui.triage.probes import Health, health, sudo_refused
+
+FIRST_RETRY_SECONDS = 0.1
+LONGEST_RETRY_SECONDS = 3.0
+
+
+class Conclusion(NamedTuple):
+    outcome: Outcome
+    summary: str
+    proof: Proof = Proof.UNVERIFIED
+
+
+class Attempt:
+    def __init__(self, commands: Commands, errand: Errand, plan: Plan, settle_seconds: float):
+        assert errand.cancel
+        self._commands = commands
+        self._errand = errand
+        self._cancel = errand.cancel
+        self._plan = plan
+        self._settle_seconds = settle_seconds
+        self._done = 0
+
+    async def make(self, before: Health | None) -> Conclusion:
+        """`before` is what the probe has just said, if the gate ran it."""
+        try:
+            return await self._make(before)
+        except ForbiddenError as error:
+            return Conclusion(Outcome.REFUSED, f"{error} {self._progress}")
+
+    async def _make(self, before: Health | None) -> Conclusion:
+        probe = self._plan.probe
+        if probe and before is None:
+            result = await self._commands.run(self._errand, "probe", probe)
+            if result.ending in (Ending.NEVER_STARTED, Ending.UNKNOWN) and not self._cancelled:
+                return Conclusion(Outcome.NEVER_STARTED, f"Nothing ran. The probe {ending(result)}")
+            before = health(result)
+        for command in self._plan.commands:
+            if self._cancelled:
+                return Conclusion(Outcome.CANCELLED, f"Cancelled. {self._progress}")
+            result = await self._commands.run(self._errand, "fix", command)
+            if not result.succeeded:
+                return self._stopped_by(result)
+            self._done += 1
+        if not probe:
+            return Conclusion(Outcome.WORKED, "The commands exited 0. No probe verified the fix.")
+        return self._judged(before, await self._settle(probe))
+
+    async def _settle(self, probe: str) -> Result:
+        """A service takes a moment to come back, so a failing probe is tried again."""
+        deadline = time.monotonic() + self._settle_seconds
+        pause = FIRST_RETRY_SECONDS
+        while True:
+            result = await self._commands.run(self._errand, "probe", probe)
+            left = deadline - time.monotonic()
+            if left <= 0 or (
+                result.ending is Ending.EXITED and health(result) is not Health.FAULTY
+            ):
+                return result
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._cancel.wait(), min(pause, left))
+            if self._cancelled:
+                return Result(Ending.CANCELLED)
+            pause = min(2 * pause, LONGEST_RETRY_SECONDS)
+
+    def _judged(self, before: Health | None, after: Result) -> Conclusion:
+        if after.ending is Ending.CANCELLED:
+            return Conclusion(Outcome.CANCELLED, "The commands ran, and the probe was cancelled.")
+        if health(after) is Health.NO_EVIDENCE:
+            summary = f"The commands ran, but the probe could not: it {ending(after)}"
+            return Conclusion(Outcome.UNKNOWN, summary)
+        if health(after) is Health.FAULTY:
+            return Conclusion(Outcome.FAILED, "The commands ran, but the probe still fails.")
+        if before is Health.FAULTY:
+            summary = "Fixed and verified: the probe failed before, and passes now."
+            return Conclusion(Outcome.WORKED, summary, Proof.VERIFIED)
+        if before is Health.HEALTHY:
+            summary = "The probe passes, but did so before as well: the fix gets no credit."
+            return Conclusion(Outcome.WORKED, summary, Proof.ALREADY_HEALTHY)
+        return Conclusion(Outcome.WORKED, "The probe passes, but could not run before: unverified.")
+
+    def _stopped_by(self, result: Result) -> Conclusion:
+        several = len(self._plan.commands) > 1
+        step = f"Step {self._done + 1} of {len(self._plan.commands)}" if several else "The command"
+        progress = f" {self._progress}" if self._done else ""
+        if result.ending is Ending.EXITED and sudo_refused(result):
+            return Conclusion(Outcome.REFUSED, f"{step} was refused by sudo.{progress}")
+        outcome = {
+            Ending.EXITED: Outcome.FAILED,
+            Ending.TIMED_OUT: Outcome.FAILED,
+            Ending.CANCELLED: Outcome.CANCELLED,
+            # Half a runbook leaves the host in a state that nobody has seen.
+            Ending.NEVER_STARTED: Outcome.UNKNOWN if self._done else Outcome.NEVER_STARTED,
+            Ending.UNKNOWN: Outcome.UNKNOWN,
+        }[result.ending]
+        lead = "Outcome unknown. " if outcome is Outcome.UNKNOWN else ""
+        return Conclusion(outcome, f"{lead}{step} {ending(result)}{progress}")
+
+    @property
+    def _cancelled(self) -> bool:
+        return self._cancel.is_set()
+
+    @property
+    def _progress(self) -> str:
+        if not self._done:
+            return "No command had run."
+        return "Step 1 had run." if self._done == 1 else f"Steps 1 to {self._done} had run."

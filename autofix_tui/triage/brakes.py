@@ -1,0 +1,66 @@
+"""What can hold back a runbook that has earned the right to run. All of it survives a restart."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from autofix_tui.config.settings import Host, Settings
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.lessons import Kind
+from autofix_tui.domain.replies import Pause
+from autofix_tui.domain.text import count
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.memory.fixes import Fix
+from autofix_tui.store import Transaction
+from autofix_tui.store.runs import Usage
+from autofix_tui.triage.configuration import Configuration
+
+PAUSE = "pause"
+MASKING_RUNS = 3
+
+
+def brakes_on(
+    tx: Transaction, config: Configuration, ticket: Ticket, fix: Fix, host: Host
+) -> tuple[str, ...]:
+    at = now()
+    return (
+        *_set_by_people(tx, ticket, fix, at),
+        *_set_by_config(config, host, at),
+        *_spent(tx.runs.usage(fix.id, host.name, at), config.settings, fix, host),
+    )
+
+
+def _set_by_people(tx: Transaction, ticket: Ticket, fix: Fix, at: datetime) -> Iterator[str]:
+    if pause := tx.state.get(PAUSE, Pause):
+        yield f"Autonomy is paused, by {pause.by}."
+    if claimant := ticket.claimant(at):
+        yield f"The ticket is claimed by {claimant}."
+    if lesson := fix.flags.get(Kind.PAUSE):
+        yield f"The runbook is paused, by {lesson.by}."
+    if lesson := fix.flags.get(Kind.NEVER_AUTOMATIC):
+        yield f"The runbook is marked never automatic, by {lesson.by}."
+
+
+def _set_by_config(config: Configuration, host: Host, at: datetime) -> Iterator[str]:
+    # The broken edit may have been meant to switch autonomy off.
+    if config.error:
+        yield f"The config has a mistake: {config.error}"
+    for window in config.settings.maintenance:
+        if window.start <= at < window.end and host.group in (window.groups or [host.group]):
+            reason = f" ({window.reason})" if window.reason else ""
+            yield f"A maintenance window{reason} lasts until {window.end:%Y-%m-%d %H:%M %z}."
+
+
+def _spent(usage: Usage, settings: Settings, fix: Fix, host: Host) -> Iterator[str]:
+    if usage.on_host_this_hour >= settings.gate.max_runs_per_host_per_hour:
+        runs = count(usage.on_host_this_hour, "unattended run")
+        yield f"{host.name} has used its budget, with {runs} this hour."
+    if usage.other_hosts_this_hour >= settings.gate.max_hosts_per_runbook_per_hour:
+        hosts = count(usage.other_hosts_this_hour, "host")
+        yield f"The runbook has used its budget, on {hosts} this hour."
+    if usage.repeats_this_week >= MASKING_RUNS and Kind.ROUTINE not in fix.flags:
+        yield (
+            f"The fix may be masking a cause: {host.name} needed it {usage.repeats_this_week} "
+            f"times in seven days. If that is expected: autofix runbooks routine {fix.id[:8]}"
+        )
+    if usage.unsettled_ticket:
+        yield f"Its run for {usage.unsettled_ticket} was inconclusive, and waits for a person."

@@ -1,0 +1,155 @@
+"""The one place where commands run. Whoever asks, allow-list and policy are checked here."""
+
+import asyncio
+from collections.abc import Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from autofix_tui.config.settings import Host
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import ForbiddenError
+from autofix_tui.domain.events import AUTOFIX, Event, Live
+from autofix_tui.domain.runbooks import Risk, Verdict
+from autofix_tui.domain.runs import Ending, Purpose, Result, Step
+from autofix_tui.domain.text import shorten
+from autofix_tui.fleet import Fleet
+from autofix_tui.rules.redaction import redact
+from autofix_tui.store import Store
+from autofix_tui.triage.configuration import Configuration
+
+LIVE_EVERY_SECONDS = 0.1
+LIVE_CHARACTERS = 8192
+WITHHELD = "[withheld: the command may have read keys or credentials]"
+
+
+class Warrant(NamedTuple):
+    """On whose word a command runs, and how far that word goes."""
+
+    actor: str
+    up_to: Risk
+    admin: bool = False
+
+    def objection(self, verdict: Verdict, purpose: Purpose) -> str | None:
+        if verdict.refusal:
+            return verdict.refusal
+        if verdict.risk is Risk.DESTRUCTIVE and purpose == "probe":
+            return f"A probe is never destructive ({verdict.reason})."
+        if verdict.risk is Risk.DESTRUCTIVE and self.up_to is not Risk.DESTRUCTIVE:
+            return f"It is destructive ({verdict.reason}), so an admin must type the host's name."
+        if verdict.risk is Risk.CHANGE and self.up_to is Risk.READ:
+            return f"It is a change ({verdict.reason}), so it needs an approval."
+        if verdict.sensitive and not self.admin:
+            return "It may read keys, credentials or a protected path, which takes an admin."
+        return None
+
+
+UNATTENDED = Warrant(AUTOFIX, Risk.CHANGE)
+
+
+class Errand(NamedTuple):
+    ticket_id: str
+    host: str
+    warrant: Warrant
+    cancel: asyncio.Event | None = None
+
+
+class Commands:
+    def __init__(self, config: Configuration, store: Store, fleet: Fleet) -> None:
+        self._config = config
+        self._store = store
+        self._fleet = fleet
+        self.live: dict[str, Live] = {}
+        self.on_live: Callable[[Live], None] = lambda live: None
+
+    def judge(self, host: Host, warrant: Warrant, purpose: Purpose, command: str) -> Verdict:
+        verdict = self._config.policy.check(command, host.entry)
+        if warrant.objection(verdict, purpose) is None:
+            return verdict
+        # The reason quotes parts of the command, in which a secret is no longer recognisable.
+        shown = redact(command)
+        why = warrant.objection(self._config.policy.check(shown, host.entry), purpose)
+        raise ForbiddenError(f"`{shorten(shown, 200)}` was refused. {why or ''}".strip())
+
+    async def run(self, errand: Errand, purpose: Purpose, command: str) -> Result:
+        """Raises `ForbiddenError`, with nothing sent, if the command may not run."""
+        self._config.refresh()
+        settings = self._config.settings
+        host = settings.find_host(errand.host)
+        if host is None:
+            raise ForbiddenError(f"{errand.host} is not an allow-listed host.")
+        verdict, shown = self.judge(host, errand.warrant, purpose, command), redact(command)
+
+        # A team's viewers read the events, and must not see what only an admin may read.
+        private = verdict.sensitive and settings.team is not None
+        seconds = settings.ssh.probe_seconds if purpose == "probe" else settings.ssh.command_seconds
+        screen = _Screen(Live(errand.ticket_id, host.group, shown), self._show)
+        try:
+            result = await self._fleet.run(
+                host,
+                command,
+                seconds=seconds,
+                on_output=None if private else screen.write,
+                cancel=errand.cancel,
+            )
+        finally:
+            screen.close()
+        self._store.record_soon(
+            Event(
+                at=now(),
+                kind="step",
+                actor=errand.warrant.actor,
+                message=f"{purpose.capitalize()} `{shorten(shown, 200)}` {ending(result)}",
+                ticket_id=errand.ticket_id,
+                host=host.name,
+                group=host.group,
+                step=Step(purpose, shown, replace(result, output=WITHHELD) if private else result),
+            )
+        )
+        return result
+
+    def _show(self, live: Live) -> None:
+        if live.command is None:
+            self.live.pop(live.ticket_id, None)
+        else:
+            self.live[live.ticket_id] = live
+        self.on_live(live)
+
+
+def ending(result: Result) -> str:
+    """Completes a sentence that begins with the command."""
+    if result.ending is Ending.EXITED:
+        return f"exited {result.exit_code}."
+    verb = {
+        Ending.TIMED_OUT: "timed out",
+        Ending.CANCELLED: "was cancelled",
+        Ending.NEVER_STARTED: "never started",
+        Ending.UNKNOWN: "may or may not have finished",
+    }[result.ending]
+    return f"{verb}. {result.detail}".strip()
+
+
+class _Screen:
+    """Shows a running command a few times a second. A quick one is never shown, only recorded."""
+
+    def __init__(self, live: Live, show: Callable[[Live], None]) -> None:
+        self._live = live
+        self._show = show
+        self._shown = False
+        self._timer: asyncio.TimerHandle | None = None
+        self.write("")
+
+    def write(self, text: str) -> None:
+        self._live = replace(self._live, output=(self._live.output + text)[-LIVE_CHARACTERS:])
+        if self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(LIVE_EVERY_SECONDS, self._paint)
+
+    def close(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        if self._shown:
+            self._show(replace(self._live, command=None, output=""))
+
+    def _paint(self) -> None:
+        self._timer, self._shown = None, True
+        self._show(self._live)

@@ -1,0 +1,100 @@
+"""Checks each part, and says how to mend what is wrong."""
+
+import asyncio
+import getpass
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.health import Finding
+from autofix_tui.domain.replies import Checkup, Pause
+from autofix_tui.domain.text import count
+from autofix_tui.fleet import Fleet
+from autofix_tui.triage.brakes import PAUSE
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.people import Caller, Role
+
+LOW_DISK_BYTES = 200 << 20
+LOGIND_CONFIG = Path("/etc/systemd/logind.conf")
+LINGERING_USERS = Path("/var/lib/systemd/linger")
+
+
+async def check_up(parts: Parts, fleet: Fleet, caller: Caller) -> Checkup:
+    caller.require(Role.OPERATOR, None, "run the doctor")
+    hosts = [
+        host for host in parts.settings.named_hosts() if caller.role_in(host.group) >= Role.OPERATOR
+    ]
+    model = asyncio.ensure_future(parts.memory.recall.fetch_model())
+    examined = await asyncio.gather(*map(fleet.examine, hosts))
+    return Checkup(
+        [
+            *_config(parts),
+            *await _store(parts),
+            *_files(parts),
+            *_logout(parts),
+            *(finding for findings in examined for finding in findings),
+            await model,
+        ]
+    )
+
+
+def _config(parts: Parts) -> Iterator[Finding]:
+    settings, path = parts.settings, parts.config.paths.config
+    if parts.config.error:
+        yield Finding("error", "config", parts.config.error, "Until it is mended, every fix asks.")
+    else:
+        yield Finding("ok", "config", str(path) if path.exists() else "None yet: defaults apply.")
+    if not settings.hosts:
+        yield Finding("warning", "hosts", "No host is allow-listed.", "autofix hosts add NAME")
+    wildcards = [each for entry in settings.hosts for each in entry.match if {*each} & {"*", "?"}]
+    if wildcards:
+        yield Finding("ok", "hosts", f"Not tried, as they name no one host: {', '.join(wildcards)}")
+    if settings.hindsight:
+        message = "This release does not use Hindsight: memory stays in the local store."
+        yield Finding("warning", "hindsight", message, "Share memory with `autofix memory export`.")
+
+
+async def _store(parts: Parts) -> list[Finding]:
+    path = parts.config.paths.store
+    try:
+        pause = await parts.store.read(lambda tx: tx.state.get(PAUSE, Pause))
+        audit = await parts.store.verify_audit()
+    except UnavailableError as error:
+        return [Finding("error", "store", str(error), "Restore a backup: `autofix restore FILE`.")]
+    findings = [Finding("ok", "store", f"{path}, with {count(len(parts.memory.log), 'lesson')}")]
+    if (free := shutil.disk_usage(path).free) < LOW_DISK_BYTES:
+        remedy = "Free some space: on a full disk, reports are refused."
+        findings.append(Finding("warning", "store", f"Only {free >> 20} MB are free.", remedy))
+    if audit.problem:
+        remedy = "Compare it with a backup or the copy in syslog, and find out who had access."
+        findings.append(Finding("error", "audit", audit.problem, remedy))
+    else:
+        findings.append(Finding("ok", "audit", f"The chain of {audit.entries} entries is sound."))
+    if pause:
+        findings.append(Finding("warning", "autonomy", f"Paused by {pause.by}.", "autofix resume"))
+    return findings
+
+
+def _files(parts: Parts) -> Iterator[Finding]:
+    paths = parts.config.paths
+    others_write, others_use = stat.S_IWGRP | stat.S_IWOTH, stat.S_IRWXG | stat.S_IRWXO
+    for path in paths.config_dir, paths.config, paths.known_hosts, paths.policy:
+        if path.exists() and path.stat().st_mode & others_write:
+            yield Finding("warning", "files", f"Others can change {path}.", f"chmod go-w {path}")
+    for path in paths.store, paths.audit_key:
+        if path.exists() and path.stat().st_mode & others_use:
+            yield Finding("warning", "files", f"Others can read {path}.", f"chmod 600 {path}")
+
+
+def _logout(parts: Parts) -> Iterator[Finding]:
+    with suppress(OSError, KeyError):
+        kills = "KillUserProcesses=yes" in LOGIND_CONFIG.read_text().split()
+        if kills and not parts.settings.team:
+            message = "This machine ends a user's processes at logout, the engine among them."
+            remedy = "systemd-run --user autofix engine run"
+            if not (LINGERING_USERS / getpass.getuser()).exists():
+                remedy = f"loginctl enable-linger && {remedy}"
+            yield Finding("warning", "engine", message, remedy)

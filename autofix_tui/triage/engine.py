@@ -1,0 +1,160 @@
+"""Puts the parts together, picks up after the last engine, and puts them away again."""
+
+import asyncio
+import os
+import time
+
+from autofix_tui import __version__
+from autofix_tui.config.paths import Paths
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.events import AUTOFIX, Event, EventKind
+from autofix_tui.domain.replies import Overview, Pause
+from autofix_tui.domain.text import shorten
+from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.fleet import Fleet
+from autofix_tui.memory.memory import Memory
+from autofix_tui.memory.recall import Recall
+from autofix_tui.rules.redaction import redact
+from autofix_tui.store import Store, Transaction
+from autofix_tui.triage import runs
+from autofix_tui.triage.approvals import Approvals
+from autofix_tui.triage.autonomy import Autonomy
+from autofix_tui.triage.brakes import PAUSE
+from autofix_tui.triage.commands import Commands
+from autofix_tui.triage.configuration import Configuration
+from autofix_tui.triage.desk import Desk
+from autofix_tui.triage.holds import Holds
+from autofix_tui.triage.hosts import Hosts
+from autofix_tui.triage.library import Library
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.testimony import Testimony
+from autofix_tui.triage.transfer import Transfer
+from autofix_tui.triage.views import Views
+
+GRACE_SECONDS = 30
+"""How long a stopping engine waits for its runs. After that their outcome is unknown."""
+
+
+class Engine:
+    def __init__(self, config: Configuration) -> None:
+        paths: Paths = config.paths
+        self.config = config
+        self.store = Store(paths)
+        self.memory = Memory(Recall(config.settings.memory, paths.vectors))
+        self.fleet = Fleet(lambda: config.settings, paths.known_hosts)
+        self.store.subscribe(lambda commit: self.memory.learn(commit.lessons))
+        self.parts = Parts(
+            config, self.store, self.memory, Commands(config, self.store, self.fleet)
+        )
+
+        self._holds = Holds(self.parts)
+        self._runner = runs.Runner(self.parts, self._holds)
+        self._autonomy = Autonomy(self.parts, self._runner, self._holds)
+        self.views = Views(self.parts)
+        self.desk = Desk(self.parts, self._autonomy, self._holds)
+        self.approvals = Approvals(self.parts, self.views, self._runner, self.fleet)
+        self.testimony = Testimony(self.parts, self.views)
+        self.library = Library(self.parts)
+        self.transfer = Transfer(self.parts)
+        self.hosts = Hosts(self.parts, self.fleet)
+
+    async def start(self) -> None:
+        self.memory.learn(await self.store.read(lambda tx: tx.lessons.all()))
+        self.memory.recall.start()
+        self.store.record_soon(_event("engine", AUTOFIX, f"Engine {__version__} started."))
+        self.config.on_change = lambda: self.parts.tasks.spawn(self._audit_settings())
+        self.config.on_change()
+
+        busy, watched = await self.store.read(lambda tx: (tx.tickets.busy(), tx.tickets.watched()))
+        for ticket in watched:
+            self._holds.watch(ticket)
+            self._autonomy.watch_brake(ticket)
+        self.parts.tasks.spawn(self._recover(busy))
+
+    async def stop(self) -> None:
+        self.parts.stopping = True
+        deadline = time.monotonic() + GRACE_SECONDS
+        while not self._runner.idle and time.monotonic() < deadline:
+            await asyncio.sleep(0.05)
+        await self.parts.tasks.cancel()
+        self.store.record_soon(_event("engine", AUTOFIX, "Engine stopped."))
+
+    async def close(self) -> None:
+        await self.fleet.close()
+        await self.memory.recall.close()
+        await self.store.close()
+
+    async def overview(self, caller: Caller) -> Overview:
+        seq, settings, ledger = self.store.seq, self.config.settings, self.memory.ledger
+        counts, pause = await self.store.read(
+            lambda tx: (tx.tickets.counts(caller.visible_groups), tx.state.get(PAUSE, Pause))
+        )
+        return Overview(
+            version=__version__,
+            pid=os.getpid(),
+            you=caller.name,
+            team=settings.team is not None,
+            seq=seq,
+            threshold=settings.gate.threshold,
+            paused=pause,
+            config_error=self.config.error,
+            hosts=len(self.hosts.listed(caller).hosts),
+            tickets=counts,
+            runbooks=len(ledger.by_runbook),
+            verified_runbooks=len(ledger.verified),
+            lessons=len(self.memory.log),
+            model=self.memory.recall.state,
+            unindexed=self.memory.recall.pending,
+        )
+
+    async def set_paused(self, caller: Caller, paused: bool) -> None:
+        """Any operator may pull the brake. Letting it go affects every group."""
+        if paused:
+            caller.require(Role.OPERATOR, None, "pause autonomy")
+        else:
+            caller.require_everywhere(Role.OPERATOR, "resume autonomy")
+
+        def commit(tx: Transaction) -> None:
+            tx.state.set(PAUSE, Pause(caller.name, now()) if paused else None)
+            tx.record(
+                _event("brake", caller.name, f"Autonomy {'paused' if paused else 'resumed'}.")
+            )
+
+        await self.store.write(commit)
+
+    async def _recover(self, busy: list[Ticket]) -> None:
+        """Triage starts again; a run never does. Interrupted runs go first, to brake their like."""
+
+        def give_up_runs(tx: Transaction) -> None:
+            for ticket in tx.tickets.several(
+                [each.id for each in busy if each.status is Status.RUNNING]
+            ):
+                runs.end(tx, ticket, runs.INTERRUPTED)
+
+        await self.store.insist(give_up_runs)
+        for ticket in busy:
+            if ticket.status is Status.TRIAGING:
+                self.parts.tasks.spawn(self._autonomy.triage(ticket))
+        await self._autonomy.lift_brakes()
+
+    async def _audit_settings(self) -> None:
+        described, error = self.config.described(), self.config.error
+
+        def commit(tx: Transaction) -> None:
+            before = tx.state.get("settings", dict[str, str]) or {}
+            after = {key: redact(value) for key, value in described.items()}
+            changes = [
+                f"{key} = {shorten(after.get(key, 'unset'), 4000)}"
+                for key in sorted(before.keys() | after.keys())
+                if before.get(key) != after.get(key)
+            ]
+            tx.state.set("settings", after)
+            message = f"Settings read: {'; '.join(changes) or 'no change'}."
+            tx.record(_event("settings", AUTOFIX, redact(error) if error else message))
+
+        await self.store.insist(commit)
+
+
+def _event(kind: EventKind, actor: str, message: str) -> Event:
+    return Event(at=now(), kind=kind, actor=actor, message=message)

@@ -1,0 +1,164 @@
+"""The pure function that decides between running and asking."""
+
+from typing import NamedTuple
+
+from autofix_tui.config.settings import Host
+from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.runbooks import Risk, Verdict
+from autofix_tui.domain.runs import Result
+from autofix_tui.domain.text import count
+from autofix_tui.domain.tickets import Check
+from autofix_tui.memory.fixes import Fix
+from autofix_tui.memory.record import summary
+from autofix_tui.triage.commands import UNATTENDED, ending
+from autofix_tui.triage.probes import Health, health
+
+Finding = tuple[bool | None, str]
+NO_RUNBOOK: Finding = None, "There is no runbook to judge."
+
+
+class Case(NamedTuple):
+    """All that the gate knows."""
+
+    threshold: float
+    diagnosis: Diagnosis
+    fix: Fix | None
+    target: Host | None = None
+    suggested_host: str | None = None
+    verdicts: tuple[Verdict, ...] = ()
+    probe_verdict: Verdict | None = None
+    brakes: tuple[str, ...] = ()
+    probe_result: Result | None = None
+
+
+class Decision(NamedTuple):
+    checks: tuple[Check, ...]
+    opens: bool
+    wants_probe: bool
+    """Only the probe is left to try, and it may run."""
+    held_by_brake: bool
+    would_have_run: bool
+
+    @property
+    def reason(self) -> str:
+        """The first thing that kept the gate shut."""
+        unmet = [check for check in self.checks if not check.passed]
+        return unmet[0].reason if unmet else "Every condition of the gate holds."
+
+
+def decide(case: Case) -> Decision:
+    same, confident, safe = _same_fault(case), _confidence(case), _safe_commands(case)
+    unbraked, fault = _no_brake(case), _fault_is_there(case)
+    sound = bool(same[0] and confident[0] and safe[0] and case.target)
+    automatic = case.target is not None and case.target.entry.autonomy == "auto"
+    clear = sound and bool(unbraked[0])
+    harmless_probe = case.probe_verdict is not None and case.probe_verdict.risk is Risk.READ
+    wants_probe = clear and case.probe_result is None and (automatic or harmless_probe)
+    would_have_run = clear and not automatic and not wants_probe and fault[0] is not False
+    findings = {
+        "Same fault": same,
+        "Confidence": confident,
+        "Right place": _right_place(case, would_have_run),
+        "Safe commands": safe,
+        "No brake": unbraked,
+        "Fault is there": fault,
+    }
+    return Decision(
+        checks=tuple(Check(name, *finding) for name, finding in findings.items()),
+        opens=all(passed for passed, _ in findings.values()),
+        wants_probe=wants_probe,
+        held_by_brake=sound and automatic and bool(case.brakes),
+        would_have_run=would_have_run,
+    )
+
+
+def _same_fault(case: Case) -> Finding:
+    match = case.diagnosis.match
+    if match is None:
+        return False, "No match: memory holds nothing like this."
+    if match.same_fault:
+        return True, f"The signature agrees with {match.ref} (similarity {match.similarity:.2f})."
+    known, new = (" ".join(words[:6]) or "nothing" for words in (match.only_known, match.only_new))
+    return False, (
+        f"It only resembles {match.ref} (similarity {match.similarity:.2f}), "
+        f"which has “{known}” where this has “{new}”."
+    )
+
+
+def _confidence(case: Case) -> Finding:
+    if case.fix is None:
+        if case.diagnosis.avoid:
+            return False, f"Every known fix is under Avoid. {case.diagnosis.avoid[0].reason}"
+        return False, "No fix is known yet."
+    standing, confidence = case.fix.standing, case.diagnosis.confidence
+    where = f"in {case.target.group}" if case.target else "here"
+    if failure := standing.failure:
+        return False, (
+            f"The runbook {summary(failure)} {where} ({failure.ref}), "
+            "and asks until an engineer has verified it anew."
+        )
+    if not standing.approvals:
+        return False, f"Confidence {confidence:.2f}: the fix was never verified {where}."
+    earned = f"{count(standing.successes, 'verified run')} {where}"
+    if confidence < case.threshold:
+        return False, f"Confidence {confidence:.2f} is under {case.threshold:.2f}, after {earned}."
+    if not standing.approvers:
+        return False, "Its record came from another engine. Verify it once here."
+    if case.target and case.target.entry.second_person and len(standing.approvers) < 2:
+        return False, f"Only {min(standing.approvers)} has verified it {where}: it takes a second."
+    return True, f"Confidence {confidence:.2f} reaches {case.threshold:.2f}, after {earned}."
+
+
+def _right_place(case: Case, would_have_run: bool) -> Finding:
+    if case.fix is None:
+        return NO_RUNBOOK
+    named = case.fix.binding.plan.host
+    if named is None:
+        only_suggested = f" Its text mentions {case.suggested_host}, which is only a suggestion."
+        return False, f"The report has no host.{only_suggested if case.suggested_host else ''}"
+    if case.target is None:
+        return False, f"{named} is not an allow-listed host."
+    name, group = case.target.name, case.target.group
+    if case.target.entry.autonomy == "auto":
+        return True, f'{name} is in {group}, which has autonomy = "auto".'
+    if would_have_run:
+        return False, f'It would have run on {name}, but {group} has autonomy = "ask".'
+    return False, f'{name} is in {group}, which has autonomy = "ask".'
+
+
+def _safe_commands(case: Case) -> Finding:
+    if case.fix is None:
+        return NO_RUNBOOK
+    if problems := case.fix.problems:
+        return False, problems[0]
+    if case.target is None:
+        return None, "The policy depends on the host."
+    if case.probe_verdict is None:
+        return False, "The runbook has no probe to prove it."
+    objections = [UNATTENDED.objection(verdict, "fix") for verdict in case.verdicts]
+    if objection := next(filter(None, objections), None):
+        return False, objection
+    if objection := UNATTENDED.objection(case.probe_verdict, "probe"):
+        return False, objection
+    return True, "Every slot is filled, and the policy passes the commands and the probe."
+
+
+def _no_brake(case: Case) -> Finding:
+    if case.fix is None or case.target is None:
+        return NO_RUNBOOK if case.fix is None else (None, "The budgets depend on the host.")
+    if case.brakes:
+        return False, " ".join(case.brakes)
+    return True, "The budgets hold, and nothing is paused or claimed."
+
+
+def _fault_is_there(case: Case) -> Finding:
+    if case.probe_result is None:
+        return None, "The probe runs last, once the rest holds."
+    match health(case.probe_result):
+        case Health.FAULTY:
+            return True, f"The probe fails: it {ending(case.probe_result)}"
+        case Health.HEALTHY:
+            return False, "The probe passes: it has cleared, or has another cause. Nothing was run."
+        case Health.NO_EVIDENCE:
+            said = case.probe_result.output.strip()[-200:]
+            return False, f"The probe is no evidence: it {ending(case.probe_result)} {said}".strip()

@@ -1,0 +1,119 @@
+"""A success counts at once, and is withdrawn if the fault comes back within the hold."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from autofix_tui.domain.clock import duration, now
+from autofix_tui.domain.errors import ForbiddenError, UnavailableError
+from autofix_tui.domain.events import AUTOFIX
+from autofix_tui.domain.lessons import Kind
+from autofix_tui.domain.replies import Pause
+from autofix_tui.domain.runbooks import Risk
+from autofix_tui.domain.signatures import SAME_FAULT
+from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.rules.signatures import compare
+from autofix_tui.store import Transaction
+from autofix_tui.triage import teaching
+from autofix_tui.triage.brakes import PAUSE
+from autofix_tui.triage.commands import UNATTENDED, Errand
+from autofix_tui.triage.lifecycle import event_on, move, update
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.probes import Health, health
+
+PROBE_EVERY_SECONDS = 60
+FEWEST_PROBES = 5
+FAILURES_RUNNING = 2
+
+
+class Holds:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._held: dict[str, Ticket] = {}
+
+    def watch(self, ticket: Ticket) -> None:
+        if ticket.hold_until:
+            self._held[ticket.id] = ticket
+            self._parts.tasks.spawn(self._watch(ticket))
+
+    async def recheck(self, reported: Ticket) -> None:
+        """The fault was reported again, which is a relapse only if the probe fails."""
+        for held in [held for held in self._held.values() if self._is_about(held, reported)]:
+            if await self._probe(held) is Health.FAULTY:
+                await self._relapse(held, f"{reported.id} reports it again, and the probe fails")
+
+    def _is_about(self, held: Ticket, reported: Ticket) -> bool:
+        assert held.run
+        if reported.host not in (held.host, held.run.plan.host):
+            return False
+        wordings = self._parts.memory.ledger.wordings([held.signature])
+        known = wordings | {self._parts.memory.known_as(held.signature)}
+        return any(compare(each, reported.signature).similarity >= SAME_FAULT for each in known)
+
+    async def _watch(self, held: Ticket) -> None:
+        assert held.hold_until
+        hold_seconds = (held.hold_until - held.updated_at).total_seconds()
+        interval = min(PROBE_EVERY_SECONDS, hold_seconds / FEWEST_PROBES)
+        failures = 0
+        while self._held.get(held.id) is held and (now() < held.hold_until or failures):
+            await asyncio.sleep(interval)
+            found = await self._probe(held)
+            if found is Health.FAULTY:
+                failures += 1
+            elif found is Health.HEALTHY or now() >= held.hold_until:
+                failures = 0
+            if failures == FAILURES_RUNNING:
+                await self._relapse(held, "the probe failed twice running")
+        self._forget(held)
+        await self._parts.store.insist(lambda tx: _end_hold(tx, held))
+
+    async def _probe(self, held: Ticket) -> Health:
+        assert held.run and held.run.plan.host and held.run.plan.probe
+        host, probe = held.run.plan.host, held.run.plan.probe
+        # Not during another fix on the host, which may well have the service down for a moment.
+        async with self._parts.hosts.take(host):
+            try:
+                current, pause = await self._parts.store.read(
+                    lambda tx: (_still_held(tx, held), tx.state.get(PAUSE, Pause))
+                )
+                if current is None:
+                    self._forget(held)
+                    return Health.NO_EVIDENCE
+                warrant = UNATTENDED._replace(up_to=Risk.READ) if pause else UNATTENDED
+                errand = Errand(held.id, host, warrant)
+                return health(await self._parts.commands.run(errand, "probe", probe))
+            except (ForbiddenError, UnavailableError):
+                return Health.NO_EVIDENCE
+
+    async def _relapse(self, held: Ticket, evidence: str) -> None:
+        run = held.run
+        assert run and run.runbook and run.ended_at
+        seconds = (now() - run.ended_at).total_seconds()
+        lesson = teaching.outcome_lesson(self._parts, Kind.DID_NOT_HOLD, AUTOFIX, held, run.runbook)
+        lesson = replace(lesson, about=run.lesson_id, held_seconds=seconds)
+
+        def commit(tx: Transaction) -> None:
+            if ticket := _still_held(tx, held):
+                teaching.retain(tx, [lesson], ticket)
+                why = f"The fix did not hold: after {duration(seconds)} {evidence}."
+                move(tx, ticket, Status.PENDING_HITL, AUTOFIX, why)
+
+        await self._parts.store.insist(commit)
+        self._forget(held)
+
+    def _forget(self, held: Ticket) -> None:
+        if self._held.get(held.id) is held:
+            del self._held[held.id]
+
+
+def _still_held(tx: Transaction, held: Ticket) -> Ticket | None:
+    ticket = tx.tickets.get(held.id)
+    return ticket if ticket.hold_until == held.hold_until else None
+
+
+def _end_hold(tx: Transaction, held: Ticket) -> None:
+    if ticket := _still_held(tx, held):
+        ticket.hold_until = None
+        update(
+            tx, ticket, event_on(ticket, "reasoning", AUTOFIX, "The hold ended with no relapse.")
+        )

@@ -1,0 +1,179 @@
+"""The runbooks in memory: listed, shown and corrected."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from msgspec.structs import asdict, replace
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import InvalidInputError, NotFoundError
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.replies import RunbookDetail, RunbookPage, RunbookSummary
+from autofix_tui.domain.requests import Correction, RunbookEdit, RunbookFilter
+from autofix_tui.domain.runbooks import Plan, Runbook
+from autofix_tui.domain.signatures import Signature
+from autofix_tui.memory.ledger import runbook_id
+from autofix_tui.memory.record import Record
+from autofix_tui.memory.timeline import timeline
+from autofix_tui.rules.slots import generalise
+from autofix_tui.store import Transaction
+from autofix_tui.triage import plans, teaching
+from autofix_tui.triage.brakes import MASKING_RUNS
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.people import Caller, Role
+
+LESSONS_SHOWN = 200
+SHORTEST_ID = 4
+
+
+class RunCounts(NamedTuple):
+    repeated_on: dict[str, str]
+    rehearsals: dict[str, tuple[int, int]]
+
+
+class Library:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._memory = parts.memory
+
+    async def page(self, wanted: RunbookFilter) -> RunbookPage:
+        """The most recently used first."""
+        counts = await self._parts.store.read(_run_counts)
+        words = (wanted.search or "").lower().split()
+        by_runbook = self._memory.ledger.by_runbook
+        found = [identity for identity, lessons in by_runbook.items() if _mentions(lessons, words)]
+        found.sort(key=lambda identity: by_runbook[identity][-1].at, reverse=True)
+        shown = found[wanted.offset :][: wanted.limit]
+        return RunbookPage([self._summary(identity, counts) for identity in shown], len(found))
+
+    async def detail(self, typed_id: str) -> RunbookDetail:
+        counts = await self._parts.store.read(_run_counts)
+        summary = self._summary(self._find(typed_id), counts)
+        moments = timeline(self._lessons(summary.id), summary.signatures, LESSONS_SHOWN)
+        return RunbookDetail(**asdict(summary), lessons=moments)
+
+    async def correct(self, caller: Caller, typed_id: str, correction: Correction) -> Lesson:
+        identity, kind = self._find(typed_id), Kind(correction.replace("-", "_"))
+        self._require_say(caller, identity, kind)
+        return await self._retain(teaching.correction(kind, caller.name, identity))
+
+    async def retract(self, caller: Caller, typed_id: str) -> Lesson:
+        lesson = self._memory.by_id[_only_match(typed_id, self._memory.by_id, "lesson")]
+        if lesson.kind is Kind.RETRACT:
+            raise InvalidInputError("A retraction cannot be retracted.")
+        if lesson.runbook or lesson.signature:
+            caller.require(Role.OPERATOR, lesson.group, "retract this lesson")
+        else:
+            caller.require_everywhere(Role.ADMIN, "retract a correction of a runbook")
+        return await self._retain(teaching.correction(Kind.RETRACT, caller.name, lesson.id))
+
+    async def edit(self, caller: Caller, typed_id: str, edit: RunbookEdit) -> RunbookDetail:
+        """The new runbook is offered in the old one's place, and starts with no trust."""
+        identity = self._find(typed_id)
+        self._require_say(caller, identity, Kind.WRITTEN)
+        latest = {lesson.signature: lesson for lesson in self._lessons(identity)}
+        old = next(lesson.runbook for lesson in latest.values() if lesson.runbook)
+        new = _edited(old, edit)
+        lessons = [
+            replace(
+                teaching.correction(Kind.WRITTEN, caller.name, identity),
+                signature=lesson.signature,
+                text=lesson.text,
+                ref=lesson.ref,
+                runbook=new,
+            )
+            for lesson in latest.values()
+        ]
+        await self._parts.store.write(lambda tx: teaching.retain(tx, lessons))
+        return await self.detail(runbook_id(new))
+
+    async def _retain(self, lesson: Lesson) -> Lesson:
+        await self._parts.store.write(lambda tx: teaching.retain(tx, [lesson]))
+        return lesson
+
+    def _find(self, typed_id: str) -> str:
+        return _only_match(typed_id, self._memory.ledger.by_runbook, "runbook")
+
+    def _lessons(self, identity: str) -> list[Lesson]:
+        return sorted(self._memory.ledger.by_runbook[identity], key=lambda lesson: lesson.at)
+
+    def _require_say(self, caller: Caller, identity: str, kind: Kind) -> None:
+        """Any operator may stop a runbook. All else takes a say in each group where it has run."""
+        to = f"change runbook {identity[:8]}"
+        caller.require(Role.OPERATOR, None, to)
+        if kind in (Kind.PAUSE, Kind.NEVER_AUTOMATIC):
+            return
+        barred = Kind.NEVER_AUTOMATIC in self._memory.ledger.flags.get(identity, {})
+        role = Role.ADMIN if barred and kind is Kind.RESUME else Role.OPERATOR
+        for group in {lesson.group for lesson in self._lessons(identity)}:
+            caller.require(role, group, to)
+
+    def _summary(self, identity: str, counts: RunCounts) -> RunbookSummary:
+        lessons = self._lessons(identity)
+        assert lessons[0].runbook
+        would_have_run, same_fix_chosen = counts.rehearsals.get(identity, (0, 0))
+        return RunbookSummary(
+            id=identity,
+            runbook=lessons[0].runbook,
+            signatures=tuple(dict.fromkeys(lesson.signature for lesson in lessons)),
+            record=str(Record(lessons, self._memory.ledger)),
+            trust=self._memory.trust_by_place(identity),
+            flags=tuple(self._flags(identity, counts)),
+            would_have_run=would_have_run,
+            same_fix_chosen=same_fix_chosen,
+        )
+
+    def _flags(self, identity: str, counts: RunCounts) -> Iterator[str]:
+        flags = self._memory.ledger.flags.get(identity, {})
+        for kind in flags:
+            yield "paused" if kind is Kind.PAUSE else kind.replace("_", " ")
+        if identity in self._memory.ledger.replaced:
+            yield "replaced by an edit"
+        if identity in counts.repeated_on and Kind.ROUTINE not in flags:
+            yield f"masking a cause on {counts.repeated_on[identity]}"
+
+
+def _run_counts(tx: Transaction) -> RunCounts:
+    return RunCounts(tx.runs.repeated(MASKING_RUNS, now()), tx.runs.rehearsals())
+
+
+def _mentions(lessons: list[Lesson], words: list[str]) -> bool:
+    if not words:
+        return True
+    assert lessons[0].runbook
+    text = " ".join([*lessons[0].runbook.commands, *{lesson.signature for lesson in lessons}])
+    return all(word in text.lower() for word in words)
+
+
+def _only_match(typed: str, ids: Collection[str], noun: str) -> str:
+    if typed in ids:
+        return typed
+    matches = [each for each in ids if each.startswith(typed)] if len(typed) >= SHORTEST_ID else []
+    if len(matches) > 1:
+        raise InvalidInputError(f"Several {noun}s begin with {typed}. Type more of the id.")
+    if not matches:
+        raise NotFoundError(f"There is no {noun} {typed[:40]!r}.")
+    return matches[0]
+
+
+def _edited(old: Runbook, edit: RunbookEdit) -> Runbook:
+    commands = plans.steps_of(edit.commands, "sh") if edit.commands else old.commands
+    plan = Plan(None, commands, old.probe if edit.probe is None else edit.probe.strip() or None)
+    text = "\n".join([*plan.commands, plan.probe or ""])
+    plans.require_legible(text)
+    if teaching.redacted(plan) != plan:
+        raise InvalidInputError(teaching.HOLDS_A_SECRET)
+    named = set(plans.SLOT.findall(text))
+    if unknown := named - {slot.name for slot in old.slots}:
+        raise InvalidInputError(f"The runbook has no slot «{min(unknown)}». Teach it on a ticket.")
+    one_offs = [*old.one_offs, *generalise(plan, Signature(""), None).one_offs]
+    new = Runbook(
+        commands=plan.commands,
+        probe=plan.probe,
+        target=old.target,
+        slots=tuple(slot for slot in old.slots if slot.name in named),
+        one_offs=tuple(dict.fromkeys(literal for literal in one_offs if literal in text)),
+    )
+    if new == old:
+        raise InvalidInputError("That changes nothing.")
+    return new

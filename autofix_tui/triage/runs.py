@@ -1,0 +1,182 @@
+"""A run's life in the store: its intent before it starts, its outcome and lesson when it ends."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.events import AUTOFIX
+from autofix_tui.domain.lessons import Kind, Lesson, Proof
+from autofix_tui.domain.runbooks import Plan, Risk, Runbook
+from autofix_tui.domain.runs import Outcome, Run
+from autofix_tui.domain.signatures import Signature
+from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.memory.ledger import runbook_id
+from autofix_tui.store import Transaction
+from autofix_tui.triage import teaching
+from autofix_tui.triage.attempt import Attempt, Conclusion
+from autofix_tui.triage.commands import Errand, Warrant
+from autofix_tui.triage.holds import Holds
+from autofix_tui.triage.lifecycle import move
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.probes import Health
+
+INTERRUPTED = Conclusion(
+    Outcome.UNKNOWN,
+    "Outcome unknown: the engine stopped during the run. Look at the host before trying again.",
+)
+LESSON_KINDS = {Outcome.WORKED: Kind.WORKED, Outcome.FAILED: Kind.FAILED}
+
+log = logging.getLogger(__name__)
+
+
+class Order(NamedTuple):
+    """What is to run. Unlike the stored `Run`, it may hold a secret."""
+
+    host: str
+    plan: Plan
+    runbook: Runbook | None
+    warrant: Warrant
+    unattended: bool = False
+    note: str = ""
+    also_known_as: Signature | None = None
+
+
+def begin(tx: Transaction, ticket: Ticket, order: Order, why: str) -> Ticket:
+    ticket.attempts += 1
+    ticket.run = Run(
+        id=teaching.new_id(),
+        ticket_id=ticket.id,
+        plan=teaching.redacted(order.plan),
+        runbook=order.runbook,
+        by=order.warrant.actor,
+        unattended=order.unattended,
+        started_at=now(),
+    )
+    move(tx, ticket, Status.RUNNING, order.warrant.actor, why, ticket.run.plan)
+    tx.runs.add(ticket.run, runbook_id(order.runbook) if order.runbook else None)
+    return ticket
+
+
+def end(tx: Transaction, ticket: Ticket, conclusion: Conclusion) -> Ticket:
+    run = ticket.run
+    assert run
+    run.ended_at, run.outcome, run.summary = now(), conclusion.outcome, conclusion.summary
+    run.verified = conclusion.proof is Proof.VERIFIED
+    tx.runs.end(run)
+    if run.outcome is not Outcome.WORKED:
+        return move(tx, ticket, Status.PENDING_HITL, AUTOFIX, run.summary)
+    resolved = Status.RESOLVED_AUTONOMOUSLY if run.unattended else Status.RESOLVED_AND_LEARNED
+    move(tx, ticket, resolved, AUTOFIX, run.summary)
+    # A relapse leaves two tickets on one fault: the reopened one, and the new report's.
+    for twin in tx.tickets.open_alike(ticket):
+        if twin.status is Status.PENDING_HITL:
+            move(tx, twin, Status.RESOLVED_ELSEWHERE, AUTOFIX, f"Fixed in {ticket.id}.")
+    return ticket
+
+
+class Runner:
+    def __init__(self, parts: Parts, holds: Holds) -> None:
+        self._parts = parts
+        self._holds = holds
+        self._cancels: dict[str, list[asyncio.Event]] = {}
+
+    @property
+    def idle(self) -> bool:
+        return not self._cancels
+
+    @contextmanager
+    def cancellable(self, ticket_id: str) -> Iterator[asyncio.Event]:
+        self._cancels.setdefault(ticket_id, []).append(cancel := asyncio.Event())
+        try:
+            yield cancel
+        finally:
+            self._cancels[ticket_id].remove(cancel)
+            if not self._cancels[ticket_id]:
+                del self._cancels[ticket_id]
+
+    def cancel(self, ticket_id: str) -> bool:
+        for cancel in self._cancels.get(ticket_id, ()):
+            cancel.set()
+        return ticket_id in self._cancels
+
+    async def run_approved(self, ticket: Ticket, order: Order) -> None:
+        with self.cancellable(ticket.id) as cancel:
+            while self._parts.hosts.is_taken(order.host) and not cancel.is_set():
+                await _either(self._parts.hosts.released(order.host), cancel)
+            if cancel.is_set():
+                cancelled = Conclusion(Outcome.CANCELLED, "Cancelled. No command had run.")
+                await self._conclude(ticket, order, cancelled)
+                return
+            async with self._parts.hosts.take(order.host):
+                await self.carry_out(ticket, order, cancel)
+
+    async def carry_out(
+        self, ticket: Ticket, order: Order, cancel: asyncio.Event, before: Health | None = None
+    ) -> bool:
+        """The run is committed, and the caller holds the host's turn. Returns whether it worked."""
+        errand = Errand(ticket.id, order.host, order.warrant, cancel)
+        settle_seconds = self._parts.settings.gate.settle_seconds
+        try:
+            attempt = Attempt(self._parts.commands, errand, order.plan, settle_seconds)
+            conclusion = await attempt.make(before)
+        except Exception:
+            log.exception("The run for %s broke off.", ticket.id)
+            conclusion = Conclusion(Outcome.UNKNOWN, "Outcome unknown: see the engine's log.")
+        await self._conclude(ticket, order, conclusion)
+        return conclusion.outcome is Outcome.WORKED
+
+    async def _conclude(self, begun: Ticket, order: Order, conclusion: Conclusion) -> None:
+        lessons = self._lessons(begun, order, conclusion)
+        if order.runbook is None:
+            summary = f"{conclusion.summary} {teaching.HOLDS_A_SECRET}"
+            conclusion = conclusion._replace(summary=summary)
+        hold = timedelta(minutes=self._parts.settings.gate.hold_minutes)
+
+        def commit(tx: Transaction) -> Ticket:
+            ticket = tx.tickets.get(begun.id)
+            assert ticket.run
+            ticket.run.lesson_id = lessons[0].id if lessons else None
+            if lessons and hold and order.plan.probe and conclusion.outcome is Outcome.WORKED:
+                ticket.hold_until = now() + hold
+            teaching.retain(tx, lessons, ticket)
+            return end(tx, ticket, conclusion)
+
+        self._holds.watch(await self._parts.store.insist(commit))
+
+    def _lessons(self, ticket: Ticket, order: Order, conclusion: Conclusion) -> list[Lesson]:
+        """An unknown outcome, a cancel, a refusal and an unreachable host teach nothing."""
+        kind, by = LESSON_KINDS.get(conclusion.outcome), order.warrant.actor
+        if kind is None or order.runbook is None:
+            return []
+        assert ticket.run
+        lesson = replace(
+            teaching.outcome_lesson(self._parts, kind, by, ticket, order.runbook),
+            proof=conclusion.proof,
+            approval=None if order.unattended else ticket.run.id,
+            destructive=order.warrant.up_to is Risk.DESTRUCTIVE,
+            note=order.note
+            if kind is Kind.WORKED
+            else f"{conclusion.summary} {order.note}".strip(),
+        )
+        if kind is Kind.FAILED or conclusion.proof is Proof.ALREADY_HEALTHY:
+            return [lesson]
+        lessons = [lesson, *teaching.confirmations(by, ticket, order.plan)]
+        if (alias := order.also_known_as) and alias.text != lesson.signature:
+            same = teaching.match_lesson(Kind.SAME_FAULT, by, ticket, lesson.signature)
+            lessons.append(replace(same, signature=alias.text, text=alias.excerpt))
+        return lessons
+
+
+async def _either(*events: asyncio.Event) -> None:
+    waits = [asyncio.create_task(event.wait()) for event in events]
+    try:
+        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for wait in waits:
+            wait.cancel()

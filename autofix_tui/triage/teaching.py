@@ -1,0 +1,102 @@
+"""Makes lessons, and commits each with the event that tells of it."""
+
+import secrets
+
+from msgspec.structs import replace
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.events import Event
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.runbooks import Plan, Runbook
+from autofix_tui.domain.text import shorten
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.memory.ledger import runbook_id
+from autofix_tui.memory.record import summary
+from autofix_tui.rules.redaction import redact
+from autofix_tui.rules.slots import generalise
+from autofix_tui.store import Transaction
+from autofix_tui.triage.assessment import place_of
+from autofix_tui.triage.parts import Parts
+
+HOLDS_A_SECRET = (
+    "A command holds a secret, so it is not remembered. To teach it, keep the secret on the host "
+    "(in ~/.pgpass, ~/.netrc or a file that the command reads) and leave it out of the command."
+)
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+def redacted(plan: Plan) -> Plan:
+    return Plan(plan.host, tuple(map(redact, plan.commands)), plan.probe and redact(plan.probe))
+
+
+def runbook_for(plan: Plan, ticket: Ticket) -> Runbook | None:
+    """None if the plan holds a secret."""
+    return generalise(plan, ticket.full_signature, ticket.host) if redacted(plan) == plan else None
+
+
+def correction(kind: Kind, by: str, about: str) -> Lesson:
+    return Lesson(id=new_id(), kind=kind, at=now(), by=by, about=about)
+
+
+def match_lesson(kind: Kind, by: str, ticket: Ticket, known: str) -> Lesson:
+    lesson = correction(kind, by, known)
+    return replace(lesson, signature=ticket.signature, text=ticket.excerpt, ref=ticket.id)
+
+
+def outcome_lesson(parts: Parts, kind: Kind, by: str, ticket: Ticket, runbook: Runbook) -> Lesson:
+    place = place_of(ticket, runbook.target, parts.settings)
+    return Lesson(
+        id=new_id(),
+        kind=kind,
+        at=now(),
+        by=by,
+        signature=parts.memory.known_as(ticket.signature),
+        text=ticket.excerpt,
+        ref=ticket.id,
+        runbook=runbook,
+        host=runbook.target or ticket.host,
+        group=place.group,
+        origin=place.origin,
+    )
+
+
+def confirmations(by: str, ticket: Ticket, plan: Plan) -> list[Lesson]:
+    """Fixing a fault with a suggested match's own fix confirms the match."""
+    match = ticket.diagnosis.match
+    took_its_fix = any(fix.command == "\n".join(plan.commands) for fix in ticket.diagnosis.fixes)
+    if match and not match.same_fault and took_its_fix:
+        return [match_lesson(Kind.SAME_FAULT, by, ticket, match.signature)]
+    return []
+
+
+def retain(tx: Transaction, lessons: list[Lesson], ticket: Ticket | None = None) -> None:
+    for lesson in lessons:
+        taught = lesson.runbook
+        tx.lessons.add([lesson])
+        tx.record(
+            Event(
+                at=lesson.at,
+                kind="lesson",
+                actor=lesson.by,
+                message=f"Lesson {lesson.id[:8]}: {_told(lesson)}",
+                ticket_id=ticket.id if ticket else None,
+                host=lesson.host,
+                group=ticket.group if ticket else None,
+                plan=Plan(taught.target, taught.commands, taught.probe) if taught else None,
+            )
+        )
+
+
+def _told(lesson: Lesson) -> str:
+    about = lesson.about or ""
+    if lesson.runbook:
+        note = f" {shorten(lesson.note, 500)}" if lesson.note else ""
+        return f"runbook {runbook_id(lesson.runbook)[:8]} {summary(lesson)}.{note}"
+    if lesson.kind in (Kind.SAME_FAULT, Kind.NOT_THE_SAME):
+        return f"{summary(lesson)} as “{shorten(about, 200)}”."
+    return (
+        f"{summary(lesson)}, {'lesson' if lesson.kind is Kind.RETRACT else 'runbook'} {about[:8]}."
+    )

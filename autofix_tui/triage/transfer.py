@@ -1,0 +1,74 @@
+"""Memory in and out of files."""
+
+import asyncio
+from collections.abc import Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.events import Event
+from autofix_tui.domain.lessons import Lesson
+from autofix_tui.domain.replies import ImportReport
+from autofix_tui.domain.text import count, shorten
+from autofix_tui.intake.history import read_history
+from autofix_tui.memory.timeline import moment
+from autofix_tui.memory.trust import ONLY_SUGGESTS
+from autofix_tui.rules.redaction import redact
+from autofix_tui.store import Transaction
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.people import Caller, Role
+
+BATCH = 1000
+"""Lessons a transaction, so that reports get their turn during a large import."""
+PREVIEWED = 50
+
+
+class Transfer:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._one_at_a_time = asyncio.Lock()
+
+    async def import_file(
+        self, caller: Caller, name: str, data: bytes, *, dry_run: bool
+    ) -> ImportReport:
+        """Returns once the lessons are indexed. Cut short, it can simply be run again."""
+        caller.require_everywhere(Role.ADMIN, "import into memory")
+        name = shorten(redact(name), 200)
+        history = await asyncio.to_thread(read_history, name, data, caller.name)
+        async with self._one_at_a_time:
+            known = self._parts.memory.by_id
+            new = list({each.id: each for each in history.lessons if each.id not in known}.values())
+            for start in () if dry_run else range(0, len(new), BATCH):
+                await self._add(caller, name, new[start : start + BATCH])
+        await self._parts.memory.recall.indexed()
+        return ImportReport(
+            file=name,
+            format=history.format,
+            dry_run=dry_run,
+            records=history.records,
+            added=len(new),
+            already_known=len(history.lessons) - len(new),
+            skipped=history.skipped,
+            preview=[moment(lesson, ONLY_SUGGESTS) for lesson in new[:PREVIEWED] if dry_run],
+        )
+
+    def export(self, caller: Caller) -> Iterator[bytes]:
+        """The whole log, corrections and what they corrected included."""
+        caller.require_everywhere(Role.OPERATOR, "export memory")
+        log, encoder = list(self._parts.memory.log), msgspec.json.Encoder()
+        return (
+            encoder.encode_lines(
+                replace(each, restored=False) for each in log[start : start + BATCH]
+            )
+            for start in range(0, len(log), BATCH)
+        )
+
+    async def _add(self, caller: Caller, name: str, lessons: list[Lesson]) -> None:
+        message = f"Imported {count(len(lessons), 'lesson')} from {name}."
+
+        def commit(tx: Transaction) -> None:
+            tx.lessons.add(lessons)
+            tx.record(Event(at=now(), kind="lesson", actor=caller.name, message=message))
+
+        await self._parts.store.write(commit)

@@ -1,0 +1,129 @@
+"""Tickets as a caller may see them, with a diagnosis that is never out of date."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import asdict
+
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.events import AUTOFIX
+from autofix_tui.domain.replies import ReportPage, TicketDetail, TicketPage
+from autofix_tui.domain.requests import TicketFilter
+from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.store import Commit, Transaction
+from autofix_tui.store.tickets import spelt_id, ticket_number
+from autofix_tui.triage.assessment import Assessment, assess, recalled
+from autofix_tui.triage.lifecycle import event_on, update
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.people import Caller, Role
+
+EVENTS_SHOWN = 200
+REPORTS_SHOWN = 20
+TRIAGE_PATIENCE_SECONDS = 10
+INDEX_PATIENCE_SECONDS = 2
+
+
+class Views:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._moved: dict[str, set[asyncio.Event]] = {}
+        parts.store.subscribe(self._on_commit)
+
+    async def page(self, caller: Caller, wanted: TicketFilter) -> TicketPage:
+        groups = caller.visible_groups
+        return TicketPage(*await self._parts.store.read(lambda tx: tx.tickets.page(wanted, groups)))
+
+    async def detail(self, caller: Caller, ticket_id: str, wait: float = 0) -> TicketDetail:
+        """As soon as the ticket is neither being triaged nor run, or after `wait` seconds."""
+        ticket = await self._settled(caller, ticket_id, wait, Status.TRIAGING, Status.RUNNING)
+        if wait and ticket.status is Status.RESOLVED_AND_LEARNED:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._parts.memory.recall.indexed(), INDEX_PATIENCE_SECONDS)
+        events = await self._parts.store.read(
+            lambda tx: tx.events.of_ticket(ticket.id, EVENTS_SHOWN)
+        )
+        match, live = ticket.diagnosis.match, self._parts.commands.live.get(ticket.id)
+        return TicketDetail(
+            **asdict(ticket),
+            reasoning=[event for event in events if caller.role_in(event.group)],
+            timeline=self._parts.memory.timeline(
+                ticket.signature, match.signature if match else None
+            ),
+            live=live if live and caller.role_in(live.group) else None,
+        )
+
+    async def reports(self, caller: Caller, ticket_id: str) -> ReportPage:
+        ticket = await self._visible(caller, ticket_id)
+        read = self._parts.store.read
+        return ReportPage(await read(lambda tx: tx.tickets.latest_reports(ticket, REPORTS_SHOWN)))
+
+    async def to_act_on(self, caller: Caller, ticket_id: str, to: str) -> Ticket:
+        """A script may act on a ticket the moment that it has filed it, so triage gets to end."""
+        ticket = await self._settled(caller, ticket_id, TRIAGE_PATIENCE_SECONDS, Status.TRIAGING)
+        caller.require(Role.OPERATOR, ticket.group, to)
+        return ticket
+
+    async def refreshed(self, ticket: Ticket) -> Ticket:
+        """Memory moves on while a ticket waits. This only changes advice: it starts no run."""
+        if ticket.status is not Status.PENDING_HITL:
+            return ticket
+        assessment = await assess(self._parts, ticket)
+        if _same_findings(ticket, assessment):
+            return ticket
+        try:
+            return await self._parts.store.write(partial(_reassessed, assessment=assessment))
+        except UnavailableError:
+            # On a full disk the advice cannot be kept, but it can still be shown.
+            assessment.write_on(ticket)
+            return ticket
+
+    async def _visible(self, caller: Caller, ticket_id: str) -> Ticket:
+        ticket = await self._parts.store.read(lambda tx: tx.tickets.get(ticket_id))
+        caller.require(Role.VIEWER, ticket.group, f"see {ticket.id}")
+        return ticket
+
+    async def _settled(
+        self, caller: Caller, ticket_id: str, seconds: float, *passing: Status
+    ) -> Ticket:
+        ticket_id, moved = spelt_id(ticket_number(ticket_id)), asyncio.Event()
+        deadline = asyncio.get_running_loop().time() + seconds
+        self._moved.setdefault(ticket_id, set()).add(moved)
+        try:
+            ticket = await self._visible(caller, ticket_id)
+            while ticket.status in passing and asyncio.get_running_loop().time() < deadline:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(deadline):
+                        await moved.wait()
+                moved.clear()
+                ticket = await self._visible(caller, ticket_id)
+        finally:
+            self._moved[ticket_id].remove(moved)
+            if not self._moved[ticket_id]:
+                del self._moved[ticket_id]
+        return await self.refreshed(ticket)
+
+    def _on_commit(self, commit: Commit) -> None:
+        for event in commit.events:
+            if event.kind == "status" and event.ticket_id:
+                for moved in self._moved.get(event.ticket_id, ()):
+                    moved.set()
+
+
+def _same_findings(ticket: Ticket, assessment: Assessment) -> bool:
+    if (ticket.diagnosis, ticket.proposal) != (assessment.case.diagnosis, assessment.proposal):
+        return False
+    # What the probe said, and the "would have run" that rests on it, cannot be known without it.
+    was, now = ticket.gate[:-1], assessment.decision.checks[:-1]
+    return [check.passed for check in was] == [check.passed for check in now]
+
+
+def _reassessed(tx: Transaction, assessment: Assessment) -> Ticket:
+    ticket = tx.tickets.get(assessment.ticket.id)
+    if ticket.status is not Status.PENDING_HITL or _same_findings(ticket, assessment):
+        return ticket
+    if any(check.reason == ticket.summary for check in ticket.gate):
+        ticket.summary = assessment.decision.reason
+    assessment.write_on(ticket)
+    message = f"Looked again. {recalled(ticket.diagnosis)}"
+    return update(tx, ticket, event_on(ticket, "reasoning", AUTOFIX, message, ticket.gate))
