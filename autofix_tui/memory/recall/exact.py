@@ -1,22 +1,24 @@
 """Finds the known signatures that agree with a new one, without looking at the others."""
 
+from collections.abc import Iterator
+
 from autofix_tui.domain.signatures import SAME_FAULT, Likeness
 from autofix_tui.rules.signatures import compare
 from autofix_tui.rules.signatures.agreement import SAME_ERROR
 from autofix_tui.rules.signatures.parts import Parts
 
 _CROWD = 12
-"""More signatures of one error than this are looked up by their origin too."""
+"""When more signatures than this share a statement, all claims and the origin are looked up."""
 _MOST_COMPARED = 64
 _NO_ORIGIN: frozenset[str] = frozenset()
 
 
 class AgreementIndex:
-    """Signatures by the hash of what agreeing ones share. `compare` has the last word."""
+    """Signatures by the hash of each thing that they say. `compare` has the last word."""
 
     def __init__(self) -> None:
-        self._by_fault: dict[int, list[str]] = {}
-        self._by_origin: dict[int, list[str]] = {}
+        self._by_statement: dict[int, list[str]] = {}
+        self._by_whole: dict[int, list[str]] = {}
         self._known: set[str] = set()
 
     def __contains__(self, signature: str) -> bool:
@@ -46,23 +48,28 @@ class AgreementIndex:
             return found[: len(found) - len(loose)]
         return found
 
-    def _shelves(self, signature: str) -> tuple[list[str], list[str]]:
+    def _shelves(self, signature: str) -> Iterator[list[str]]:
         parts = Parts.of(signature)
-        fault = parts.fault
-        return (
-            self._by_fault.setdefault(hash(fault), []),
-            self._by_origin.setdefault(hash((fault, parts.origin)), []),
-        )
+        origin = parts.origin
+        for terms in {statement.terms for statement in parts.statements}:
+            yield self._by_statement.setdefault(hash(terms), [])
+        yield self._by_whole.setdefault(_whole(parts, origin), [])
 
     def _candidates(self, signature: str) -> list[str]:
         parts = Parts.of(signature)
-        candidates = self._by_fault.get(hash(parts.fault), [])
+        candidates = min(
+            (self._by_statement.get(hash(claim.terms), []) for claim in parts.claims), key=len
+        )
         if len(candidates) <= _CROWD:
             return candidates
         candidates = [signature] if signature in self._known else []
         for origin in parts.origin, _NO_ORIGIN:
-            candidates += self._by_origin.get(hash((parts.fault, origin)), [])[-_MOST_COMPARED:]
+            candidates += self._by_whole.get(_whole(parts, origin), [])[-_MOST_COMPARED:]
         return list(dict.fromkeys(candidates))
+
+
+def _whole(parts: Parts, origin: frozenset[str]) -> int:
+    return hash((frozenset([claim.terms for claim in parts.claims]), origin))
 
 
 def _of_several_origins(signatures: list[str]) -> bool:

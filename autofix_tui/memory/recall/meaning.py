@@ -20,7 +20,7 @@ _MOST_CONTEXT = 1200
 # The least that counts as a match.
 _SCORE_FOR_PROSE = 0.39
 _SCORE_ACROSS_STYLES = 0.6
-_OVERLAP_FOR_LOGS = 0.5
+_OVERLAP_FOR_LOGS = 0.56
 """One program's log lines are all much alike to the model, so their words decide."""
 _OVERLAP_ALONE = 0.3
 

@@ -26,7 +26,7 @@ def compare(known: str, new: str) -> Likeness:
         return Likeness(known, 1.0)
     our_terms, their_terms = terms_of(known), terms_of(new)
     only_known, only_new = _only(our_terms, their_terms), _only(their_terms, our_terms)
-    if identifies and ours.fault == theirs.fault and _surroundings_agree(ours, theirs):
+    if identifies and _agree(ours, theirs):
         similarity = SAME_ERROR if only_known or only_new else SAME_WORDS
     else:
         similarity = CLOSEST_LOOK_ALIKE * Indel.normalized_similarity(our_terms, their_terms)
@@ -48,27 +48,35 @@ def _out_of_place(ours: Terms, theirs: Terms) -> tuple[Terms, Terms]:
     )
 
 
-def _surroundings_agree(ours: Parts, theirs: Parts) -> bool:
+def _agree(ours: Parts, theirs: Parts) -> bool:
     if any(one != other for one, other in zip(ours.frames, theirs.frames, strict=False)):
         return False
     sides = (ours, theirs), (theirs, ours)
-    if not all(_has_source(claim, other) for one, other in sides for claim in one.claims):
+    if not all(_is_said_in(one, other) for one, other in sides):
         return False
     if any(_may_be_another_service(one, other) for one, other in sides):
         return False
     return set(ours.asides) == set(theirs.asides) or _asides_agree(ours, theirs)
 
 
-def _has_source(claim: Claim, other: Parts) -> bool:
-    """A header may add sources in front, but only to a statement that is telling without them."""
-    for match in other.claims:
-        if match.terms == claim.terms:
-            short, long = sorted((claim.sources, match.sources), key=len)
-            if short == long:
-                return True
-            if long[len(long) - len(short) :] == short and _is_telling((*short, *claim.terms)):
-                return True
-    return False
+def _is_said_in(one: Parts, other: Parts) -> bool:
+    said = other.statements
+    return all(
+        any(match.terms == claim.terms and _sources_agree(claim, match, one) for match in said)
+        for claim in one.claims
+    )
+
+
+def _sources_agree(claim: Claim, match: Claim, whole: Parts) -> bool:
+    """A header may add sources in front, but only to a fault that is telling without them."""
+    short, long = sorted((claim.sources, match.sources), key=len)
+    if long[len(long) - len(short) :] != short:
+        return False
+    return short == long or _is_telling((*short, *_claimed(whole)))
+
+
+def _claimed(parts: Parts) -> Terms:
+    return tuple(term for claim in parts.claims for term in claim.terms)
 
 
 def _is_telling(terms: Terms) -> bool:
@@ -85,9 +93,8 @@ def _may_be_another_service(one: Parts, other: Parts) -> bool:
 
 
 def _asides_agree(ours: Parts, theirs: Parts) -> bool:
-    fault = tuple(term for claim in ours.claims for term in claim.terms)
     shared_origin = (ours.origin & theirs.origin) - CARRIERS
-    if not _is_telling((*shared_origin, *fault)):
+    if not _is_telling((*shared_origin, *_claimed(ours))):
         return False
     our_asides = set(ours.asides).difference(theirs.asides)
     their_asides = set(theirs.asides).difference(ours.asides)

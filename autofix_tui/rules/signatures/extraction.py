@@ -15,7 +15,14 @@ from autofix_tui.rules.signatures.statements import (
 )
 from autofix_tui.rules.signatures.structured import unfold
 from autofix_tui.rules.signatures.values import mask
-from autofix_tui.rules.signatures.vocabulary import CHATTER, GRAMMAR, STAND_DOWN, VAGUE, words_in
+from autofix_tui.rules.signatures.vocabulary import (
+    CHATTER,
+    STAND_DOWN,
+    SYMPTOMS,
+    VAGUE,
+    listed,
+    words_in,
+)
 
 LONGEST_SIGNATURE = 2000
 _LONGEST_EXCERPT = 2000
@@ -29,6 +36,8 @@ _TELLING_ALONE = 4
 _CHUNK = re.compile(r"\S.{0,3999}(?!\S)|\S{1,4000}")
 _DECORATION = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|```|[\x00-\x08\x0e-\x1f\x7f\u200b-\u200f\ufeff]")
 _TYPOGRAPHY = str.maketrans("“”„‘’–—\u00a0", '"""\'\'-- ')
+_SIGNED_OFF = re.compile(r"(?i:(?:\w+ )?regards|thanks|cheers),\s+[A-Z][a-z]+(?: [A-Z][a-z]+)?$")
+_ENGLISH = (CHATTER | SYMPTOMS) - listed("a an in so was will also problem")
 _MASK = re.compile(r"<(?:n|id|ip|host|pod|user|time|port|pid|path)>")
 _UNMASKED = re.compile(r"\d\d:\d\d:\d\d")
 _OVER = re.compile(r"resolved|recover|restored|cleared|back to|maintenance|reconnected|planned")
@@ -68,6 +77,7 @@ def _is_signature(text: str) -> bool:
 def _lines_of(text: str) -> tuple[list[str], list[str]]:
     """The lines to read, and those of a huge report that might matter but are left unread."""
     text = _DECORATION.sub("", text).replace("¦", "|")
+    text = text[:-80] + _SIGNED_OFF.sub("", text[-80:])
     if not text.isascii():
         text = text.translate(_TYPOGRAPHY)
     if text.startswith("{") and "\n" in text and len(text) < _MOST_READ and unfold(text):
@@ -103,9 +113,15 @@ def _choose(statements: list[Statement]) -> tuple[list[Statement], list[Statemen
     chosen = set(map(id, claims))
     fault = " ".join(dict.fromkeys(each.text for each in claims))[:LONGEST_SIGNATURE]
     asides: list[Statement] = []
+    begun = False
     for each in said:
-        if id(each) not in chosen:
-            (claims if _matters(each, fault) else asides).append(each)
+        if id(each) in chosen:
+            begun = True
+        # People introduce an error. What follows it is the program's, unless clearly not.
+        elif (begun and each.voice is Voice.PLAIN) or _matters(each, fault):
+            claims.append(each)
+        else:
+            asides.append(each)
     if len(_telling_terms(fault)) >= _TELLING_ALONE:
         asides = [each for each in asides if each.voice is not Voice.ROUTINE]
     return sorted(claims, key=lambda each: each.voice is not Voice.ERROR), asides
@@ -132,7 +148,7 @@ def _matters(statement: Statement, fault: str) -> bool:
         return bool(_OVER.search(text.lower())) or _is_good_news_of(text, fault)
     words = words_in(text)
     # What cannot be read cannot be called harmless.
-    english = text.isascii() and not (GRAMMAR if len(words) > 3 else CHATTER).isdisjoint(words)
+    english = text.isascii() and not _ENGLISH.isdisjoint(words)
     personal = statement.voice is Voice.PERSON
     return not (english or (personal and text.isascii())) or prose.changes_the_case(
         text, fault, personal

@@ -4,16 +4,18 @@ import re
 from dataclasses import dataclass, field
 
 from autofix_tui.domain.signatures import Masked
-from autofix_tui.rules.signatures.names import looks_like_host, names_no_service
+from autofix_tui.rules.signatures.names import looks_like_host, names_no_service, technology_in
 from autofix_tui.rules.signatures.parts import is_source
 from autofix_tui.rules.signatures.values import TIME, is_host, mask
 from autofix_tui.rules.signatures.vocabulary import (
     CHATTER,
+    CODE_KEYS,
     FAULTS,
     LOUD_LEVELS,
     QUIET_LEVELS,
     STAND_DOWN,
     STATUS_CODES,
+    TECHNOLOGIES,
     listed,
     words_in,
 )
@@ -22,8 +24,10 @@ _FIELD = re.compile(
     rf"""[\s|>*•,-]*+(?:(?<!\S)[:#]\s+)?(?:
     (?P<time>\[?{TIME}\]?:?|\[\s*\d+\.\d+\]|1\d{{9}}(?:\d{{3}}|\.\d+)?\b|<\d{{1,3}}>1?)
     |(?P<klog>[IWEF])\d{{4}}\ [\d:.]+\ +\d+\ [\w.-]+:\d+\]
-    |(?P<worker>\d+\#\d+:(?:\ \*\d+)?|[CS]-0x\w+:|\d+:[MSCX](?=\ )
+    |(?P<event>Warning|Normal)\s+\w+\s+\d\w*(?:\ \(x\d+\ over\ \w+\))?\s+(?P<by>[a-z][\w/-]+)(?=\s)
+    |(?P<worker>\d+\ ---|(?:\d{{3}}/\d{{6}}\ )?\(\d+\)\ :|\d+\#\d+:(?:\ \*\d+)?|[CS]-0x\w+:|\d+:[MSCX](?=\ )
         |Exception\ in\ thread\ "[^"]{{0,99}}")
+    |(?P<service>[a-z][\w.-]{{1,60}})\ on\ (?P<place>[\w.-]{{1,80}}):(?!\S)
     |(?P<program>[\w./@()-]{{1,80}})\[(?P<pid>\d+)\]:?(?!\S)
     |\[(?P<bracket>(?:[^\[\]]|\[[^\[\]]{{0,80}}\]){{0,200}}+)\]:?
     |(?P<word>[^\s|]{{1,120}})(?![^\s|])
@@ -33,9 +37,12 @@ _FIELD = re.compile(
 _SYSLOG_TAG = re.compile(r" +(?:[\w./@()-]+(?P<pid>\[\d+\])|(?P<name>[\w./()-]+)):(?!\S)")
 _ANY_PROGRAM = re.compile(r" +[\w./@()-]+(?: [\w.]+)?\[\d+\]:")
 _LOGGER = re.compile(r"[a-z]\w*(?:\.[\w$]+)+")
-_THREAD = re.compile(r"main|.*(?:thread|exec|pool|worker|nio|conn).*", re.IGNORECASE)
+_SERVICE = re.compile(r"[a-z-]+")
+_THREAD_WORDS = listed("main exec pool worker http https nio io o conn task scheduling executor")
 _PRIORITY = re.compile(r"(?:p|sev|sev-)\d|firing(?::\d+)?|urgent|high|low|alarm|problem|triggered")
 _MASKS = re.compile(r"<[a-z]+>")
+_EVENT_REASON = re.compile(r" +(?:[A-Z][a-z]*){2,}\b")
+_APT_LEVEL = re.compile(r"\s*[EW]: (?!drive|disk|is |has )", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d][\w./@$-]*")
 _LEVELS = QUIET_LEVELS | LOUD_LEVELS
 _BRACKET_KEYS = listed("client pid tid req instance remote")
@@ -87,14 +94,30 @@ class _Reader:
             header.values.append(Masked("time", found["time"].strip("[]: ")))
             header.stamped, self.after_time = True, found["time"]
             return True
+        if found["program"] and found["program"].lower() in CODE_KEYS:
+            return False
+        if found["service"]:
+            return self._take_service_on_host(found)
         self._accept(found)
         header.signed = True
         if found["klog"]:
             header.level = found["klog"].lower()
+        elif found["event"]:
+            header.level = "warning" if found["event"] == "Warning" else "info"
+            header.sources.append(found["by"])
         elif found["program"]:
             header.sources.append(mask(found["program"], None, header.values))
             header.values.append(Masked("pid", found["pid"]))
         return True
+
+    def _take_service_on_host(self, found: re.Match[str]) -> bool:
+        place = found["place"]
+        is_name = "-" in found["service"] or found["service"] in TECHNOLOGIES
+        if not is_name or not (looks_like_host(place) or place.isalpha()):
+            return False
+        if taken := self._take_source(found, found["service"]):
+            self._hide_host(place)
+        return taken
 
     def _accept(self, found: re.Match[str]) -> None:
         for word in self.doubtful:
@@ -107,12 +130,23 @@ class _Reader:
             self._hide_host(word)
             return
         shown = mask(word, self.host, self.header.values)
+        account, _, place = word.partition("@")
+        if looks_like_host(place):
+            shown = f"{account}@"
         if "-<pod>" in shown or _NAME.fullmatch(shown):
             self.header.sources.append(shown)
 
     def _hide_host(self, name: str) -> None:
         subject = not is_host(name, self.host)
         self.header.values.append(Masked("host", name, slot=True, subject=subject))
+
+    def _keep_role(self, name: str, found: re.Match[str]) -> None:
+        """With no program named after it, `redis-1` may be what the line is about."""
+        account, at, _ = name.partition("@")
+        if at:
+            self.header.sources.append(f"{account}@")
+        elif (role := technology_in(name)) and not _SYSLOG_TAG.match(found.string, found.end()):
+            self.header.sources.append(role)
 
     def _take_level(self, found: re.Match[str], level: str) -> bool:
         self._accept(found)
@@ -126,25 +160,35 @@ class _Reader:
         lowered = content.lower()
         if (level := lowered.rpartition(":")[2]) in _LEVELS:
             return self._take_level(found, level)
-        if any(word.isalpha() for word in self.doubtful) and not self.header.stamped:
+        if any(word.isalpha() and word.islower() for word in self.doubtful):
             return False
+        if content.isdigit():
+            return self._take_pid(found, content)
         values: list[Masked] = []
         shown = mask(content, self.host, values)
         left = set(words_in(shown)) - _BRACKET_KEYS
         before_logger = self.header.level and _LOGGER.match(found.string[found.end() :].lstrip())
-        is_thread = self.header.stamped and (before_logger or _THREAD.fullmatch(content))
-        if not left or is_thread or _PRIORITY.fullmatch(lowered):
-            if content in STATUS_CODES and not self.header.stamped:
-                return False
+        names_thread = left <= _THREAD_WORDS or "thread" in left
+        is_thread = names_thread or bool(before_logger and not _SERVICE.fullmatch(content))
+        if is_thread or _PRIORITY.fullmatch(lowered):
             self._accept(found)
             # A thread or a connection is no host, and says nothing of who is affected.
-            self.header.values += [Masked(v.kind, v.value) for v in values] if is_thread else values
+            if left:
+                values = [Masked(value.kind, value.value) for value in values]
+            self.header.values += values
             return True
         if not is_source(shown):
             return False
         self._accept(found)
         self.header.sources.append(shown)
         self.header.values += values
+        return True
+
+    def _take_pid(self, found: re.Match[str], number: str) -> bool:
+        if not self.header.stamped or self.header.level:
+            return self._doubt(number)
+        self._accept(found)
+        self.header.values.append(Masked("pid", number))
         return True
 
     def _take_word(self, found: re.Match[str], after_time: str) -> bool:
@@ -155,6 +199,7 @@ class _Reader:
         if self._is_host(bare, found, after_time):
             self._accept(found)
             self._hide_host(bare)
+            self._keep_role(bare, found)
             return True
         if _PRIORITY.fullmatch(bare.lower()) and (word != bare or not bare.isalpha()):
             self._accept(found)
@@ -167,9 +212,12 @@ class _Reader:
         bare = word.removesuffix(":")
         if bare.lower() not in _LEVELS:
             return False
+        rest = found.string[found.end() : found.end() + 8]
         if len(bare) == 1:
-            return bare.isupper() and (word == "E:" or word == "W:" or self._after_pids())
-        in_column = found.string.startswith(("  ", "\t", " |", "|"), found.end())
+            return bare.isupper() and (bool(_APT_LEVEL.match(found[0] + rest)) or self._after_pids())
+        in_column = rest.startswith(("  ", "\t", " |", "|"))
+        if word == "Warning" and _EVENT_REASON.match(found.string, found.end()):
+            return True
         return bare.isupper() or ((word != bare or in_column) and not self.doubtful)
 
     def _after_pids(self) -> bool:
@@ -187,7 +235,7 @@ class _Reader:
         if not looks_like_host(word):
             return False
         following = words_in(line[end : end + 24])[:1]
-        is_subject = word == found["word"] and not _VERBS.isdisjoint(following)
+        is_subject = word == found["word"] and bool(_VERBS.intersection(following) - _LEVELS)
         plain = bool(after_time) or names_no_service(word) or is_host(word, self.host)
         return plain and not is_subject
 
@@ -200,7 +248,7 @@ class _Reader:
     def _take_source(self, found: re.Match[str], name: str) -> bool:
         values: list[Masked] = []
         shown = mask(name, self.host, values)
-        if any(word.isalpha() for word in self.doubtful):
+        if any(word.isalpha() or self.header.sources for word in self.doubtful):
             return False
         anonymous = not _MASKS.sub("", shown).strip(":.-")
         if not anonymous and not is_source(shown):

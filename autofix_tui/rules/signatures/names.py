@@ -14,6 +14,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     PARTS,
     PLAIN_HOSTS,
     SUBJECT_KEYS,
+    TECHNOLOGIES,
     TRACING_KEYS,
     listed,
     words_in,
@@ -22,7 +23,7 @@ from autofix_tui.rules.signatures.vocabulary import (
 _DIGIT = re.compile(r"\d")
 _POD = re.compile(
     r"([a-z][a-z0-9-]*?)-(?:(?:(?=[a-z]*\d)[a-z0-9]{6,10}|[b-df-hj-np-tv-xz]{8,10})-[a-z0-9]{5}"
-    r"|(?=[a-z]*\d+[a-z]|\d*[a-z]+\d)[b-df-hj-np-tv-z0-9]{5})"
+    r"|(?=[a-z]*\d+[a-z]|\d*[a-z]+\d)[b-df-hj-np-tv-z0-9]{5})(_[a-z-]+)?"
 )
 _HOST = re.compile(
     r"(?=[\w-]*\d)[a-z][a-z0-9]*(?:-[a-z0-9]+)*(?:(?:\.[a-z0-9-]+)*\.[a-z]{2,12})?", re.IGNORECASE
@@ -41,21 +42,25 @@ _TERM = re.compile(
 )
 _TICKET = re.compile(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD)-?\d+")
 _CODE = re.compile(
-    r"[A-Z]{1,12}[-_]?\d{3,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+"
+    r"(?:[A-Z]{1,12}|err)[-_]?\d{2,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+"
 )
+_SURELY_CODE = re.compile(r"[A-Z]+-0\d{4}|[A-Z]+(?:_[A-Z]+)+\w*")
+_NAMING_KEYS = listed("service unit database schema")
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _RANDOM = re.compile(
     r"0x[0-9a-f]+|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}|[a-z]*\d{5,}\w*",
     re.IGNORECASE,
 )
 _USER = re.compile(
-    r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)*\.(?!service|socket)[a-z]{2,}\b)
+    r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)*
+        \.(?!service|socket)[a-z]{2,}\b)
     |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ +
         |\b(?:password|publickey)\ for\ (?!user|invalid|illegal)
         |\b(?:r?user(?:[\ _]?(?:name|id))?|logname|account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
         |\b(?:user(?:name)?|account)\ ["'])
       |\b(?:user|account(?:\ for)?|lock(?:ed|out)(?:\ out)?\ for)\ (?!user|account))
-    (?:\w+\\)?(?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=])""",
+    (?:\w+\\)?
+    (?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _MENTIONS_USER = re.compile(r"@|user|account|password|publickey|logname|lock")
@@ -71,7 +76,7 @@ _NOT_A_USER = (
 """)
 )
 _NOT_A_NAME = re.compile(r"(?:ed|ing|tion|ment)$")
-_PEER = re.compile(r"connect|reach|dial|upstream|resolv", re.IGNORECASE)
+_PEER = re.compile(r"connect|reach|dial|upstream|resolv|timeout|timed out", re.IGNORECASE)
 
 
 def is_device(word: str) -> bool:
@@ -80,8 +85,14 @@ def is_device(word: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def looks_like_host(word: str) -> bool:
+    if all(piece.isalpha() or _TERM.fullmatch(piece) for piece in _PIECE.findall(word)):
+        return False
     others = (_DEVICE, _TERM, _CODE, _POD, _RANDOM)
     return bool(_HOST.fullmatch(word)) and not any(other.fullmatch(word) for other in others)
+
+
+def technology_in(host: str) -> str | None:
+    return next((word for word in words_in(host) if word in TECHNOLOGIES), None)
 
 
 def names_no_service(host: str) -> bool:
@@ -120,43 +131,52 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
             return "<host>", Masked("host", word, slot=True, subject=True)
         return word, None
     if pod := _POD.fullmatch(word):
-        return f"{pod[1]}-<pod>", Masked("pod", word, slot=True, subject=True)
+        namespace = pod[2] or ""
+        name = word.removesuffix(namespace)
+        return f"{pod[1]}-<pod>{namespace}", Masked("pod", name, slot=True, subject=True)
     if _TICKET.fullmatch(word):
         return "<id>", Masked("id", word)
     if place.owner in TRACING_KEYS or (place.key == "id" and place.owner not in ("event", "error")):
         return "<id>", an_id(word, place)
-    if _TERM.fullmatch(word) or (_CODE.fullmatch(word) and not _is_labelled(place)):
+    if _TERM.fullmatch(word) or place.key in _NAMING_KEYS or _is_code(word, place):
         return word, None
     if not in_path and (looks_like_host(word) or _CODE.fullmatch(word)):
         return _read_numbered(word, place)
-    shown = _PIECE.sub(_mask_piece, word)
+    below_mount_points = in_path and place.before.rpartition(" ")[2].count("/") > 4
+    shown = _mask_pieces(word, every_digit=below_mount_points)
     if shown == word:
         return word, None
     return shown, Masked("path", word) if in_path and place.after[:1] == "/" else an_id(word, place)
 
 
-def _is_labelled(place: Place) -> bool:
-    return place.key == "on" or place.key in HOST_KEYS or place.key in SUBJECT_KEYS
+def _is_code(word: str, place: Place) -> bool:
+    """`ORA-00060` is one anywhere, `PC-042` only where no host or subject is expected."""
+    expected = place.key == "on" or place.key in HOST_KEYS or place.key in SUBJECT_KEYS
+    return bool(_CODE.fullmatch(word)) and (not expected or bool(_SURELY_CODE.fullmatch(word)))
 
 
 def _read_numbered(word: str, place: Place) -> tuple[str, Masked | None]:
     """Where a fault is can change. What it is about cannot, so `db-1` stays `db-<n>`."""
-    is_peer = place.key != "on" and _PEER.search(place.before)
-    says_where = place.key in ("on", "at", "from") or place.key in HOST_KEYS | CLIENT_KEYS
+    is_peer = _PEER.search(place.before) and (place.key != "on" or technology_in(word))
+    says_where = place.key in ("on", "at", "from") or place.owner in HOST_KEYS | CLIENT_KEYS
     numbered = _NUMBERED.search(word)
     host = Masked("host", word, slot=True, subject=place.key not in CLIENT_KEYS)
     if (says_where and not is_peer) or (numbered and names_no_service(word)):
         return "<host>", host
     if not numbered and place.key not in SUBJECT_KEYS:
-        shown = _PIECE.sub(_mask_piece, word)
+        shown = _mask_pieces(word, every_digit=False)
         return shown, an_id(word, place) if shown != word else None
-    shown = _PIECE.sub(lambda piece: _mask_piece(piece, every_digit=True), word)
+    shown = _mask_pieces(word, every_digit=True)
     if place.key == "pod" or place.key in SUBJECT_KEYS - HOST_KEYS:
         return shown, Masked("pod" if place.key == "pod" else "id", word, slot=True, subject=True)
     return shown, host
 
 
-def _mask_piece(match: re.Match[str], every_digit: bool = False) -> str:
+def _mask_pieces(word: str, every_digit: bool) -> str:
+    return _PIECE.sub(lambda piece: _mask_piece(piece, every_digit), word)
+
+
+def _mask_piece(match: re.Match[str], every_digit: bool) -> str:
     piece = match[0]
     if piece.isdigit():
         is_port = len(piece) == 4 and match.string.startswith("s.PGSQL")  # a socket's name

@@ -9,6 +9,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     CLIENT_KEYS,
     CODE_KEYS,
     FAILURES,
+    FAULTS,
     SERVICE_PORTS,
     STATUS_CODES,
     SUBJECT_KEYS,
@@ -21,7 +22,7 @@ _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[,;]|\. ")
 _COUNTED = re.compile(r" (?!errors|status|responses|is\b|was\b|has\b)[a-z]+s\b| of \d|/\d")
 _ABOUT_STATUS = re.compile(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|from|on)")
 _NEXT_WORD = re.compile(r" ?[A-Za-z]")
-_NONE_OF = re.compile(r"%? (?:\w+ )?(?:errors?|fail\w+|loss|lost|dropped)")
+_NONE_OF = re.compile(r"%? (?:\w+ )?(?:errors?|fail\w+|loss|lost|dropped)|/\d+ ?(?![\d/])")
 _AFTER_ADDRESS = re.compile(
     r"(?:\d\.\d+|::|[\]*]|localhost|//[\w.-]+|[a-z]-?\d+|>|(?<!\S)):$", re.IGNORECASE
 )
@@ -30,6 +31,9 @@ _AFTER_SOURCE_FILE = re.compile(r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|ph
 _FROM_CLIENT = re.compile(rf"\b(?:{'|'.join(CLIENT_KEYS)})\W+[\w.:-]+(?::| port )$|@[\d.]+:$")
 _AFTER_PROTOCOL = re.compile(r'HTTP/[\d.]+"? $|\b(?:GET|POST|PUT|DELETE|PATCH|HEAD) \S+ $')
 _AFTER_STATUS = re.compile(r"\b[45]\d\d[ -]$")
+_DURATION_KEYS = vocabulary.listed("after in took for is was than over every last timeout lag by")
+_FLAG_KEYS = vocabulary.listed("up healthy ready enabled success alive available ok")
+_NUMBERED_VOLUME = re.compile(r"/(?:data|mnt|disk|srv|vol|grid)s?/$")
 _PID_KEYS = vocabulary.listed("pid process ppid backend spid")
 _ID_KEYS = vocabulary.listed("id uid tid session transaction connection query message")
 
@@ -61,7 +65,7 @@ def an_id(value: str, place: Place) -> Masked:
 def read_number(number: str, place: Place) -> Masked | None:
     """What to hide a number as, or None if it identifies the fault."""
     if _is_port(number, place):
-        passing = int(number) >= FIRST_EPHEMERAL_PORT or _FROM_CLIENT.search(place.before)
+        passing = int(number) >= FIRST_EPHEMERAL_PORT or _is_clients(number, place)
         return Masked("port", number) if passing and number not in SERVICE_PORTS else None
     if _is_code(number, place):
         return None
@@ -78,15 +82,28 @@ def says_none(number: str, after: str) -> bool:
     return number in ("0", "0%") and bool(_NONE_OF.match(after))
 
 
+def is_plural_status(value: str, place: Place) -> bool:
+    """`502s` are responses, unless they are seconds."""
+    timed = place.key in _DURATION_KEYS or not place.before.endswith(" ")
+    return value.endswith("s") and value[:-1] in STATUS_CODES and not (timed and place.before)
+
+
 def _is_port(number: str, place: Place) -> bool:
     if not number.isdigit() or len(number) > 5:
         return False
     if place.key == "port" or place.after.startswith(("/tcp", "/udp")):
         return True
+    if len(number) == 4 and (place.key == "on" or place.before.endswith("', ")):
+        return not _COUNTED.match(place.after)
     if not place.before.endswith(":") or _AFTER_SOURCE_FILE.search(place.before):
         return False
     usual = len(number) == 4 or number in SERVICE_PORTS
     return bool(_AFTER_ADDRESS.search(place.before) or (usual and _AFTER_NAME.search(place.before)))
+
+
+def _is_clients(port: str, place: Place) -> bool:
+    surely = len(port) == 5 or place.key == "port" or "client" in place.before
+    return surely and bool(_FROM_CLIENT.search(place.before))
 
 
 def _is_code(number: str, place: Place) -> bool:
@@ -97,6 +114,8 @@ def _is_code(number: str, place: Place) -> bool:
         return len(number) <= 10 and not (key.startswith("return") and _COUNTED.match(after))
     if len(number) > 5 or _COUNTED.match(after):
         return False
+    if (number in ("0", "1") and key in _FLAG_KEYS) or _NUMBERED_VOLUME.search(before):
+        return len(number) <= 2
     if len(number) == 3 and _AFTER_PROTOCOL.search(before):
         return True
     if number in STATUS_CODES:
@@ -107,10 +126,10 @@ def _is_code(number: str, place: Place) -> bool:
         if not named and (not assigned or _ABOUT_STATUS.match(after) or key in FAILURES):
             return True
     if before[-2:] in ("(", " (") and after.startswith((":", ")", ", '", ', "')):
-        return len(number) <= 4
+        return len(number) <= 4 and (after[0] != ")" or not key or key in FAULTS or ": (" in before)
     if before.endswith((" -", "(-")) and not before.endswith("= -"):
         return len(number) <= 3
-    if not before and after.startswith(":"):
-        return True
+    if not before:
+        return len(number) > 3 or not after.startswith(" ") or not after[1:2].islower()
     ends_clause = not _NEXT_WORD.match(after) and not before.endswith("=")
     return ends_clause and (key in ("with", "got") or key in FAILURES)

@@ -10,11 +10,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from autofix_tui.rules.signatures.vocabulary import (
+    CODE_KEYS,
     FAULTS,
     LOUD_LEVELS,
     PERSONAL,
     QUIET_LEVELS,
     STAND_DOWN,
+    listed,
+    words_in,
 )
 
 SEPARATOR = " ¦ "
@@ -26,6 +29,8 @@ Terms = tuple[str, ...]
 _SOURCE = re.compile(r"(?![A-Z\d_-]*[\d_][A-Z\d_-]*$)[A-Za-z/<][\w./@$()<>:-]{1,119}", re.ASCII)
 _THROWN = re.compile(r"(?:Error|Exception|Warning|Timeout|Exit|Fault|Refused|Denied|Found)$|::")
 _NO_SOURCE = FAULTS | PERSONAL | QUIET_LEVELS | LOUD_LEVELS | {"up", "done", "never", "success"}
+_KEYS = CODE_KEYS | listed("port pid user username account id job queue pod")
+"""These explain the value that follows them."""
 _TERM = re.compile(
     r"(?:\b(?:on|at|since|from) [\"']?)?<(?:host|ip|time)>|<[a-z]+>"
     r"|(/?\w+|(?<!\S)/(?!\S)|[<>!]=|(?<= )[<>](?= )|\+|[^\x00-\x7f\s])"
@@ -37,7 +42,10 @@ def is_source(word: str) -> bool:
     """Whether a word before a colon says who is speaking, rather than what is wrong."""
     if not _SOURCE.fullmatch(word) or word.lower() in _NO_SOURCE or _THROWN.search(word):
         return False
-    return not (word.isupper() and word.startswith("E")) and not STAND_DOWN.fullmatch(word)
+    if not _KEYS.isdisjoint(words_in(word)[-1:]) and "." not in word and "(" not in word:
+        return False
+    spaced = word if "." in word else word.replace("-", " ")
+    return not (word.isupper() and word.startswith("E")) and not STAND_DOWN.search(spaced)
 
 
 def terms_of(text: str) -> Terms:
@@ -69,9 +77,9 @@ class Parts(NamedTuple):
         return cls(tuple(claims), tuple(frames), tuple(asides))
 
     @property
-    def fault(self) -> frozenset[Terms]:
-        """Equal in any two signatures that agree."""
-        return frozenset([claim.terms for claim in self.claims])
+    def statements(self) -> list[Claim]:
+        """Claims and asides alike: what one report claims, another may say in passing."""
+        return [*self.claims, *map(_claim, self.asides)]
 
     @property
     def origin(self) -> frozenset[str]:

@@ -7,6 +7,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     ADDITIONS,
     CAUSE_PHRASE,
     CAUSES,
+    CHATTER,
     FAILURES,
     FAULTS,
     PARTS,
@@ -26,24 +27,29 @@ _SENTENCE_END = re.compile(
     r"""(?<=[^\s.][.?!])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[.?!]["'`])\s+|\s+<-+\s+"""
 )
 _LEAD_END = re.compile(
-    rf""":\s+|,\s+|\s(?:-+>?|=>)\s+|\s(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:))
-    |\b(?:says|saying|shows|showing|seeing|getting|gives|throws|throwing|with|got|get|see)
+    rf""":\s+|,\s+|(?<=^(?i:fyi))\s+|\s(?:-+>?|=>)\s+|\s(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:))
+    |\b(?:says|saying|shows|showing|seeing|getting|gives|throws|throwing|with|got|gets?|sees?
+    |reports)
     \s+(?!(?:this|these|that|it|the|an?|lots|loads|on|in)\b)""",
     re.VERBOSE,
 )
 _INTRODUCES = re.compile(
-    r"\b(?:logs?|output|events|this|following|since|after|with(?=\s*$)|has(?=:)|is(?=:))\b",
+    r"\b(?:logs?|output|events|this|following|since|after|gets?|reports|has(?=:)|is(?=:))\b",
     re.IGNORECASE,
 )
 _PRINTED = re.compile(r"\w=|\[\w|\b(?:ERROR|FATAL|WARN\w*|[A-Z]\w+(?:Error|Exception))\b|_[A-Z]")
 _STARTS_PRINTED = re.compile(
-    rf"""["`]|\[?{TIME}|\[\w+\]|[\w.-]+(?:\[\d+\])?:\s|[A-Z]{{4,}}\b""", re.VERBOSE
+    rf"""["`]|\[?{TIME}|\[\w+\]|[\w.-]+(?:\[\d+\])?:\s|[A-Z]{{3,}}[\s_:-]|[\w.]+(?:Error|Exception)\b""",
+    re.VERBOSE,
+)
+_STARTS_ERROR = re.compile(
+    r'"\S+ \S+ \S|(?:ERROR|FATAL|Error|WARN\w*)\b|(?:E|error|fatal|panic): |[\w.]+(?:Error|Exception):'
 )
 _NAME = re.compile(
     r"(?<![\w<>.-])(?:[a-z]+(?:[-_.][a-z]+)*[-_.](?!(?:up|in|out|end|off|call)\b)[a-z]{2,}(?![\w<-])"
     r"|[a-z-]+(?=-<pod>)|/[\w/.-]+|\w+(?= (?:service|app|api|cluster|database|db|namespace)\b))"
 )
-_LOG_FILE = re.compile(r"(?<!\S)\S+\.log\b|\b(?:this|the|an?|same|following) error\b")
+_LOG_FILE = re.compile(r"(?<!\S)\S+\.log\b|\b(?:this|the|an?|same|following) error\b|full of")
 _LONGEST_LEAD = 240
 
 
@@ -57,7 +63,14 @@ def split_lead(sentence: str) -> tuple[str, str] | None:
         lead, rest = sentence[: boundary.end()], sentence[boundary.end() :]
         if not rest or _PRINTED.search(lead):
             return None
-        if is_personal(lead) or (_INTRODUCES.search(lead) and _STARTS_PRINTED.match(rest)):
+        printed = _STARTS_PRINTED.match(rest)
+        if boundary[0][0].isalpha():
+            introduces = bool(printed and lead.count(" ") > 1) or _is_all_personal(lead)
+        else:
+            announced = boundary[0][0] == ":" and lead.count(" ") > 1 and _STARTS_ERROR.match(rest)
+            pointed_at = printed and _INTRODUCES.search(lead)
+            introduces = is_personal(lead) or bool(announced or pointed_at)
+        if introduces:
             return lead, rest
     return None
 
@@ -66,7 +79,7 @@ def split_tail(text: str) -> tuple[str, str] | None:
     """Parts a quoted or printed error from a remark that follows it."""
     if text[:1] in ('"', "`", "'") and (end := text.rfind(text[0])) > len(text) // 3:
         inside, rest = text[1:end], text[end + 1 :]
-        if inside.count(" ") > 1 and (not rest.strip(" .") or is_personal(rest)):
+        if inside.count(" ") > 1 and not _PRINTED.search(rest) and rest[:1] in " .,":
             return inside, rest
     for boundary in re.finditer(r", | -+ | \(", text):
         rest = text[boundary.end() :]
@@ -78,6 +91,10 @@ def split_tail(text: str) -> tuple[str, str] | None:
 
 def is_personal(text: str) -> bool:
     return any(word.strip(",.:;!?()") in PERSONAL for word in text.lower().split())
+
+
+def _is_all_personal(text: str) -> bool:
+    return is_personal(text) and CHATTER.issuperset(words_in(text))
 
 
 def names_in(text: str) -> set[str]:

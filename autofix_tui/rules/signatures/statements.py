@@ -7,10 +7,8 @@ from enum import Enum, auto
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.signatures import prose
 from autofix_tui.rules.signatures.headers import Header, read_header
-from autofix_tui.rules.signatures.parts import is_source
 from autofix_tui.rules.signatures.structured import (
     HOST_FIELDS,
-    MESSAGE_KEYS,
     PASSING_KEYS,
     plain_key,
     unfold,
@@ -22,6 +20,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     CHATTER,
     FAULTS,
     LOUD_LEVELS,
+    STAND_DOWN,
     words_in,
 )
 
@@ -43,6 +42,9 @@ _ROUTINE = re.compile(
     r"|Removed session|session (?:opened|closed)|\(\w+\) CMD "
     r"|.*(?:GET|POST|HEAD) /\S* .{0,12}\b20\d\b"
 )
+_PROMPT = re.compile(r"(?:\[?\w+@[\w.-]+[: ][^\s$#]*[$#]|\$|PS [A-Z]:\S*>) ")
+_EXPORTER_PORT = re.compile(r"9\d{3}")
+_PASSING_VALUE = re.compile(r"(?i:firing)|GET|POST|PUT|PATCH|DELETE|HEAD")
 _DEEPEST = 6
 
 
@@ -82,8 +84,11 @@ class Reading:
         text = text.strip()
         if not text or _SIGN_OFF.fullmatch(text) or self.trace.takes(text):
             return
+        if prompt := _PROMPT.match(text):
+            self._add_masked(f"I ran {text[prompt.end() :]}", Voice.PERSON)
+            return
         if text.endswith(":") and not _looks_printed(text) and not text[0].isdigit():
-            self._add_masked(text, Voice.PERSON if prose.is_personal(text) else Voice.PLAIN)
+            self._add_masked(text, Voice.PERSON)
             return
         if self._read_field(text, outer, depth):
             return
@@ -112,12 +117,16 @@ class Reading:
         key, value = plain_key(field[1]), field[2].strip('", ')
         few_words = value.count(" ") < 3
         if key in HOST_FIELDS and " " not in value and value:
-            name = value.partition(":")[0]
+            name, _, port = value.partition(":")
             host = Masked("host", name, slot=True, subject=not is_host(name, self._host))
             self._add("", Voice.FIELD, [host])
-        elif (key in PASSING_KEYS and few_words) or value.lower() == "firing":
+            if port.isdigit() and not _EXPORTER_PORT.fullmatch(port):
+                self._add_masked(f"port: {port}", Voice.FIELD)
+        elif STAND_DOWN.fullmatch(value):
+            self._add_masked(f"{field[1]}: {value}", Voice.FIELD)
+        elif (key in PASSING_KEYS and few_words) or _PASSING_VALUE.fullmatch(value):
             self._add_values(value)
-        elif key in ("description", "summary", "message") and key in MESSAGE_KEYS and depth:
+        elif key in ("description", "summary", "message") and depth:
             self._read(value, Header("", signed=True, level="error"), depth - 1)
         elif "=" in text[: field.start(2)] and (few_words or outer):
             quiet = level and level[1].lower() not in LOUD_LEVELS
@@ -163,9 +172,7 @@ class Reading:
         values: list[Masked] = []
         shown = _tidied(mask(text, self._host, values))
         if sources:
-            names = [name for name in dict.fromkeys(sources) if is_source(name)]
-            others = [name for name in dict.fromkeys(sources) if name not in names]
-            shown = ": ".join([*names, *others, shown])
+            shown = ": ".join([*dict.fromkeys(sources), shown])
         self._add(shown, voice, values)
 
     def _add_values(self, text: str) -> None:

@@ -16,7 +16,7 @@ HOST_FIELDS = listed("host hostname nodename node computer computername instance
 PASSING_KEYS = listed("""
     time ts t timestamp date datetime logged startsat endsat started starttime activeat age pid tid
     thread threadname caller line lineno requestid reqid traceid spanid correlationid fingerprint
-    severity priority level lvl loglevel levelname useragent referrer referer method version v
+    severity priority level lvl loglevel levelname useragent referrer referer version v
     generatorurl runbookurl dashboard silence keywords opcode taskcategory logname
 """)
 """Fields that differ between reports of one fault, whatever their value."""

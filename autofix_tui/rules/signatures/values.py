@@ -4,7 +4,7 @@ import re
 
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.signatures.names import is_device, mask_users, read_name
-from autofix_tui.rules.signatures.numerals import Place, an_id, read_number, says_none
+from autofix_tui.rules.signatures.numerals import Place, an_id, is_plural_status, read_number, says_none
 from autofix_tui.rules.signatures.vocabulary import CLIENT_KEYS, CODE_KEYS, HOST_KEYS, UNITS
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
@@ -21,13 +21,14 @@ TIME = rf"""(?:
 
 _VALUE = re.compile(
     rf"""(?<![A-Za-z0-9])(?=[A-Za-z0-9:])(?:
-    (?=[\dA-Z])(?P<time>{TIME})
+    (?=[\dA-Z])(?<!\d:)(?P<time>{TIME})
+    |(?P<network>\d{{1,3}}(?:\.\d{{1,3}}){{2}}\.0/[12]?\d\b)
     |(?P<ip>(?:::ffff:)?\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?!\.?\w)
         |(?:[0-9a-f]{{1,4}}:){{1,6}}(?::[0-9a-f]{{1,4}}){{1,5}}\b|(?<!:)::1\b)
     |(?P<id>(?:[0-9A-Fa-f]{{2,4}}:){{5,32}}[0-9A-Fa-f]{{2,4}}\b
         |[0-9A-Fa-f]{{8}}(?:-[0-9A-Fa-f]{{4}}){{3}}-[0-9A-Fa-f]{{12}}
         |[0-9A-F]{{1,8}}/[0-9A-F]{{6,8}}\b)
-    |(?P<quantity>x\d+\b(?:\ over\ \w+)?|(?:\d{{1,3}}(?:,\d{{3}}){{1,6}}|\d+)(?:\.\d+)?(?:
+    |(?P<quantity>x\d+\ over\ \w+|(?<=\()x\d+\b|(?:\d{{1,3}}(?:,\d{{3}}){{1,6}}|\d+)(?:\.\d+)?(?:
         \ ?(?i:{UNITS})(?:\d+(?:\.\d+)?[hms])*(?![\w/'-])|(?<=,\d{{3}})\b))
     |(?P<word>(?!\w{{1,24}}[-_][0-9a-f]{{8}}-[0-9a-f]{{4}}-)[A-Za-z0-9]++(?:[._-]{{1,2}}[A-Za-z0-9]++)*+)
     )""",
@@ -35,6 +36,7 @@ _VALUE = re.compile(
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
+_SQLSTATE = re.compile(r"\d\d[A-Z]\d\d")
 _WINDOWS_CODE = re.compile(r"0x[8Cc]0[0-9A-Fa-f]{6}")
 _QUERY_STRING = re.compile(r"(?<=[\w/])\?\w+=[^\s\"']*")
 _MOUNT_POINT = re.compile(r"(?i:mount\w*)(?: on| at| point)?[\s:=\"']+/|\d% /")
@@ -43,6 +45,7 @@ _PERSONAL_FILE = re.compile(
     r"(?:(?<=/home/)|(?<=/Users/))(?!deploy|app|www|git|svc|ubuntu|ec2|admin|jenkins|runner|node)"
     r"(?:\w[\w.-]*+(?=/\.)|\w[\w.-]*+/[\w./+-]*+)"
 )
+_AT_LINE = re.compile(r" at line \d+(?=:)")
 _DEVICE_PATH = re.compile(r"/dev/[\w/-]+")
 
 
@@ -76,6 +79,8 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
     if "/dev/" in text and _MOUNT_POINT.search(text):
         # One file system sits on another device on each host.
         text = _DEVICE_PATH.sub(hide_path, text)
+    if " at line " in text:
+        text = _AT_LINE.sub("", text)
     if "." in text:
         text = _DOCUMENT.sub(hide_path, text)
     if "/home/" in text or "/Users/" in text:
@@ -85,10 +90,12 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
 
 def _read(match: re.Match[str], host: str | None) -> tuple[str, Masked | None]:
     value, kind = match[0], match.lastgroup
+    if kind == "network":
+        return value, None
     if kind == "time":
         return "<time>", Masked("time", value)
     place = Place.of(match.string, *match.span())
-    if says_none(value, place.after):
+    if says_none(value, place.after) or is_plural_status(value, place):
         return value, None
     if kind == "quantity":
         return "<n>", Masked("quantity", value)
@@ -145,6 +152,8 @@ def _read_address(address: str, place: Place) -> tuple[str, Masked | None]:
 
 def _is_spelt_code(value: str, place: Place) -> bool:
     """Such as SQLSTATE 40P01, or 0x80070005."""
-    if place.key in CODE_KEYS or place.key == "hr":
+    if place.key in CODE_KEYS:
         return len(value) <= 10 and value.isalnum()
+    if _SQLSTATE.fullmatch(value):
+        return True
     return bool(_WINDOWS_CODE.fullmatch(value)) and not place.before.endswith("=")

@@ -44,6 +44,7 @@ CHATTER = (GRAMMAR | PERSONAL) | listed("""
     hour hours utc gmt prod production affected only also good dear best kind advance sorry
     idea thoughts know need needs investigate came comes coming report reported reports users
     fwd fw re subject id request correlation timestamp date seen first last count ref details
+    caused labels annotations stderr stdout looking runbook treat
 """)
 """A clause made of these alone says nothing of the fault."""
 
@@ -69,16 +70,17 @@ SYMPTOMS = listed("""
 
 FAILURES = listed("""
     error err fail failed failure failures cannot unable couldn't exception fatal critical warning
-    crashed crash stopped timing unavailable rejected rejecting bad
+    crashed crash stopped timing unavailable rejected rejecting bad terminated aborted
+    abort interrupted exited blocked closed unexpectedly abnormally
 """)
 
 CAUSES = listed("""
     refused denied forbidden unauthorized unreachable timeout timeouts timed expired expires
     corrupt corrupted corruption full exhausted exceeded exceeds overflow oom killed segfault
     segmentation panic deadlock deadlocked locked lockout invalid illegal mismatch evicted
-    terminated aborted abort interrupted insufficient unhealthy throttled throttling revoked
+    insufficient unhealthy throttled throttling revoked
     readonly leak leaking lost reset violation violates conflict unresponsive offline backoff
-    misbehaving malformed unsupported unrecognized unresolved unmet exited dumped blocked lag
+    misbehaving malformed unsupported unrecognized unresolved unmet dumped lag
     lagging breach breached compromised ransomware hacked attack ddos deleted wiped truncated
     overheating fire smoke split inconsistent skew drift untrusted disconnected
 """)
@@ -98,7 +100,7 @@ ADDITIONS = listed("""
 """)
 
 STAND_DOWN = re.compile(
-    r"""\b(?:resolved|recovered|recovery\ complete|cleared|fixed|solved|mitigated|remediated
+    r"""\b(?:resolved|recovered|recovery|cleared|acknowledged|acked|sorted|fixed|solved|mitigated|remediated
     |all\ (?:clear|good|fine)|back\ (?:to\ normal|up|online)|went\ away|gone|healthy|ok|okay|fine
     |(?:works|working|up)\ (?:again|now)|succeeded|successful(?:ly)?|restored|closing|closed\ as
     |planned|scheduled\ (?:\w+\ )?(?:maintenance|downtime|work|outage|restart|upgrade)
@@ -113,10 +115,12 @@ STAND_DOWN = re.compile(
     |(?:i'?m|i\ am|we'?re|we\ are|already)\ (?:on\ it|handl\w+|working\ on|fixing|investigating)
     |already\ \w+ed|(?:did|does)(?:\ not|n'?t)\ (?:help|fix)|made\ it\ worse|this\ time
     |post-?mortem|retro(?:spective)?|rca|historical|for\ (?:reference|the\ record)|example
-    |documentation|docs|runbook|training|hypothetical(?:ly)?|if|whether|in\ case|suppose
+    |documentation|docs|training|hypothetical(?:ly)?|if|whether|in\ case|suppose
     |used\ to|previously|(?<!since\ )last\ (?:week|month|year|\w+day)|(?<!since\ )yesterday
     |(?:days|weeks|months|years)\ ago|old\ (?:alert|log|ticket)|duplicate|withdrawn|cancell?ed
-    |instead|unlike|different|rather\ than|similar|ruled\ out|except)\b(?![.-]\w)""",
+    |(?:i'?m|i\ am|we'?re|we\ are)\ (?!seeing|getting|having|receiving|hitting|running\ into)\w+ing
+    |will|going\ to|patched|rolled\ back|reverted|it\ stopped|zero|none|off\ limits|underway
+    |in\ progress|never\ mind|instead|unlike|different|rather\ than|similar|ruled\ out|except)\b(?![.-]\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 """Beside an error, these say that it is over, meant, imagined, or somebody else's."""
@@ -150,7 +154,7 @@ UNITS = r"""
 CODE_KEYS = listed("""
     status code errno errcode errorcode exitcode statuscode error err exit exited signal sig http
     https returned returning returns responded response rc ret retval result reason sqlstate
-    sqlcode state hresult eventid exception fault dsn xid msg smtp type alert stop opcode rcode
+    sqlcode state hresult hr event eventid exception fault dsn xid msg smtp type alert stop opcode rcode
 """)
 """The number after one of these is a code."""
 
