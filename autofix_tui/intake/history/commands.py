@@ -7,26 +7,26 @@ from functools import cache, lru_cache
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy import Policy
 
-_CMDLET = (
+CMDLET = (
     r"(?:Add|Clear|Copy|Disable|Dismount|Enable|Get|Import|Install|Invoke|Mount|Move|New|Register"
     r"|Remove|Rename|Repair|Reset|Resize|Restart|Restore|Resume|Set|Start|Stop|Suspend|Test"
     r"|Uninstall|Unlock|Update)-[A-Z][A-Za-z]+"
 )
 # Programs whose names no sentence uses as a word.
-_TOOL = r"""(?:[a-z][\w-]*(?:ctl|adm|-cli|-admin)|apt|apt-get|yum|dnf|zypper|apk|pip3?|npm|helm|oc
+TOOL = r"""(?:[a-z][\w-]*(?:ctl|adm|-cli|-admin)|apt|apt-get|yum|dnf|zypper|apk|pip3?|npm|helm|oc
     |docker(?:-compose)?|podman|certbot|psql|pg_\w+|rm|mv|cp|ln|chmod|chown|mkdir|pkill|killall
     |umount|lvextend|resize2fs|xfs_\w+|growpart|fsck|logrotate|iptables|ufw|nmcli|ipconfig|netsh
     |iisreset|gpupdate|w32tm|klist|sfc|dism|taskkill|certutil|chronyc|ntpdate|nodetool|postsuper
     |postqueue|faillock|usermod|chage|rndc|swapon|swapoff|modprobe|sed|curl|ssh|rsync|terraform
     |ansible(?:-playbook)?|gcloud|az|aws|git|vacuumdb|reindexdb|tnsping|df|du|sc)(?:\.exe)?"""
 # Programs that are also words, or the names of services.
-_WORD = r"""(?:service|kill|find|mount|net|touch|truncate|echo|make|ip|reboot|shutdown|nginx|mysql
+WORD = r"""(?:service|kill|find|mount|net|touch|truncate|echo|make|ip|reboot|shutdown|nginx|mysql
     |mongosh|vault|consul|ceph|python3?|bash|sh|cd|export|su|tar|gzip|reg|passwd|postfix|openssl)"""
-_SCRIPT = r"(?:\.[/\\][\w./\\-]+|/[\w./-]*bin/[\w.-]+|[\w./\\:-]+\.(?:sh|ps1|bat))"
+SCRIPT = r"(?:\.[/\\][\w./\\-]+|/[\w./-]*bin/[\w.-]+|[\w./\\:-]+\.(?:sh|ps1|bat))"
 _PREFIX = r"(?:sudo[ ]+|[A-Z_]+=\S*[ ]+)"
 _COMMAND = re.compile(
-    rf"""{_PREFIX}*(?:{_CMDLET}\b|{_SCRIPT}(?:\s|$)|(?:reboot|iisreset|gpupdate)$
-        |{_TOOL}[ ]+[^\s=:]|{_WORD}[ ]+[^\s=:]|[a-z][\w.-]*(?:[ ][\w./-]+){{0,3}}[ ]--?[a-zA-Z])
+    rf"""{_PREFIX}*(?:{CMDLET}\b|{SCRIPT}(?:\s|$)|(?:reboot|iisreset|gpupdate)$
+        |{TOOL}[ ]+[^\s=:]|{WORD}[ ]+[^\s=:]|[a-z][\w.-]*(?:[ ][\w./-]+){{0,3}}[ ]--?[a-zA-Z])
       | sudo[ ]+\S""",
     re.VERBOSE,
 )
@@ -36,7 +36,8 @@ _OUTPUT = re.compile(
     re.VERBOSE,
 )
 _PROMPT = re.compile(
-    r"\s*(?:\$ |PS(?: [^>\n]{0,100})?> ?|[A-Z]:\\[^>\n]{0,100}> ?|\[?[\w.-]+@[\w.-]+[: ][^$#\n]{0,100}[$#] )"
+    r"\s*(?:\$ |PS(?: [^>\n]{0,100})?> ?|[A-Z]:\\[^>\n]{0,100}> ?"
+    r"|\[?[\w.-]+@[\w.-]+[: ][^$#\n]{0,100}[$#] )"
 )
 _SHELLS = ("sh", "bash", "zsh", "shell", "powershell", "pwsh", "ps1", "ps", "cmd", "bat", "batch")
 _UNSAID = ("", "console", "shell-session", "terminal", "text", "txt", "plain", "none")
@@ -46,28 +47,6 @@ _SYNTAX = re.compile(
       | (?:^|(?<=;)|(?<=;[ ]))\s*(?:if(?![ ]?\()|fi|do|done|case|esac)\b""",
     re.VERBOSE,
 )
-
-_BARE_START = re.compile(
-    rf"(?<![\w./`=-])(?:sudo[ ]|{_CMDLET}\b|{_SCRIPT}|(?:{_TOOL}|{_WORD})[ ])", re.VERBOSE
-)
-_ARGUMENT = re.compile(r"""[ ]*((?:"[^"\n]*"|'[^'\n]*'|[^\s"'`])+)""")
-_PROSE = re.compile(
-    r"""(?:a|about|after|afterwards|again|alone|also|an|and|as|at|because|before|brought|but|by|can
-      |could|did|didn't|do|does|first|fixes|for|from|got|had|has|have|helps|here|if|in|instead|is
-      |it|made|manually|may|might|no|not|now|of|on|once|only|or|should|since|so|that|the|then|this
-      |to|too|twice|until|was|we|were|when|which|while|will|with|without|works|would|yet|[a-z]{2,}ed
-      |[-–—]|->|=>|\(.*)[.,;:!?]*""",
-    re.VERBOSE,
-)
-_ACTS = re.compile(
-    r" (?:(?:re)?start|stop|reload|renew|install|upgrade|clean|flush\w*|rollout|rollback|delete"
-    r"|scale|drain|(?:un)?cordon|apply|prune|makestep|repair|reset|revert|enable|disable|purge\w*)\b"
-)
-_NEEDS_AN_OBJECT = re.compile(
-    r"(?:sudo )?(?:systemctl|kubectl|oc|helm|docker|podman|git|apt|yum|dnf|pip|npm)"
-    r"(?: rollout)? [a-z]+"
-)
-_LONGEST_BARE = 1000
 
 
 def is_command(text: str) -> bool:
@@ -128,48 +107,9 @@ def _continued(line: str, remaining: Iterator[str]) -> Iterator[str]:
         line = following
 
 
-def bare_commands(line: str) -> Iterator[tuple[int, int]]:
-    """Where commands stand in a line of prose that does not mark them."""
-    position = 0
-    while found := _BARE_START.search(line, position):
-        start = end = found.start()
-        while argument := _ARGUMENT.match(line, end, start + _LONGEST_BARE):
-            word = argument[1]
-            if _PROSE.fullmatch(word) and not _is_flag_value(line[start:end], word):
-                break
-            end = argument.end()
-            if word[-1] in ".,;:!?" and word != "\\;" and not _goes_on(line, end):
-                end -= len(word) - len(word.rstrip(".,;:!?"))
-                break
-        if end - start < _LONGEST_BARE and _stands_alone(line[start:end]):
-            yield start, end
-        position = max(end, found.end())
-
-
-def _is_flag_value(command: str, word: str) -> bool:
-    return word.endswith("ed") and bool(re.search(r" (?:-\w|restart|start|stop|reload)$", command))
-
-
-def _goes_on(line: str, end: int) -> bool:
-    return line[end - 1] == ";" and bool(_BARE_START.match(line, end + 1))
-
-
-def _stands_alone(command: str) -> bool:
-    """`lsnrctl start` is a command, but `docker restart` and `service outage` are only talk."""
-    if not is_command(command) or _NEEDS_AN_OBJECT.fullmatch(command):
-        return False
-    if re.match(
-        rf"sudo \S+ |{_CMDLET} |{_SCRIPT}|service \S+ (?:re|st)|net st\w+ |kill \d", command
-    ):
-        return not command.startswith("/") or " -" in command or command.endswith(".sh")
-    if re.match(r"\S+(?: \S+){0,3}? (?:--?\w|[/~]\w)", command):
-        return True
-    return bool(re.match(rf"{_TOOL}[ ]", command, re.VERBOSE) and _ACTS.search(command))
-
-
 @lru_cache(maxsize=10_000)
 def only_reads(command: str) -> bool:
-    verdict = _policy().classify(command, "powershell" if re.search(_CMDLET, command) else "sh")
+    verdict = _policy().classify(command, "powershell" if re.search(CMDLET, command) else "sh")
     return verdict.risk is Risk.READ
 
 

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 
 class Cue(Enum):
@@ -21,25 +22,28 @@ def _any_of(pattern: str) -> re.Pattern[str]:
 
 
 _NOT = r"(?:not|never|(?:did|does|do|has|have|had|was|were|is|would|could|wo|ca)n'?t)"
+_SYMPTOM = r"(?:errors?|problem|issue|fault|alerts?|timeouts?|outage|incident|\d+s)"
 WARNING = _any_of(
     r"""(?:do not|don'?t|never|must not|should not|shouldn'?t|not to)(?: ever| just| simply)?
       [ ](?:run|use|try|set|do|call|execute|restart|delete|remove|reach|be tempted|§)
     | avoid(?: \w+ing)? § | avoid (?:this|the following) | (?:instead of|rather than)(?: \w+)? §
-    | (?:nobody|no one) should | no need to | not §
-    | §(?: \w+){0,2} (?:must not|should not|must never|should never|is (?:unsafe|dangerous|forbidden))"""
+    | (?:nobody|no one) should | no need to | not § | to (?:undo|revert) (?:it|this|that)
+    | §(?: \w+){0,2} (?:(?:must|should) (?:not|never)|is (?:unsafe|dangerous|forbidden))"""
 )
 DISOWNED = _any_of(
-    rf"""{_NOT} (?:yet |been |actually |ever |to )*(?:run|ran|tried|executed|applied|needed|approved)
+    rf"""{_NOT} (?:yet |been |actually |ever |to )*
+      (?:run|ran|tried|executed|applied|needed|approved|necessary)
     | {_NOT} (?:do|try|use|apply|execute) (?:it|this|that|so) | (?:nobody|no one) (?:ran|should)
-    | (?:decided|advised|voted|argued) against | ruled (?:it |that |this )?out | vetoed | too risky
+    | (?:decided|advised|voted|argued) (?:against|not to) | ruled (?:it |that |this )?out | vetoed
     | (?:it|that|this|which|idea|§) was (?:rejected|dropped|declined|abandoned|skipped)
-    | (?:rejected|declined) (?:it|that|this|§) | untested | (?:awaiting|pending|waiting for) approval
-    | (?:we|i) (?:did not|didn'?t)\W*$ | held off"""
+    | (?:rejected|declined) (?:it|that|this|§) | untested | too risky | held off
+    | (?:awaiting|pending|waiting for) approval | (?:we|i) (?:did not|didn'?t)\W*$"""
 )
 _PROPOSED = _any_of(
-    r"""(?:could|should|would|might|may|can|will|shall|\w+'ll|must|needs? to|going to|about to|want(?:s|ed)? to
-      |plan(?:s|ned|ning)?|maybe|perhaps|if|please|let'?s|try|without|next time|next steps?|todo
-      |in (?:the )?future|tempt\w+|almost|nearly|options?|idea|asked|scheduled)\b.{0,120}§
+    r"""(?:could|should|would|might|may|can|will|shall|\w+'ll|must|needs? to|going to|about to
+      |want(?:s|ed)? to|plan(?:s|ned|ning)?|maybe|perhaps|if|please|let'?s|try|without|next time
+      |next steps?|todo|in (?:the )?future|tempt\w+|almost|nearly|options?|idea|asked|scheduled
+      |usually|normally|last time|says? to)\b.{0,120}§
     | propos\w+ | suggest\w+ | consider(?:ed|ing)? | recommend\w* | discussed | thought about
     | §(?: \w+)? (?:could|should|would|might|may|will|tomorrow|tonight)
     | caused by.{0,80}§ | §.{0,40} (?:caused|triggered|broke|took down) | by (?:mistake|accident)
@@ -47,78 +51,87 @@ _PROPOSED = _any_of(
 )
 TAKEN_UP = _any_of(r"(?<!not )(?<!never )(?<!nobody )(?<!no one )(?:ran|did|tried) (?:it|that|so)")
 RELAPSE = _any_of(
-    rf"""{_NOT} (?:really |actually |fully |seem to )?(?:help|work|fix|resolve|solve|cure|clear|last|hold
-      |recover|change|improve|stop|stick|make a|do any|bring|enough)(?:e?d)?
-    | no (?:\w+ )?(?:effect|change|difference|use|better|luck|help|improvement|good|joy|avail|dice)
-    | (?:changed|did|fixed|solved|achieved) nothing | nothing (?:changed|happened) | (?:got|get) \w+ nowhere
-    | (?:made|makes) (?:it|things|matters) worse | unsuccessful\w* | ineffective | useless | in vain
-    | without (?:success|effect|luck) | neither (?:helped|worked) | persist(?:s|ed)? | recurred | reappear\w+
-    | (?:errors?|problem|issue|fault|alerts?|it|they|\d+s|timeouts?) (?:(?:came|comes?|were|was|are|is) back
-      (?! (?:up|online|to|in service|healthy|clean))|return(?:s|ed)?(?! (?:to|200|ok))|continued?s?|remain(?:s|ed)?(?! (?:healthy|stable|up|flat)))
+    rf"""{_NOT} (?:really |actually |fully |seem to )?(?:help|work|fix|resolve|solve|cure|clear
+      |last|hold|recover|change|improve|stop|stick|make a|do any|bring|enough|free)(?:e?d)?
+    | no (?:\w+ )?(?:effect|change|difference|use|better|luck|help|improvement|good|joy|avail)
+    | (?:changed|did|fixed|solved|achieved|freed) nothing | nothing (?:changed|happened)
+    | (?:got|get) \w+ nowhere | worse | (?:un|not )success\w* | ineffective | useless | in vain
+    | without (?:success|effect|luck) | neither (?:helped|worked) | persist(?:s|ed) | recurred
+    | reappear\w+ | briefly | unchanged | same (?:error|problem|result|failure)
+    | (?:{_SYMPTOM}|it|they) (?:
+      (?:came|comes?|were|was|are|is) back(?! (?:up|online|to|in service|healthy|clean))
+      |return(?:s|ed)?(?! (?:to|200|ok))|continued?s?|remain(?:s|ed)?(?! (?:healthy|stable|up)))
     | (?:fail|crash|die|hang|hung|fill|fir|broke|down|full|stuck|climb)\w*(?: up)? (?:again|too)
-    | still (?:\w+ing|down|broken|full|stuck|slow|fails?|the same|there|no|not|get|see|\d+s?|red|times?|returns?)
-    | same (?:error|problem|result|failure) | (?:only|just) (?:bought|helped|lasted|held|worked|hid\w*|mask\w+)
-    | (?:helped|worked|held|lasted|bought us) (?:only |for )*(?:a few|a couple of|about \w+|\w+) (?:minutes?|min|seconds)
-    | briefly | unchanged
-    | (?:§|it|that|this|which|alone|attempt|also)(?: \w+)?(?<! had) (?:failed|fails|errored|timed out|hung)
+    | still (?:\w+ing|down|broken|full|stuck|slow|fails?|the same|there|no|not|get|see|red|at
+      |\d+s?|times?|returns?)
+    | (?:only|just) (?:bought|helped|lasted|held|worked|hid\w*|mask\w+)
+    | (?:helped|worked|held|lasted|bought us) (?:only |for |a |couple of |about )*\w+
+      [ ](?:minutes?|min|seconds)
+    | (?:§|it|that|this|which|alone|attempt|also)(?: (?!had|the|an? )\w+)?
+      [ ](?:failed|fails|errored|timed out|hung)
     | ^\W*failed\W*$ | (?:result|outcome)\W+fail\w* | ❌"""
 )
 _WORKED = _any_of(
-    r"""fixed | fixes it | resolved | solved | cured | recover(?:ed|s) | work(?:ed|s) | helped | did (?:it|the trick)
-    | (?:the|real|actual) (?:fix|solution|cure) | ^\W*(?:fix|solution|resolution|workaround)(?=:) | mitigated
-    | sorted | succe(?:eded|ss|ssful) | healthy | stable | all (?:ready|good|green|clear) | working (?:again|now)
-    | (?:work|up|ok|fine|green|flow\w*|print\w*|log in|connect|serving|reachable) again | ✅
-    | back (?:to normal|up|online|in service) | brought (?:\w+ ){1,3}back | returned to normal
-    | (?:cleared|ended|stopped) (?:it|the (?:alert|errors?|fault|problem|issue|outage|incident))
-    | (?:errors?|alerts?|timeouts?|\d+s) (?:\w+ )?(?:stop|clear|cease|gone|went away|disappear)\w*
-    | (?:service|traffic|access) (?:\w+ )?restored | restored (?:service|traffic|access) | no more errors
-    | no longer \w+"""
+    rf"""fixed | fixes it | resolved | solved | cured | recover(?:ed|s) | work(?:ed|s) | helped
+    | did (?:it|the trick) | (?:the|real|actual) (?:fix|solution|cure) | mitigated | sorted
+    | ^\W*(?:fix|solution|resolution|workaround)(?=:) | succe(?:eded|ss|ssful) | healthy | stable
+    | all (?:ready|good|green|clear) | working (?:again|now) | no more errors | no longer \w+ | ✅
+    | (?:work|up|ok|fine|green|flow\w*|print\w*|log in|connect|serving|reachable) again
+    | (?:back|returned|returns) (?:to normal|up|online|in service) | brought (?:\w+ ){{1,3}}back
+    | (?:cleared|ended|stopped) (?:it|the {_SYMPTOM})
+    | {_SYMPTOM} (?:\w+ )?(?:stop|clear|cease|gone|went away|disappear)\w*
+    | (?:service|traffic|access) (?:\w+ )?restored | restored (?:service|traffic|access)"""
 )
+_HEDGE = _any_of(rf"{_NOT} | if | whether | should | hopefully | might | may | will")
 BY_ITSELF = _any_of(
-    r"by itself | on its own | by themselves | self-(?:resolved|healed) | auto-?resolved | unrelated"
+    r"by itself | on (?:its|their) own | by themselves | (?:self|auto)-?(?:resolved|healed)"
 )
 _CHECK = _any_of(
     r"""(?:check|verif|confirm|inspect|look|diagnos|test|monitor|watch|validat|reproduc|investigat)
-      (?:s|e|es|y|ies|ied|ed|ing)?(?: (?!and|then)[\w'-]+){0,8}\W{0,3}§
-    | §(?: \w+)? (?:show|report|list|confirm|reveal|print|sa[iy]|indicat)(?:s|ed|d)? | output of §"""
+      (?:s|e|es|y|ies|ied|ed|ing)?(?: (?!and|then|ran|fixed)[\w'-]+){0,8}\W{0,3}§
+    | §(?: \w+)? (?:show|report|list|confirm|reveal|sa[iy]|indicat)(?:s|ed|d)? | output of §"""
 )
 ACTION = _any_of(
-    r"""(?:re-?)?ran | runs | running § | tried | tries | executed | used | issued | applied | did §
-    | (?:restart|reboot|reload|(?:re)?deploy|(?:re)?install|add|roll|kill|clear|flush|patch|ship|revert
-      |start|stopp|repair|correct|switch|drain|extend|renew|bump|dropp|edit|lower)(?:p?ed|s)
-    | (?:rais|delet|remov|increas|scal|upgrad|updat|replac|chang|restor|disabl|enabl|resiz|recreat|mov
-      |purg|rotat|releas|merg|free)(?:e?d|es) | failed over | rollback | rebuilt | grew | reset
+    r"""(?:re-?)?ran | runs | running § | tried | tries | executed | used | issued | applied
+    | (?:restart|reboot|reload|(?:re)?deploy|(?:re)?install|add|roll|kill|clear|flush|patch|ship
+      |revert|start|stop|repair|correct|switch|drain|extend|renew|bump|drop|edit|lower)(?:p?ed|s)
+    | (?:rais|delet|remov|increas|scal|upgrad|updat|replac|chang|restor|disabl|enabl|resiz|recreat
+      |mov|purg|rotat|releas|merg|fre)e[ds]
+    | did § | failed over | rollback | rebuilt | grew | reset
     | ^\W*(?:raising|restarting|deploying|rolling|deleting|rebooting|set)"""
 )
 TRIED = _any_of(r"tried | tries | trying | attempt\w* | at first | initially")
 ONSET = _any_of(
-    r"""alerts? fire[sd]? | paged | (?:errors?|failures?|outage|\d+s) (?:begin|began|start|spike)\w*
+    rf"""alerts? fire[sd]? | paged | (?:{_SYMPTOM}|failures?) (?:begin|began|start|spike)\w*
     | (?:goes|went) down | (?:starts?|started|begins?|began) (?:fail|crash|tim)\w+"""
 )
 CAUSE = _any_of(r"root cause | caused by | the cause | cause(?=:) | due to | because | turned out")
 
 _HEADINGS = {
     Cue.FAILED: _any_of(
-        rf"{_NOT} (?:work|help|fix) | failed (?:attempt|fix|mitigation)\w* | dead ends? | unsuccessful"
+        rf"""{_NOT} (?:work|help|fix) | failed (?:attempt|fix|mitigation)\w* | what failed to
+        | dead ends? | unsuccessful"""
     ),
     Cue.NOT_RUN: _any_of(
-        r"""do not | don'?ts? | never | avoid | not to do | warnings? | pitfalls? | danger\w* | action items?
-        | follow[- ]?ups? | next steps? | prevent\w* | lessons?(?: learn\w+)? | to-?dos? | future | propos\w+
-        | considered | rejected | not run | recommendations? | corrective actions? | ^roll ?back(?: plan)?$
-        | ^undo\w* | back-?out | escalat\w+ | reproduc\w+ | prerequisites? | references? | trigger
-        | long[- ]term"""
+        r"""do not | don'?ts? | never | avoid | not to do | warnings? | pitfalls? | danger\w*
+        | action items? | follow[- ]?ups? | next steps? | prevent\w* | lessons? | to-?dos? | future
+        | propos\w+ | considered | rejected | not run | recommendations? | corrective actions?
+        | ^roll ?back(?: plan| procedure| steps)?$ | ^undo\w* | back-?out | escalat\w+ | reproduc\w+
+        | prerequisites? | references? | trigger | long[- ]term"""
     ),
     Cue.CHECK: _any_of(
-        r"""diagnos\w+ | verif\w+ | check\w* | confirm\w* | validat\w+ | investigat\w+ | triage | detect\w+"""
+        r"""diagnos\w+ | verif\w+ | check\w* | confirm\w* | validat\w+ | investigat\w+ | triage
+        | detect\w+ | causes? | ^why"""
     ),
     Cue.WORKED: _any_of(
-        r"""fix(?:es|ed|ing)? | resol\w+ | solution | remed\w+ | mitigat\w+ | recover\w* | workaround
-        | what worked | repair | cure"""
+        r"""fix(?:es|ed|ing)? | resol\w+ | solution | remed\w+ | mitigat\w+ | recover\w*
+        | workaround | what worked | repair | cure"""
     ),
     Cue.ACTION: _any_of(r"steps? | procedure | instructions | what to do | actions?"),
 }
 
 
+@lru_cache(maxsize=4096)
 def cue_of(clause: str) -> Cue | None:
     """`clause` is in lower case."""
     if WARNING.search(clause) or DISOWNED.search(clause) or _PROPOSED.search(clause):
@@ -128,8 +141,7 @@ def cue_of(clause: str) -> Cue | None:
     if is_check(clause):
         return Cue.CHECK
     if _WORKED.search(clause):
-        hedged = re.search(rf"\b(?:{_NOT}|if|whether|should|hopefully|might|may|will)\b|\?", clause)
-        return None if hedged else Cue.WORKED
+        return None if _HEDGE.search(clause) or "?" in clause else Cue.WORKED
     return Cue.ACTION if ACTION.search(clause) else None
 
 

@@ -15,15 +15,17 @@ _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 DAY = rf"""(?ix: \d{{4}}[-/.]\d\d?[-/.]\d\d? | \d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)
     | \d\d?(?:st|nd|rd|th)?[-/ ]{_MONTH}[-/ ,]{{1,2}}(?:\d{{4}}|\d\d(?!:))
     | {_MONTH}[ ]\d\d?(?:st|nd|rd|th)?,?[ ]\d{{4}} )"""
-TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp][Mm])?(?:\s?(?:Z|[+-]\d\d:?\d\d|[A-Z]{2,3}T|UTC)\b)?"
+_ZONE = r"(?:Z|[+-]\d\d:?\d\d|[A-Z]{2,3}T|UTC)\b"
+TIME = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp][Mm])?(?:\s?{_ZONE})?"
 _MOMENT = re.compile(rf"(?<![\d.])(?P<day>{DAY})(?!\d)(?:(?:T|,?\s+(?:at\s)?)(?P<time>{TIME}))?")
 _NUMERIC = re.compile(r"\s*(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _ZONES = {
     name: hours * 3600
-    for name, hours in dict(
-        EST=-5, EDT=-4, CDT=-5, CST=-6, MST=-7, MDT=-6, PST=-8, PDT=-7, BST=1, CET=1, CEST=2
-    ).items()  # noqa: C408
-}
+    for hours, names in {
+        -8: "PST", -7: "PDT MST", -6: "MDT CST", -5: "CDT EST", -4: "EDT", 1: "BST CET", 2: "CEST"
+    }.items()
+    for name in names.split()
+}  # fmt: skip
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
 
-from autofix_tui.intake.history.commands import bare_commands
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.dates import DAY, TIME
 from autofix_tui.intake.history.story import Passage
+from autofix_tui.intake.history.unmarked import bare_commands
 
 _JIRA_COMMENT = re.compile(rf"\s*({DAY}[T ,]*(?:{TIME})?);[^;\n]{{0,200}};")
 _JOURNAL_ENTRY = re.compile(rf"^({DAY}[T ,]*{TIME}) - [^\n]{{0,200}}\)[ ]*$", re.MULTILINE)

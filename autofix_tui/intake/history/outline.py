@@ -75,14 +75,17 @@ def _fields(text: str) -> dict[str, str]:
 def _blocks(tokens: list[Token]) -> Iterator[tuple[int, Block]]:
     """Each block with its heading level, which is 0 if it is no heading."""
     quotes = 0
+    columns: list[str] = []
     cells: list[str] = []
     for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
         if token.type in ("fence", "code_block"):
             yield 0, Block(token.content, (token.info.lower().split() or [""])[0])
         elif token.tag == "blockquote":
             quotes += token.nesting
-        elif token.type == "tr_close":
-            yield 0, Block("; ".join(filter(None, cells)))
+        elif token.type == "thead_close":
+            columns, cells = cells, []
+        elif token.type == "tr_close" and before.tag == "td":
+            yield 0, Block("; ".join(filter(None, map(_spelt_out, cells, columns))))
             cells = []
         elif token.type == "inline":
             words = _words(token)
@@ -95,6 +98,12 @@ def _blocks(tokens: list[Token]) -> Iterator[tuple[int, Block]]:
             elif not re.fullmatch(r"_[^_]+_|\*[^*]+\*|\[ \] .*", token.content, re.DOTALL):
                 # What that leaves out is an aside in italics, or a task not yet done.
                 yield 0, Block(words, quoted=quotes > 0)
+
+
+def _spelt_out(cell: str, column: str) -> str:
+    """`No` under `Worked?` says `not Worked`."""
+    said = column.rstrip("?")
+    return {"yes": said, "no": f"not {said}"}.get(cell.lower(), cell)
 
 
 def _words(inline: Token) -> str:

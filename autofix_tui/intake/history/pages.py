@@ -150,7 +150,7 @@ def _is_runbook(page: Outline) -> bool:
 def _fault(title: str, sections: list[Section]) -> str:
     """The error as the page quotes it, else the title and the first words about the fault."""
     early = [one for one in sections if not one.headings or _SYMPTOMS.search(one.headings[-1])]
-    others = [one for one in sections if _setting(one) is None]
+    others = [one for one in sections if _setting(one) is None or _CAUSE.search(one.headings[-1])]
     for block in (block for section in early + others for block in section.blocks):
         is_output = block.language is not None and not commands_in(block.text, block.language)
         if (is_output or block.quoted) and _FAULT.search(block.text):

@@ -16,7 +16,8 @@ from autofix_tui.intake.history.records import Attempt
 _CODE = re.compile(r"``(.+?)``|`([^`]+)`")
 _SENTENCE = re.compile(r"(?:``.+?``|`[^`]+`|[^.!?]|[.!?](?!\s|$))+[.!?]*")
 _CLAUSE_BREAK = re.compile(
-    r";\s|,?\s(?=(?:but|so|because|since \w+ \w|until|then|instead of|rather than)\b)|,\s(?=(?:and )?§)"
+    r";\s|,?\s(?=(?:but|so|because|since \w+ \w|until|then|instead of|rather than)\b)"
+    r"|,\s(?=(?:and )?§)"
 )
 _REASON = ("because", "since")
 _RAN = re.compile(r"\b(?:ran|run|running|executed|tried):? $", re.IGNORECASE)
@@ -110,7 +111,7 @@ def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> t
         clause, _, words = told[-1]
         if _is_last_word(clause, clauses):
             told[-1] = (clause, Cue.WORKED, words)
-    return _gathered(told)
+    return _told_once(_gathered(told))
 
 
 def _is_last_word(clause: Clause, clauses: list[Clause]) -> bool:
@@ -218,6 +219,17 @@ def _gathered(told: list[tuple[Clause, Cue | None, list[str]]]) -> tuple[Attempt
             continue
         following = clause
     return tuple(reversed(attempts))
+
+
+def _told_once(attempts: Iterable[Attempt]) -> tuple[Attempt, ...]:
+    """A timeline and a summary tell of the same run."""
+    latest: dict[tuple[str, ...], Kind] = {}
+    news = []
+    for attempt in attempts:
+        if latest.get(attempt.commands) is not attempt.kind:
+            news.append(attempt)
+        latest[attempt.commands] = attempt.kind
+    return tuple(news)
 
 
 def _is_step_towards(clause: Clause, outcome: Cue | None, following: Clause, kind: Kind) -> bool:

@@ -99,7 +99,7 @@ class Table:
                     yield number, row
         except csv.Error as error:
             raise InvalidInputError(
-                f"row {number + 1} is not valid CSV ({error}). Look for a stray quote, or export it again."
+                f"row {number + 1} is not valid CSV ({error}). Look for a stray quote."
             ) from None
 
     def _is_header(self, row: list[str]) -> bool:

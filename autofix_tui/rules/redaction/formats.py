@@ -32,8 +32,8 @@ _HEADER = r"""\\?["']?[ ]{0,9}[:=][ ]{0,9}\[?\\?["']?"""
 _CREDENTIAL = r"""[^\s"'\\,;]"""
 # These are matched in lower case, and their one group is the secret.
 _SURROUNDINGS = {
-    "://": r"""://[^\s:/"']{0,200}+:(?!\d{1,5}[/,?])((?:[^\s"'/@]{0,200}+[/@]){0,3}?
-               [^\s"'/@]{1,500}+)@(?![^\s/@"',]{0,200}@)""",
+    "://": r"""://[^\s:/"']{0,200}+:(?!\d{1,5}[/,?])
+        ([^\s"'@]{1,500}+(?:@[^\s"'@?,:=]{0,100}+(?=@)){0,9})@""",
     "@tcp(": r":([^\s:]{1,200})@tcp\(",
     "jdbc:oracle": r"jdbc:oracle:\w{1,9}:\w{1,40}/([^\s@]{1,200})@",
     "authorization": rf"""authorization{_HEADER}
@@ -41,7 +41,8 @@ _SURROUNDINGS = {
           | (?=[a-z+/_.-]{{0,40}}\d)(?=[\w+/=.-]{{16}})(?!aws4) )({_CREDENTIAL}++)""",
     "bearer ": r"bearer[ ](?=[a-z._~+/-]{0,40}\d)([\w.~+/-]{12,}+=*)",
     "digest ": r"""digest[ ][^\n]{0,300}?response="(\w{16,})""",
-    "cookie": rf"""cookie{_HEADER}(?=[\w.%-]{{1,100}}=)((?:[^\r\n"'\\]|(?<==)"[^"\r\n]{{0,999}}")++)""",
+    "cookie": rf"""cookie{_HEADER}(?=[\w.%-]{{1,100}}=)
+        ((?:[^\r\n"'\\]|(?<==)"[^"\r\n]{{0,999}}")++)""",
     "sig": r"sig(?:(?<=[?&]sig)|nature(?<=[?&, -]signature))=([\w%+/=-]{16,})",
     "sess": r"sess(?:ionid(?<=jsessionid)|id(?<=phpsessid))=([\w.-]{8,})",
     "hooks.slack.com": r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/-]+)",

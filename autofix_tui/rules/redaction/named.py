@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from autofix_tui.rules.redaction.values import (
     REDACTED,
@@ -15,8 +16,8 @@ from autofix_tui.rules.redaction.values import (
 
 _HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified")
 _NAME = re.compile(
-    r"""(?: pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
-          | auth | credentials? | identified(?:[ ]with[ ]\w{1,40})?[ ]by )
+    r"""(?:pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
+          | api[ ]key | auth | credentials? | identified(?:[ ]with[ ]\w{1,40})?[ ]by)
         (?:[_.-]?(?:\d{1,2}|prod|production|staging|dev|old|new|hash|value|base|b64))?+
         (?P<link> (?:\\?["'])?\]?[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+
           | >(?=[^<\n]{1,200}</)
@@ -35,13 +36,14 @@ _PASSWORD = re.compile(
 )
 _OTHER_SECRET = re.compile(
     r"""(?<!page)(?<!page[_-])(?<!next)(?<!next[_-])(?<!continuation)(?<!sync)token
-      | secret(?![_.-]key[_.-]?(?:ref|name)) | credential | (?<![a-z])(?:psk|auth|pass|pw)(?![a-z])
+      | secret(?:[_.-]?key)? | credential | (?<![a-z])(?:psk|auth|pass|pw)(?![a-z])
       | (?:api|app|access|account|private|secret|signing|encryption|master|license|client
-          |shared|subscription|auth|routing|integration|storage)[_.-]?key""",
+          |shared|subscription|auth|routing|integration|storage)[ _.-]?key""",
     re.VERBOSE,
 )
 _OFTEN_NO_SECRET = re.compile(r"-*(?:secret|auth|pass|pw|credentials?|routing_?key)|.*secret")
 _OBJECT_NAME = re.compile(r"(?:[a-z]{2,}[0-9]?[/_.:-])+[a-z]*[0-9]{0,2}|\w+=[^=].*")
+_PRINTED_OBJECT = re.compile(r"(?:[A-Z][a-z]+)+\{|(?:[a-z]+\.){2,}[A-Z]")
 _END_OF_FIELD = re.compile(r"[ \t]{0,40}(?:[,;}\r\n#\"']|\\n|$|[\w-]{1,40}[=:])")
 _REST_OF_LINE = re.compile(r"[^\r\n#]{0,200}")
 _SETTING = re.compile(r"requirepass|masterauth|.*storepass|-keypass|aws_secret_access_key")
@@ -64,7 +66,7 @@ def _secret_after(found: re.Match[str], text: str, lower: str) -> tuple[int, int
     name = prefix + lower[found.start() : found.start("link")]
     before = before.removesuffix(prefix)
     password = _ends_with(_PASSWORD, name, len(prefix))
-    if not password and not _ends_with(_OTHER_SECRET, name, len(prefix)):
+    if not (password or _ends_with(_OTHER_SECRET, name, len(prefix))):
         return None
     # Judged by its start alone, so that a long value that is turned down costs little.
     ahead = text[found.end() : found.end() + 300]
@@ -88,6 +90,7 @@ def _secret_after(found: re.Match[str], text: str, lower: str) -> tuple[int, int
     return start, end - (not quoted and link.endswith(" ") and text[end - 1] == ".")
 
 
+@lru_cache(maxsize=1024)
 def _ends_with(kind: re.Pattern[str], name: str, last_word: int) -> bool:
     return any(found.end() > last_word for found in kind.finditer(name))
 
@@ -95,6 +98,8 @@ def _ends_with(kind: re.Pattern[str], name: str, last_word: int) -> bool:
 def _is_name_or_count(name: str, value: str) -> bool:
     """`secret=kube-system/tls` names a secret and `pass=3` counts."""
     if len(value) < 3 or (value.isdigit() and len(value) < 6) or is_plain_word(value):
+        return True
+    if _PRINTED_OBJECT.match(value):
         return True
     if not _OFTEN_NO_SECRET.fullmatch(name) or re.search(r"(?:client|api|jwt|app).?secret", name):
         return False
@@ -108,9 +113,8 @@ def _rest_of_yaml_line(text: str, start: int) -> tuple[int, int] | None:
     first, *others = words.split() or [""]
     if first in ("|", ">", "|-", ">-", "") or first.endswith(":"):
         return None
-    if is_unusual(first) or not others or is_unusual(" ".join(others).replace(" ", "")):
-        end = value_at(text, start)[1]
-        return (start, end) if is_unusual(first) or not any(map(is_plain_word, others)) else None
+    if is_unusual(first) or not others:
+        return start, value_at(text, start)[1]
     return None if any(map(is_plain_word, others)) else (start, start + len(words))
 
 
@@ -144,7 +148,7 @@ def _follows_words(
         return value[0] not in "-|>" and not name.startswith(("--no-", "--ask-", "--show-"))
     if not password:
         return "secret" not in name and len(value) >= 20 and _is_random(value)
-    if name.endswith("passwd") or before.endswith("/"):
+    if name.endswith("passwd") or before.endswith("/") or value.startswith("-"):
         return False
     if quoted:
         return name.startswith("identified") or not is_plain_word(value)

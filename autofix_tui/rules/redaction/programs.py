@@ -8,7 +8,7 @@ from autofix_tui.rules.redaction.values import REDACTED, Span, is_reference, val
 _USER = r"""[ =]?(?P<quote>["']?)[^\s:%"']{0,100}"""
 # Programs, and what stands in their arguments just before a secret.
 _BEFORE_SECRET = {
-    ("mysql", "mariadb"): r" -p(?=\S)",
+    ("mysql", "mariadb"): r" -p(?!(?:rint0?|erm|ath|rune)\b)(?=\S)",
     ("curl",): rf" (?:-[a-zA-Z]{{0,5}}[uU]|--user|--proxy-user){_USER}:",
     ("smbclient", "rpcclient"): rf" (?:-U|--user){_USER}%",
     ("sshpass",): r"^ +(?:-[vV] +)?-p *",
@@ -26,15 +26,13 @@ _BEFORE_SECRET = {
     ("vault login", "operator unseal"): r"^ +(?![-\w]{1,40}=|-)",
     ("convertto-securestring",): r"""^ +(?:-(?i:AsPlainText|Force|String) +){0,3}(?=["'])""",
 }
-_ARGUMENTS = r"""(?P<arguments>(?:\\\r?\n|"[^"\n]{0,500}"|'[^'\n]{0,500}'|[^\n|;&]|[;&](?=\w))*+)"""
-_PROGRAMS = [
-    (
-        names,
-        re.compile(rf"(?:{'|'.join(name.strip() for name in names)})[\w.-]*+{_ARGUMENTS}"),
-        re.compile(before_secret),
-    )
+_ARGUMENTS = re.compile(r"""(?:\\\r?\n|"[^"\n]{0,500}"|'[^'\n]{0,500}'|[^\n|;&]|[;&](?=\w))*+""")
+_PROGRAMS = {
+    name: (re.compile(rf"{name.strip()}[\w.-]{{0,20}}+(?= )"), re.compile(before_secret))
     for names, before_secret in _BEFORE_SECRET.items()
-]
+    for name in names
+}
+_ONLY_A_NAME = re.compile(r"(?:-name |-user |-group |(?<!bin)(?<!\.)/|(?<!\\)\w)$")
 _PIPED = re.compile(
     r"""(?:echo|printf)[ ](?:-[ne][ ])?
         (?:["']?[\w.-]{1,40}:(?P<account>[^\s"'|]{1,200})["']?[ ]?\|[ ]?(?:sudo[ ])?chpasswd
@@ -45,12 +43,16 @@ _PIPED = re.compile(
 
 
 def find(text: str, lower: str) -> Iterator[Span]:
-    for names, command, before_secret in _PROGRAMS:
-        for name in names:
-            if name in lower:
-                for found in command.finditer(lower):
-                    yield from _in_arguments(text, *found.span("arguments"), before_secret)
-                break
+    for name in filter(lower.__contains__, _PROGRAMS):
+        program, before_secret = _PROGRAMS[name]
+        position = 0
+        while found := program.search(lower, position):
+            start, position = found.span()
+            if _ONLY_A_NAME.search(lower, max(0, start - 8), start):
+                continue
+            if arguments := _ARGUMENTS.match(text, position):
+                yield from _in_arguments(text, *arguments.span(), before_secret)
+                position = arguments.end()
     if "|" in text:
         for piped in _PIPED.finditer(text):
             if not is_reference(piped[piped.lastgroup or 0]):

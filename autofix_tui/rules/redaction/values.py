@@ -37,7 +37,7 @@ _PLAIN_WORDS = frozenset(
     """
     a about access account accepted again all already also an and any are argument as at auth
     authentication available bad be because been being blank but by can cannot change changed
-    command compat configured connection correct could default denied deprecated different
+    command compat configured connection could default denied deprecated different
     disabled does due empty enabled encrypted eof error expiration expired expires expiry failed
     failure false field file files flag for forbidden found from has have hashed if in incorrect
     insecure instead invalid is it locked malformed manipulation mismatch missing must needed

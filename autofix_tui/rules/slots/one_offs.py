@@ -33,7 +33,8 @@ _RUN_AS = re.compile(
 _SERVICE = re.compile(r"\b(?:systemctl(?: --?[\w-]+)* [\w-]+|service|docker restart) $")
 
 _PID_TAKERS = re.compile(
-    r"""(?: \bkill(?:[ ]+-[sn][ ]+\w+|[ ]+-\w+(?=[ ]+[^\s;|&]))?(?:[ ]+(?:--|query|connection|session|id))?
+    r"""(?: \bkill(?:[ ]+-[sn][ ]+\w+|[ ]+-\w+(?=[ ]+[^\s;|&]))?+
+            (?:[ ]+(?:--|query|connection|session|id))?
           | \b(?:pg_(?:terminate|cancel)_backend|killop|rds_kill)
           | \b(?:stop-process|spps|jstack|jmap|jcmd|gcore)(?:[ ]+-\w+)*
           | \b(?:ps|renice|strace|lsof|gdb|prlimit|pkill)[ ][^;|&\n]{0,40}?(?<=[ ])-p

@@ -1,0 +1,209 @@
+"""What was run and what came of it, in the many ways that people tell it."""
+
+import csv
+import io
+
+import pytest
+
+from autofix_tui.intake.history import read_history
+
+A, B = "sudo systemctl restart ledger", "kubectl -n shop rollout undo deployment/cart"
+FAULT = "ledger: write failed: too many open files"
+
+
+def outcomes(history):
+    return [(one.kind, *one.runbook.commands) for one in history.lessons if one.runbook]
+
+
+def ticket(*comments, status="Resolved", resolution="Done", close_notes=""):
+    dated = [f"0{day}/Mar/26 2:15 AM;oncall;{words}" for day, words in enumerate(comments, 1)]
+    file = io.StringIO()
+    csv.writer(file).writerows(
+        [
+            ["Issue key", "Summary", "Status", "Resolution", "close_notes"]
+            + ["Comment"] * len(dated),
+            ["OPS-1", FAULT, status, resolution, close_notes, *dated],
+        ]
+    )
+    return outcomes(read_history("export.csv", file.getvalue().encode(), "me"))
+
+
+def page(body, title="Postmortem: ledger stopped"):
+    return read_history("page.md", f"# {title}\n\n> {FAULT}\n\n{body}\n".encode(), "me")
+
+
+WORKED = [
+    "Ran § and the errors stopped.",
+    "§ did the trick.",
+    "Fixed with §.",
+    "Ran §. All good now.",
+    "Restarted the failed unit with §; it has been stable since.",
+    "We ran § because the job had failed, and then it recovered.",
+    "Someone suggested §. We ran it and it worked.",
+    "A reboot did not help, but § fixed it.",
+    "After § the service was back to normal.",
+    "Ran § and users could log in again.",
+    "Workaround: §",
+]
+FAILED = [
+    "Tried §, no luck.",
+    "§ didn't help.",
+    "Ran §. Still failing.",
+    "§ fixed it, but the errors came back after ten minutes.",
+    "§ only bought us a few minutes.",
+    "Ran § without success.",
+    "§ made it worse.",
+    "Ran §; the problem persists.",
+    "§ worked for five minutes.",
+    "Ran §, which has not fixed it.",
+    "§ did not help. Replaced the disk and it recovered.",
+]
+NEITHER = [
+    "We could try §.",
+    "Should we run §?",
+    "Do NOT run §, even though it fixed it last time.",
+    "Never use § here. The patch fixed it.",
+    "The vendor recommends §. Resolved by a patch.",
+    "I will run § tonight.",
+    "We thought about § but decided against it. It recovered.",
+    "Fixed by a patch instead of §.",
+    "Fixed without §.",
+    "If it comes back, run §.",
+    "The outage was caused by §. Recovered at noon.",
+    "Someone accidentally ran §. Service recovered.",
+    "Ran §. Then we replaced the disk, and it recovered.",
+    "Ran §. Not sure that it helped.",
+    "Ran §. Later it recovered by itself.",
+    "§ would have fixed it.",
+    "§ was not needed; it is healthy.",
+    "Last time § fixed it.",
+]
+SENTENCES = [
+    *((words, [("worked", A)]) for words in WORKED),
+    *((words, [("failed", A)]) for words in FAILED),
+    *((words, []) for words in NEITHER),
+]
+
+
+@pytest.mark.parametrize(("words", "expected"), SENTENCES)
+def test_a_sentence_reads_the_same_in_every_markup(words, expected):
+    assert outcomes(page(words.replace("§", f"`{A}`"))) == expected
+    assert ticket(words.replace("§", "{{" + A + "}}")) == expected
+    assert ticket(words.replace("§", A)) == expected
+
+
+@pytest.mark.parametrize(
+    ("comments", "expected"),
+    [
+        ([f"Running {A}", "That fixed it."], [("worked", A)]),
+        ([f"Fixed by {A}", "The errors are back.", f"Ran {B}"], [("failed", A), ("worked", B)]),
+        ([f"Ran {A}", f"Ran {B}. Healthy."], [("worked", B)]),
+        ([f"Tried {A}. Then ran {B}, which fixed it."], [("worked", B)]),
+        ([f"Ran {A}, then {B}. Recovered."], [("worked", A, B)]),
+        ([f"Tried {A} and {B}; neither helped."], [("failed", A, B)]),
+        ([f"Trying {A}"], []),
+        ([f"Ran {A}", "Replaced the disk."], []),
+        ([f"The restart did not help, so:\n{{code}}{B}{{code}}\nRecovered."], [("worked", B)]),
+        (["Fixed with this setting:\n{code:yaml}\nlimit: 4096\n{code}"], []),
+        (["Fixed. The log says:\n{noformat}\nledger: started -- pid 7\n{noformat}"], []),
+        (["Fixed; {{df -h}} is fine again."], []),
+        ([f'Ran "{A}" and then "{B}". Fixed.'], [("worked", A, B)]),
+        ([f"A restart ({A}) fixed it."], [("worked", A)]),
+        (["A docker restart fixed it. The service outage is over."], []),
+    ],
+)
+def test_comments(comments, expected):
+    assert ticket(*comments) == expected
+
+
+def test_closing_notes_count_only_on_a_ticket_that_was_fixed():
+    assert ticket(close_notes=A) == [("worked", A)]
+    assert ticket(close_notes=A, resolution="Not Solved (Too Costly)") == []
+    assert ticket(close_notes=A, status="In Progress", resolution="") == []
+    assert ticket(close_notes=f"Cleared by itself before we got to {A}") == []
+    assert ticket(close_notes=f"{A} had no effect. Ran {B}") == [("failed", A), ("worked", B)]
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            f"## Timeline\n\n- 09:00 A deploy runs `{B}`.\n- 09:05 The alert fires.\n"
+            f"- 09:10 On-call runs `{A}`.\n- 09:11 The errors stop.\n- 09:20 The errors return.",
+            [("failed", A)],
+        ),
+        (
+            f"## Timeline\n\n- 09:10 Ran `{A}`; recovered.\n\n## Resolution\n\n```sh\n{A}\n```",
+            [("worked", A)],
+        ),
+        (
+            f"**What we tried**\n\n1. `{A}` - no effect\n2. `{B}` - resolved the incident",
+            [("failed", A), ("worked", B)],
+        ),
+        (
+            f"| Step | Command | Worked? |\n|-|-|-|\n| 1 | `{A}` | No |\n| 2 | `{B}` | Yes |",
+            [("failed", A), ("worked", B)],
+        ),
+        (
+            f"## Mitigation\n\n```console\n$ {B}\ndeployment.apps/cart rolled back\n```\n\n"
+            f"## Action items\n\n- Automate `{A}`, which fixed it in staging.",
+            [("worked", B)],
+        ),
+        (f"## Resolution\n\n```\nroot@db-1:~# {A}\nJob done\n```", [("worked", A)]),
+        (f"## Resolution\n\n```bash\n# as root\n{A}\n\n{B}\n```", [("worked", A, B)]),
+        (f"## Resolution\n\n```bash\n# do not run this\n{A}\n```", []),
+        (f"## Resolution\n\n```sh\n{A}\n```\n\nThis was never run.", []),
+        (f"## Resolution\n\n```sh\n{A}\n```\n\nIt crashed again at once.", [("failed", A)]),
+        (f"## Resolution\n\n~~`{A}`~~ <!-- `{A}` --> We used `{B}`.", [("worked", B)]),
+        (
+            f"## Resolution\n\nThe first idea was:\n\n    {A}\n\nWhat we ran was:\n\n    {B}",
+            [("worked", B)],
+        ),
+        (
+            f"## Resolution\n\nThe restart did not help. We rolled back:\n\n```sh\n{B}\n```",
+            [("worked", B)],
+        ),
+        (f"## Remediation\n\n### Long term\n\n```sh\n{A}\n```", []),
+        (f"## Root cause\n\nA script ran:\n\n```sh\n{B}\n```\n\nIt recovered an hour later.", []),
+        ("## Fix\n\n```ini\nLimitNOFILE=65536\n```\n\n```\nworker_connections 4096;\n```", []),
+        ("## Fix\n\n```sh\ncd /srv/app\n./mend.sh\n```", [("worked", "cd /srv/app\n./mend.sh")]),
+        (
+            "## Fix\n\n```sh\nfor n in a b; do\n  mend $n\ndone\npsql <<EOF\nVACUUM;\nEOF\n```",
+            [("worked", "for n in a b; do\n  mend $n\ndone", "psql <<EOF\nVACUUM;\nEOF")],
+        ),
+        (f"## Fix\n\n```sh\nmysql -p{'hunter' + '2'} -e 'FLUSH HOSTS'\n{A}\n```", []),
+    ],
+)
+def test_postmortems(body, expected):
+    assert outcomes(page(body)) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (f"Run `{A}`. Never run `{B}`.", [A]),
+        (f"## Mitigation\n\nIf it is stuck, you can run `{A}`.\n\n## Rollback\n\n`{B}`", [A]),
+        (f"## Steps\n\n1. Check the disk: `df -h`\n2. `{A}`\n3. Verify with `probe --all`", [A]),
+        (f"## Steps\n\n1. If the check fails, restart it:\n\n   ```\n   {A}\n   ```", [A]),
+        (f"## Steps\n\n1. Run `{A}`.\n2. If that does not help, run `{B}`.", [A, B]),
+        (f"## Fix\n\n`{B}` does not help here. Run `{A}`.", [A]),
+        (f"## Fix\n\n```sh\n{A}\n```\n\n> **Warning:** do not run this:\n\n```sh\n{B}\n```", [A]),
+        (f"## Fix\n\n```sh\n{A}\n```\n\nTo undo it, run `{B}`.", [A]),
+    ],
+)
+def test_runbooks(body, expected):
+    assert outcomes(page(body, "Runbook: ledger")) == [("written", *expected)]
+
+
+def test_each_option_of_a_runbook_is_a_procedure():
+    body = f"## Fix\n\n### Option A\n\n`{A}`\n\n### Option B\n\n`{B}`"
+    assert outcomes(page(body, "Ledger playbook")) == [("written", A), ("written", B)]
+
+
+def test_each_fault_of_a_guide_keeps_its_own_fix():
+    chapter = "## {}\n\n### Symptom\n\n    {}\n\n### Fix\n\n    {}\n\n"
+    text = "# Shop\n\n" + chapter.format("Ledger", FAULT, A)
+    text += chapter.format("Cart", "cart: cannot parse config", B)
+    first, second = read_history("shop.md", text.encode(), "me").lessons
+    assert ("open files" in first.text, first.runbook.commands) == (True, (A,))
+    assert ("parse config" in second.text, second.runbook.commands) == (True, (B,))

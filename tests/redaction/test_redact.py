@@ -1,0 +1,290 @@
+import base64
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autofix_tui.rules.redaction import REDACTED, Redactor, redact
+
+SECRET = "Tr0ub" + "4dor-x9"
+NOISE = "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2kL4"
+KEY_LINES = [base64.b64encode(random.Random(n).randbytes(48)).decode() for n in range(6)]
+BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+
+# § stands for the secret.
+HIDDEN = r"""
+postgres://app:§@db-01:5432/orders
+REDIS_URL=redis://:§@cache-01:6379/0.
+amqp://me@corp.example:§@mq/vhost
+app:§@tcp(db-01:3306)/orders
+jdbc:postgresql://db/orders?user=app&password=§&ssl=true
+jdbc:oracle:thin:scott/§@db:1521/x
+Server=db;User Id=sa;Password=§;Encrypt=true
+Driver={x};Uid=sa;Pwd=§;
+host=db user=app password=§ dbname=orders
+mysql -u root -p§ -e 'SELECT 1'
+mysqldump -e "a; b" -p'§' shop
+/usr/bin/mariadb-dump --password=§ shop
+curl -sS -u admin:§ https://example.test/
+curl --user 'admin:§' https://example.test/
+curl -su admin:§ https://example.test/
+sshpass -p § ssh -p 22 web-1
+sshpass -p'§' ssh web-1
+redis-cli -h cache-01 -a § PING
+Checked with {{redis-cli -a §}}, then left
+redis-cli AUTH §
+redis-cli CONFIG SET requirepass §
+mongosh -u app -p § --eval 'db.stats()'
+docker login -u ci -p § registry.example.test
+sqlcmd -S db -U sa -P §
+ldapsearch -D cn=admin -w § -b dc=x
+sqlplus scott/§
+smbclient -U bob%§ //fs/share
+rabbitmqctl change_password app §
+net user bob § /domain
+htpasswd -b /etc/nginx/users bob §
+openssl pkcs12 -in a.p12 -passin pass:§
+keytool -list -storepass §
+echo 'bob:§' | sudo chpasswd
+echo § | sudo -S ls
+echo "§" | docker login --password-stdin
+ConvertTo-SecureString "§" -AsPlainText -Force
+PGPASSWORD=§ psql -p 5432
+export MYSQL_PWD='§'
+DB_PASS=§
+DB_PASSWORD_PROD=§
+$env:API_TOKEN = "§"
+AWS_SECRET_ACCESS_KEY=§
+SECRET_KEY_BASE=§
+java -Dspring.datasource.password=§ -jar app.jar
+kubectl create secret generic db --from-literal=password=§
+tool --token § --verbose
+tool --api-key=§
+tool --client-secret "§"
+{"user": "bob", "password": "§", "port": 5432}
+{"clientSecret":"§"}
+{\"access_token\":\"§\",\"expires_in\":3600}
+{'api_key': '§'}
+:password => "§"
+<password>§</password>
+  password: §
+  token: §
+password = §
+login failed user=bob password: § from 10.0.0.1
+{"name": "DB_PASSWORD", "value": "§"}
+ALTER ROLE app WITH PASSWORD '§';
+psql -c "CREATE USER x ENCRYPTED PASSWORD '§'"
+CREATE USER x IDENTIFIED BY '§';
+ALTER USER x IDENTIFIED WITH mysql_native_password BY '§';
+the password is §
+The password for the admin account is §.
+I reset the password to § and it works
+the API key is a1b2§
+machine example.test login bob password §
+Authorization: Bearer §
+curl -H 'Authorization: Basic §' https://example.test/
+{"Authorization": "Token §"}
+X-Api-Key: §
+PRIVATE-TOKEN: §
+Cookie: §
+https://example.test/cb?state=1&access_token=§&x=2
+db-01:5432:orders:app:§
+*:*:*:postgres:§
+""".strip().splitlines()
+
+KEPT = r"""
+FATAL: password authentication failed for user "app"
+token expired
+invalid token: signature mismatch
+secret "x" not found
+Error: secret "db-credentials-v2" not found
+password: command not found
+bash: password: command not found
+passwd: Authentication token manipulation error
+Access denied for user 'app'@'10.0.0.1' (using password: YES)
+Failed password for root from 10.0.0.7 port 51234 ssh2
+failed to fetch oauth token: unexpected status: 401 Unauthorized
+failed to get token: context deadline exceeded
+cannot refresh token: AADSTS700082: The refresh token has expired
+failed to read password: EOF
+SyntaxError: Unexpected token '<'
+unexpected token: ILLEGAL
+the password is incorrect
+The password is too short.
+Your password was changed yesterday
+sudo: a password is required
+[sudo] password for bob:
+fe_sendauth: no password supplied
+open /etc/passwd: permission denied
+bob ALL=(ALL) NOPASSWD: /usr/bin/systemctl
+Authorization: failed for this request
+authorization failed: Bearer token missing
+duplicate key value violates unique constraint "orders_pkey"
+key=orders:1234 cache miss
+pass=3 fail=0
+max_tokens=4096 token_count=17 next_token=abc123def456
+secretName: billing-tls
+secret=kube-system/billing-tls
+password_encryption = scram-sha-256
+PasswordAuthentication no
+proxy_pass http://backend1:8080;
+PWD=/home/bob OLDPWD=/srv
+arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db-AbC123
+request 3f1c9a52-7be0-4c11-9d0e-5a6b21c40d00 failed
+token 3f1c9a52-7be0-4c11-9d0e-5a6b21c40d00 not found
+commit 9fceb02d0ae598e95dc970b74767f19372d61af8
+nginx@sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+docker://registry.test:5000/app@sha256:e3b0c44298fc1c149afbf4c8996fb924
+https://example.test:8443/users/bob@example.test
+ssh://git@example.test:22/repo.git
+task-5b8f7c9d66tzwvn5b8f7c9d66tzwvn disk-0123456789abcdef01234567
+2001:4860:abcd:beef:cafe
+root:x:0:0:root:/root:/bin/bash
+PGPASSWORD=$PGPASSWORD psql -p 5432
+PGPASSWORD="$(cat /run/secret)" psql
+PGPASSWORD=$(cat /run/secret) psql
+PGPASSWORD=`cat /run/secret` psql
+PGPASSFILE=/etc/pgpass psql --no-password orders
+mysql -p"$MYSQL_PWD" -P 3306
+mysql -u root -p shop
+systemctl restart mysql && mkdir -p /var/run/x
+curl -u "$USER:$TOKEN" -H "Authorization: Bearer ${TOKEN}" https://example.test/
+postgres://app:${DB_PASSWORD}@db/orders
+tool --password-file /x --token-file=/y
+docker login --password-stdin -u ci
+redis-cli -a "$REDIS_PASSWORD" -p 6379 PING
+sshpass -f /run/secret ssh -p 22 web-1
+mkdir -p /srv/a; ssh -p 22 web-1; psql -p 5432
+docker run -u 1000:1000 -p 80:80 nginx
+docker run -p 3306:3306 mysql:8
+docker run --name mysql -u 1000:1000 -p 3306:3306 img
+docker run --name mongo -p 27017:27017 mongo
+find /var/lib/mysql -name "mysql-bin.*" -user mysql -print
+tar -C /var/lib/mysql -pxf a.tar
+kubectl delete secret/name
+kubectl -n shop delete secret billing-tls-2026
+kubectl rollout restart deployment/token-service
+sudo passwd -u user17
+Set-ADAccountPassword bob -NewPassword $newPassword
+gcloud secrets versions access latest --secret=db-password
+echo "$PW" | sudo -S ls
+password=<password> token={{ vault_token }} secret=****
+""".strip().splitlines()
+
+
+@pytest.mark.parametrize("line", HIDDEN)
+def test_only_the_value_goes(line):
+    secret = f"sid={SECRET}; theme=dark" if line.startswith("Cookie") else SECRET
+    expected = line.replace("a1b2§", "§").replace("§", REDACTED)
+    assert redact(line.replace("§", secret)) == expected
+    assert redact(expected) == expected
+
+
+@pytest.mark.parametrize("line", KEPT)
+def test_what_is_no_secret_stays(line):
+    assert redact(line) == line
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("password: §", "swordfish"),
+        ("password: §", "correct horse battery"),
+        ("the password is §", "swordfish"),
+        ("PGPASSWORD=§ psql", "postgres"),
+        ("password=§", "1234"),
+        ('password="§" next', r"two \"quoted\" words"),
+        ("password=§ next", "a,b;c&d)e"),
+        ("password=§", "pässwörd"),
+        ("İİ password=§ İ", "hunter2"),
+        ("postgres://app:§@db/x", "p@ss/w0rd"),
+        ("mysql -h db \\\n  -p§ shop", SECRET),
+        ("- name: DB_PASSWORD\n  value: §\n- name: PORT\n  value: 80", SECRET),
+        ("password: |\n  §\nport: 80", "one\n  two"),
+        ("bob:§:19000:0:99999:7:::", "$6$" + "salt$" + NOISE),
+        ("https://hooks.slack.com/services/§", "T000/B000/" + NOISE),
+        ("https://x.blob.test/a?sv=1&sig=§&se=2", NOISE),
+        ("https://§@git.example.test/a.git", NOISE),
+    ],
+)
+def test_awkward_values(line, secret):
+    assert redact(line.replace("§", secret)) == line.replace("§", REDACTED)
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        *(prefix + NOISE for prefix in ["gsk_", "ghp_", "glpat-", "xoxb-", "sk-", "hf_", "hvs."]),
+        "sk_" + "live_" + NOISE,
+        "AKIA" + NOISE[:16].upper(),
+        "eyJ" + NOISE + ".eyJ" + NOISE + "." + NOISE,
+    ],
+)
+def test_tokens_are_known_by_their_form(token):
+    assert redact(f"rejected ({token}), retrying") == f"rejected ({REDACTED}), retrying"
+
+
+KEYS = {
+    "whole": "\n".join([BEGIN, *KEY_LINES, "QUJD", END]),
+    "encrypted": "\r\n".join([BEGIN, "Proc-Type: 4,ENCRYPTED", "", *KEY_LINES, END]),
+    "no end": "\n".join([BEGIN, *KEY_LINES, KEY_LINES[0][:30]]),
+    "no beginning": "\n".join([*KEY_LINES, "QUJD", END]),
+    "in JSON": '{"pem": "' + "\\n".join([BEGIN, *KEY_LINES, END]) + '"}',
+    "indented": "\n".join("    " + line for line in [BEGIN, *KEY_LINES, END]),
+    "logged": "\n".join("Jan 1 app[7]: " + line for line in [BEGIN, *KEY_LINES, "QUI=", END]),
+}
+
+
+@pytest.mark.parametrize("key", KEYS.values(), ids=KEYS)
+def test_private_keys(key):
+    clean = redact(f"it printed:\n{key}\nthen it failed\n")
+    assert not any(line[:16] in clean for line in KEY_LINES)
+    assert clean.startswith("it printed:\n")
+    assert clean.endswith("then it failed\n")
+    assert clean.count(REDACTED) == 1
+
+
+def test_a_certificate_is_no_secret():
+    text = "\n".join(["-----BEGIN CERTIFICATE-----", *KEY_LINES, "-----END CERTIFICATE-----"])
+    assert redact(text) == text
+
+
+def streamed(text, size):
+    redactor = Redactor()
+    parts = [redactor.feed(text[at : at + size]) for at in range(0, len(text), size)]
+    return "".join(parts) + redactor.flush()
+
+
+LINES = st.sampled_from([line.replace("§", SECRET) for line in HIDDEN] + KEPT + [*KEYS.values()])
+PIECES = st.sampled_from(
+    ["password", "token", "=", ": ", " ", '"', "'", "\n", "mysql", " -p", "://", "@", ":", "x1",
+     SECRET, REDACTED, "curl -u ", ";", "$", " is ", "--", "Cookie: ", "\\", ".", BEGIN, END]
+)  # fmt: skip
+
+
+@given(st.lists(PIECES | LINES).map("".join))
+def test_redacting_twice_changes_nothing(text):
+    assert redact(redact(text)) == redact(text)
+
+
+@given(st.lists(LINES).map("\n".join), st.integers(1, 200))
+def test_chunk_boundaries_do_not_matter(text, size):
+    assert streamed(text, size) == redact(text)
+
+
+def test_a_finished_line_is_not_held_back():
+    redactor = Redactor()
+    assert redactor.feed("one\npassword=hun") == "one\n"
+    assert redactor.feed("ter2\n") == f"password={REDACTED}\n"
+
+
+@pytest.mark.parametrize("size", [997, 4096, 70_001])
+def test_an_endless_line_flows_and_keeps_its_secrets(size):
+    text = f"some words password={SECRET} and gsk_{NOISE} " * 3000
+    assert streamed(text, size) == redact(text)
+    assert len(Redactor().feed("x" * 200_000)) > 190_000
+
+
+def test_an_endless_secret_is_hidden_to_its_end():
+    assert streamed("password=" + "z9" * 200_000 + " end", 4096) == f"password={REDACTED} end"

@@ -1,0 +1,202 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autofix_tui.domain.runbooks import Plan, Runbook, Slot
+from autofix_tui.domain.signatures import Masked, Signature
+from autofix_tui.rules.signatures import signature_of
+from autofix_tui.rules.slots import bind, generalise
+
+POD = "payments-5b8f7c9d66-tzwvn"
+
+
+def report(kind, *values):
+    return Signature("a fault", tuple(Masked(kind, value, slot=True) for value in values))
+
+
+def taught(command, signature=None, host="web-1", probe=None):
+    return generalise(Plan(host, (command,), probe), signature or Signature("a fault"), host)
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "first", "second"),
+    [
+        ("pod § is in CrashLoopBackOff", "kubectl delete pod/§", POD, "payments-7d4b9c8f5-x2k4q"),
+        ("pod § is in CrashLoopBackOff", "kubectl delete pod §", "kafka-0", "kafka-12"),
+        ("account locked for user §", "faillock --user § --reset", "jdoe", "mary.smith"),
+        ("lock held by pid §", 'psql -c "SELECT pg_terminate_backend(§)"', "4312", "77120"),
+        ("postfix/qmgr[81]: §: message is corrupt", "postsuper -d §", "4F2A81C0B3", "B77D0E91AA"),
+        ("too many requests from §", "ufw deny from §", "203.0.113.9", "198.51.100.24"),
+    ],
+)
+def test_a_fix_for_one_report_serves_the_next(text, command, first, second):
+    one, other = (signature_of(text.replace("§", value), "web-1") for value in (first, second))
+    runbook = taught(command.replace("§", first), one)
+    assert runbook == taught(command.replace("§", second), other)
+    assert not runbook.one_offs
+    binding = bind(runbook, other, "web-2")
+    assert binding.plan == Plan("web-2", (command.replace("§", second),))
+    assert not binding.problems
+
+
+def test_the_probe_shares_the_slot():
+    runbook = taught(f"kubectl delete pod {POD}", report("pod", POD), probe=f"! kubectl get {POD}")
+    assert runbook == Runbook(
+        ("kubectl delete pod «pod»",),
+        "! kubectl get «pod»",
+        slots=(Slot("pod", "pod", "payments-…"),),
+    )
+
+
+def test_the_target_is_named_only_when_it_is_another_host():
+    nothing = Signature("a fault")
+    assert generalise(Plan("WEB-1", ("x",)), nothing, "web-1").target is None
+    runbook = generalise(Plan("db-1", ("psql -h db-1",)), report("host", "db-1"), "web-1")
+    assert runbook == Runbook(("psql -h db-1",), target="db-1")
+    assert bind(runbook, nothing, "web-2").plan.host == "db-1"
+
+
+def test_the_tickets_host_is_filled_from_the_ticket():
+    runbook = taught("drain web-1 web-10 https://web-1.corp.example/", report("host", "web-1"))
+    assert runbook.commands == ("drain «host» web-10 https://«host».corp.example/",)
+    binding = bind(runbook, report("host", "db-9"), "app-7")
+    assert binding.values == {"host": "app-7"}
+    assert bind(runbook, report("host", "db-9"), None).problems == (
+        "The ticket has no host for «host».",
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "command"),
+    [
+        ("user", "postgres", "sudo -u postgres psql -U postgres -d postgres -c 'VACUUM'"),
+        ("user", "root", "chown root:root /root/x"),
+        ("user", "nginx", "systemctl restart nginx"),
+        ("user", "backup", "sudo /usr/local/bin/backup --now"),
+        ("id", "9", "pkill -9 java"),
+        ("id", "30", "sleep 30; journalctl -n 30; find /x -mtime +30"),
+        ("id", "3", "kubectl scale deploy/a --replicas=3"),
+        ("pid", "2", "systemctl restart a 2>/dev/null"),
+        ("pid", "5432", "pg_isready -p 5432 && curl db:5432"),
+        ("ip", "127.0.0.1", "redis-cli -h 127.0.0.1 FLUSHDB"),
+        ("user", "al", "echo also final"),
+    ],
+)
+def test_a_coincidence_stays_literal(kind, value, command):
+    assert taught(command, report(kind, value)) == Runbook((command,))
+
+
+@pytest.mark.parametrize("host", ["localhost", "redis"])
+def test_a_host_named_like_something_else_stays_literal(host):
+    command = f"systemctl restart {host} && rm /var/lib/{host}/lock"
+    assert taught(command, host=host) == Runbook((command,))
+
+
+@pytest.mark.parametrize(
+    ("command", "literals"),
+    [
+        ("kill -9 4312 4313", ["4312", "4313"]),
+        ("sudo kill -s 15 4312 2>/dev/null", ["4312"]),
+        ('psql -c "SELECT pg_terminate_backend(4312)"', ["4312"]),
+        ("mysql -e 'KILL QUERY 88'", ["88"]),
+        ("Stop-Process -Force -Id 4312,77", ["4312", "77"]),
+        ("taskkill /F /PID 4312", ["4312"]),
+        (f"kubectl delete pod {POD}", [POD]),
+        ("kubectl delete pod fluentd-x7k2p", ["fluentd-x7k2p"]),
+        ("docker restart 3f4e5d6c7b8a", ["3f4e5d6c7b8a"]),
+        (
+            "jobs retry 3f1c9a52-7be0-4c11-9d0e-5a6b21c40d00",
+            ["3f1c9a52-7be0-4c11-9d0e-5a6b21c40d00"],
+        ),
+        ("rm /var/log/app-2026-03-04.log", ["2026-03-04"]),
+        ("drain WEB-1", ["WEB-1"]),
+        ("find /var/log -mtime +7 -delete; sleep 5", []),
+        ("kubectl -n kube-system scale deploy/redis-cache --replicas=3", []),
+        ("kubectl rollout restart deployment/oauth2-proxy deployment/api-https", []),
+        ("kill -9 $(cat /run/a.pid); kill -HUP 1; pkill -15 java", []),
+        ("curl -fsS http://127.0.0.1:8080/health", []),
+        ("rm /tmp/pytest-of-root/pytest-3/test_x0/flag; sh /tmp/tmpab12cd_9/fix.sh", []),
+    ],
+)
+def test_one_offs(command, literals):
+    assert list(taught(command).one_offs) == literals
+
+
+@pytest.mark.parametrize(
+    ("text", "command", "barred"),
+    [
+        ("cannot write /srv/batch/48211/out: disk full", "rm -r /srv/batch/48211", True),
+        ("cannot open /srv/run-48211.lock: File exists", "rm /srv/run-48211.lock", True),
+        ("cannot parse /srv/in/invoice.pdf", "mv /srv/in/invoice.pdf /srv/bad/", True),
+        ("account locked for user jdoe", "rm /run/locks/jdoe.lock", True),
+        ("replication is broken on db-02", "psql -h db-02 -c 'SELECT resume()'", True),
+        ("disk 95% full on /var, 7 retries in 30s", "find /var -mtime +7 -size +95 -delete", False),
+        ("3 of 5 replicas are down", "kubectl scale deploy/a --replicas=5", False),
+        ("pool exhausted (active=100)", "tune --pool 100", False),
+        ("connect to 10.0.0.7:5432 refused", "pg_ctl -o '-p 5432' start", False),
+        ("/tmp/x/flag is missing", "touch /tmp/x/flag", False),
+    ],
+)
+def test_a_value_that_the_signature_lets_vary_is_never_silently_kept(text, command, barred):
+    runbook = taught(command, signature_of(text, "web-1"))
+    assert bool(runbook.one_offs or runbook.slots) == barred
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "values", "why"),
+    [
+        ("pod", POD, [], "no value"),
+        ("pod", POD, ["payments-db-5b8f7c9d66-tzwvn"], "shape payments-…"),
+        ("pod", POD, ["payments-db-x7k2p"], "shape"),
+        ("pod", POD, ["payments-0"], "shape"),
+        ("pod", POD, [POD, "payments-5b8f7c9d66-x2k4q"], "more than one"),
+        ("pid", "4312", ["43a2"], "shape #"),
+        ("pid", "4312", ["0"], "one thing"),
+        ("pid", "4312", ["001"], "system itself"),
+        ("pid", "4312", ["-1"], "unsafe"),
+        ("pid", "4312", ["٤٣"], "unsafe"),
+        ("user", "jdoe", ["Root"], "system account"),
+        ("user", "jdoe", ["0"], "shape"),
+        ("user", "jdoe", ["x';--"], "unsafe"),
+        ("user", "jdoe", ["jdoe\n"], "unsafe"),
+        ("user", "jdoe", ["a..b"], "directory"),
+        ("id", "4F2A81C0B3", ["ALL"], "one thing"),
+        ("ip", "203.0.113.9", ["127.0.0.1"], "address"),
+        ("ip", "203.0.113.9", ["255.255.255.255"], "address"),
+        ("ip", "203.0.113.9", ["0177.0.0.1"], "address"),
+    ],
+)
+def test_a_doubtful_value_is_a_problem_and_is_not_filled(kind, first, values, why):
+    binding = bind(taught(f"mend {first}", report(kind, first)), report(kind, *values), "web-1")
+    (problem,) = binding.problems
+    assert why in problem
+    assert binding.plan.commands == (f"mend «{kind}»",)
+    assert binding.values == {}
+
+
+def test_a_repeated_value_or_one_of_another_shape_is_no_second_candidate():
+    runbook = taught(f"mend {POD}", report("pod", POD))
+    binding = bind(runbook, report("pod", "ledger-5b8f7c9d66-x2k4q", POD, POD), "web-1")
+    assert binding.values == {"pod": POD}
+
+
+def test_two_slots_of_one_shape_are_never_filled_with_one_value():
+    runbook = taught("move jdoe asmith", report("user", "asmith", "jdoe"))
+    assert runbook.commands == ("move «user» «user2»",)
+    assert len(bind(runbook, report("user", "bob"), "web-1").problems) == 2
+
+
+def test_a_placeholder_that_is_no_slot_is_a_problem():
+    assert "«pod»" in bind(Runbook(("mend «pod»",)), report("pod", POD), "web-1").problems[0]
+
+
+VALUES = st.sampled_from([POD, "jdoe", "root", "9", "4312", "web-1", "10.0.0.7", "a b", "user"])
+WORDS = VALUES | st.sampled_from([" ", "kill ", "/", "-", ".", "'", "«user»", "sudo -u ", "$"])
+MASKED = st.builds(Masked, st.sampled_from(["pod", "user", "pid", "host"]), VALUES, st.booleans())
+
+
+@given(st.lists(st.lists(WORDS).map("".join), min_size=1), st.lists(MASKED, max_size=4))
+def test_binding_to_the_same_report_gives_back_the_plan_or_says_why_not(commands, masked):
+    plan, signature = Plan("web-1", tuple(commands), commands[0]), Signature("x", tuple(masked))
+    binding = bind(generalise(plan, signature, "web-1"), signature, "web-1")
+    assert binding.problems or binding.plan == plan
