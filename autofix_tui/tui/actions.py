@@ -35,7 +35,7 @@ def _status(*statuses: Status) -> Condition:
 
 
 def _is_running(board: Board) -> bool:
-    return board.selected_id in board.live or _status(Status.RUNNING)(board)
+    return board.running is not None or _status(Status.RUNNING)(board)
 
 
 _selected = _ticket(lambda ticket: True)

@@ -1,5 +1,6 @@
 """The application: its themes, its guard on input, and how it ends."""
 
+import os
 import traceback
 from collections.abc import Iterable
 from functools import partial
@@ -31,7 +32,8 @@ class MissionControl(App[None]):
     ALLOW_SELECT = False
 
     def __init__(self, client: Client, hint: Hint | None = None) -> None:
-        super().__init__()
+        # Otherwise Textual answers NO_COLOR with shades of grey.
+        super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.animation_level = "none"
         self.link = Link(client)
         self._hint = hint

@@ -65,6 +65,13 @@ class Board:
         return self.detail or self.known.get(self.selected_id or "")
 
     @property
+    def running(self) -> Live | None:
+        """A silent command that began before the feed did is known only from the detail."""
+        if self.outage or self.selected_id is None:
+            return None
+        return self.live.get(self.selected_id) or (self.detail.live if self.detail else None)
+
+    @property
     def position(self) -> int | None:
         return next((at for at, row in enumerate(self.rows) if row.id == self.selected_id), None)
 

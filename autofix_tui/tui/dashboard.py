@@ -84,8 +84,8 @@ class Dashboard(Operations):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         name = f"{action}({parameters[0]!r})" if parameters else action
-        if action == "pane" and is_field(self.focused):
-            return False  # Enter is the field's.
+        if action in ("pane", "search") and is_field(self.focused):
+            return False  # Textual leaves printable keys to a field, but not Enter or the slash.
         return name not in BY_NAME or BY_NAME[name].applies(self.board)
 
     # Moving

@@ -11,7 +11,6 @@ from autofix_tui.config.paths import Paths
 
 DEFAULT = "dark"
 COLOURLESS = "ansi-dark"
-"""Textual's other themes paint greys even under NO_COLOR."""
 _PACKAGE = Path(__file__).parent.parent
 SHIPPED = _PACKAGE / "themes" if (_PACKAGE / "themes").is_dir() else _PACKAGE.parent / "themes"
 

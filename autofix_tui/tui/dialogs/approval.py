@@ -34,7 +34,13 @@ def approval_dialog(
 
     dialog = Question(
         "Approve & Teach",
-        [*_place(ticket, preview), GAP, *_commands(preview), *_lesson(preview, note)],
+        [
+            *_place(ticket, preview),
+            GAP,
+            *_commands(preview),
+            *_lesson(preview, note),
+            *_warnings(ticket, preview),
+        ],
         f"Run on {plan.host}",
         approve,
         {"host": typed} if preview.needs_host_typed else None,
@@ -73,7 +79,14 @@ def _lesson(preview: Preview, note: str) -> Iterator[Block]:
         yield Item(_label("one-off", WARN), line(literal))
     if note:
         yield Item(_label("note"), text(note))
-    if preview.warnings:
+
+
+def _warnings(ticket: Ticket, preview: Preview) -> Iterator[Block]:
+    warnings, match, proposal = list(preview.warnings), ticket.diagnosis.match, ticket.proposal
+    is_proposed = proposal is not None and proposal.plan.commands == preview.plan.commands
+    if is_proposed and match and not match.same_fault:
+        warnings.insert(0, f"This is the fix for {match.ref}, which this ticket only resembles.")
+    if warnings:
         yield GAP
-    for warning in preview.warnings:
+    for warning in warnings:
         yield Item(line("! ", f"bold {WARN}"), text(warning, WARN))

@@ -8,7 +8,7 @@ from autofix_tui.domain.clock import now
 from autofix_tui.domain.diagnosis import Advice
 from autofix_tui.domain.replies import Overview, TicketDetail
 from autofix_tui.domain.text import count, shorten
-from autofix_tui.domain.tickets import Check, Ticket
+from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.tui.look import (
     BAD,
     COMMAND,
@@ -33,10 +33,13 @@ def briefing(ticket: Ticket) -> Iterator[Block]:
     is_short = len(ticket.text) <= SHORT_REPORT and ticket.text.count("\n") < 4
     yield from _headline(ticket)
     yield from _report(ticket, is_short)
-    yield from _diagnosis(ticket)
-    yield from _gate(ticket.gate)
-    yield from _signature(ticket)
-    yield from _reasoning(ticket)
+    # Of a waiting ticket one asks what to do, and of any other what happened.
+    if ticket.status is Status.PENDING_HITL:
+        sections = _diagnosis, _gate, _signature, _reasoning
+    else:
+        sections = _gate, _reasoning, _diagnosis, _signature
+    for section in sections:
+        yield from section(ticket)
     if not is_short:
         yield from (GAP, heading("Whole report"), text(ticket.text))
 
@@ -94,14 +97,17 @@ def advice(lead: Content, fix: Advice) -> Iterator[Block]:
     yield Item(line(" " * lead.cell_length), text(fix.reason, MUTED))
 
 
-def _gate(checks: tuple[Check, ...]) -> Iterator[Block]:
+def _gate(ticket: Ticket) -> Iterator[Block]:
+    checks = ticket.gate
     if checks:
         passed = sum(check.passed is True for check in checks)
         yield from (GAP, heading("Gate", line(f"{passed} of {len(checks)} hold", MUTED)))
     for check in checks:
         sign, style = MARKS[check.passed]
         reason = text(check.reason, "" if check.passed is False else MUTED)
-        yield Item(line(f"{sign} ", f"bold {style}"), spaced(line(f"{check.name}:", style), reason))
+        yield Item(
+            line(f"{sign} ", f"bold {style}"), spaced(line(f"{check.name} ·", style), reason)
+        )
 
 
 def _reasoning(ticket: Ticket) -> Iterator[Block]:

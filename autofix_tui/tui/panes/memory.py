@@ -61,7 +61,7 @@ def _inspector(ticket: Ticket | None, threshold: float) -> Iterator[Block]:
     yield partial(meter, "Confidence", ticket.diagnosis.confidence if match else None, threshold)
     if match:
         yield from _differences(match)
-        yield from _earlier(match, timeline)
+        yield from _earlier(match, [moment for moment in timeline if moment.ref != ticket.id])
     else:
         yield from (GAP, line("Nothing like this is known. Fix it once, and it will be.", MUTED))
     yield from _timeline(timeline, threshold)

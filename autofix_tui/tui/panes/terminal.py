@@ -19,12 +19,12 @@ class Terminal(VerticalGroup):
     def __init__(self) -> None:
         super().__init__(id="terminal")
         self.border_title = "Terminal "
-        self.commands = editor("commands", "Press e, and type the commands that fix it")
+        self.commands = editor("commands", "    Press e, and type the commands that fix it")
         self.commands.show_line_numbers = True
         self.probe = field("probe", "a command that exits 0 when healthy")
         self.host = field("host")
         self.note = field("note", "for next time")
-        self.read = field("read", "Press r to look around, read-only")
+        self.read = field("read")
         self._ticket_id: str | None = None
         self._proposed = Draft()
         self._drafts: dict[str | None, Draft] = {}
@@ -52,6 +52,8 @@ class Terminal(VerticalGroup):
             return
         suggestion = f"{ticket.suggested_host}?" if ticket.suggested_host else "where it runs"
         self.host.placeholder = one_line(suggestion)
+        where = self.draft.target or ticket.host or "the host"
+        self.read.placeholder = one_line(f"Press r to look around on {where}")
         # Fields stay while they are typed in, or the next letters would be taken for actions.
         fields = self.query_one("#draft")
         fields.display = ticket.status.open or fields.has_focus_within

@@ -20,7 +20,7 @@ class WorkspacePane(Pane):
 
     def redraw(self) -> None:
         ticket, page = self.board.selected, self.query_one("#briefing", Page)
-        self.query_one(Terminal).show(ticket, self.board.live.get(ticket.id) if ticket else None)
+        self.query_one(Terminal).show(ticket, self.board.running)
         if ticket is None:
             self.border_subtitle = ""
             page.show(welcome(self.board.overview))

@@ -1,0 +1,102 @@
+import json
+import re
+import string
+import sys
+
+from tests.support.engine import AUTOFIX
+from tests.support.terminal import Terminal
+
+HOSTILE = "[/var/log] [pid] \x1b]52;c;QUJD\x07 \x1b[8;1;1t \x9b5n \u202e"
+RAW = b"\x1b]52;", b"\x1b[8;1;1t", "\x9b".encode(), "\u202e".encode()
+
+
+def test_hostile_text_stays_text(engine, tmp_path):
+    log = tmp_path / "app.log"
+    log.write_text(f"logged {HOSTILE}")
+    record = {"id": f"OLD {HOSTILE}", "text": f"disk is full {HOSTILE}", "fix": f"echo {HOSTILE}"}
+    engine.client.import_file("history.jsonl", json.dumps(record).encode())
+    engine.report(record["text"])
+    with Terminal(AUTOFIX, env=engine.env) as terminal:
+        assert "[/var/log] [pid]" in terminal.wait_for("Reasoning")
+        terminal.press("r")
+        terminal.paste(f"cat {log}")
+        terminal.press("Enter")
+        terminal.wait_for("logged [/var/log] [pid]")
+        terminal.press("C-g", "e")
+        terminal.paste(f"echo pasted {HOSTILE}".replace("\x1b", ""))
+        terminal.press("Tab", "Tab", "End")
+        terminal.paste("[/x]\u202e")
+        terminal.press("C-t")
+        terminal.wait_for(r"web-1[/x]\u202e is not")
+        terminal.press("C-g", "d")
+        terminal.wait_for("no fix gets the credit")
+        assert [raw for raw in RAW if raw in terminal.written] == []
+
+
+def test_pasted_text_runs_nothing_and_typed_keys_do(engine, fault):
+    fault.teach(engine)
+    ticket = fault.strike(engine)
+    with Terminal(AUTOFIX, env=engine.env, size=(120, 35)) as terminal:
+        terminal.wait_for("Fix 1")
+        terminal.paste("a\ny\n")
+        terminal.paste("today, pay dy\n", bracketed=False)
+        terminal.wait_for("as fast as a paste")
+        terminal.press("a")
+        terminal.wait_for("Run on web-1")
+        terminal.paste("y")
+        terminal.paste("Say yes\n", bracketed=False)
+        terminal.press("C-g")
+        terminal.wait_until_gone("Run on web-1")
+        assert engine.client.ticket(ticket.id).attempts == 0
+
+        terminal.press("e", "C-t")
+        terminal.wait_for("Run on web-1")
+        terminal.press("y")
+        terminal.wait_for("RESOLVED_AND_LEARNED")
+
+
+def test_every_printable_key_types_in_a_field(engine):
+    engine.report("disk is full")
+    keys = string.ascii_letters + string.digits + string.punctuation
+    with Terminal(AUTOFIX, env=engine.env) as terminal:
+        terminal.wait_for("Reasoning")
+        terminal.press("z")
+        terminal.type(f"e{keys}\t{keys}")
+        terminal.wait_for(f"fix 1  {keys}")
+        terminal.wait_for(f"probe  {keys}")
+
+
+def test_it_is_colourless_on_request_and_quits_during_a_read(engine):
+    engine.report("disk is full")
+    with Terminal(AUTOFIX, env=engine.env | {"NO_COLOR": "1"}, size=(80, 24)) as terminal:
+        terminal.wait_for("▌● waiting web-1")
+        terminal.press("r")
+        terminal.type("tail -f /dev/null")
+        terminal.press("Enter")
+        terminal.wait_for("running…")
+        terminal.press("Escape")
+        terminal.wait_for("q Quit")
+        terminal.press("q")
+        assert terminal.wait_for_exit() == 0
+        assert not re.search(rb"\x1b\[(\d+;)*[34]8;", terminal.written)
+    assert engine.client.ticket("T-1").live
+    engine.client.cancel("T-1")
+
+
+CRASH = """
+from autofix_tui.client import Client
+from autofix_tui.tui import MissionControl
+
+def hint(tickets, selected):
+    password = "hunter" + "2"
+    raise ValueError("broken \\x1b]52;c;QUJD\\x07")
+
+MissionControl(Client(), hint).run()
+"""
+
+
+def test_a_crash_prints_no_local_variables(engine):
+    with Terminal([sys.executable, "-c", CRASH], env=engine.env) as terminal:
+        terminal.wait_for("ValueError: broken")
+        assert b"hunter2" not in terminal.written
+        assert RAW[0] not in terminal.written

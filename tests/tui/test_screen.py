@@ -1,0 +1,66 @@
+from autofix_tui.tui.themes import SHIPPED
+
+PANES = "tickets", "workspace", "memory"
+
+
+def shown_panes(me):
+    return [name for name in PANES if me.app.screen.query_one(f"#{name}").display]
+
+
+async def test_a_small_screen_shows_one_pane_at_a_time(engine, mission_control):
+    engine.report("disk is full")
+    async with mission_control(size=(80, 24)) as me:
+        assert shown_panes(me) == ["tickets"]
+        await me.press("tab")
+        assert shown_panes(me) == ["workspace"]
+        await me.sees(
+            "PENDING_HITL", "disk is full", "probe", "web-1", "a Approve & Teach", "q Quit"
+        )
+        await me.press("3")
+        await me.sees("No match", "Similarity", "0 runbooks", within="memory")
+        await me.press("tab")
+        assert shown_panes(me) == ["tickets"]
+        await me.pilot.resize_terminal(120, 35)
+        await me.sees(" Tickets ", " Workspace ", " Memory ", "Similarity", "PENDING_HITL")
+        assert shown_panes(me) == list(PANES)
+
+
+async def test_empty_states_and_hints_say_what_to_do(engine, mission_control):
+    def hint(tickets, selected):
+        return f"[/b] {len(tickets)} known, {selected and selected.id} selected"
+
+    engine.configure(hosts=[])
+    async with mission_control(hint=hint) as me:
+        await me.sees("autofix hosts add NAME", "[/b] 0 known, None selected")
+        await me.press("a", "e", "r", "d", "x", "j", "G", "l", "m", "c", "w")
+        ticket = engine.report("disk is full")
+        await me.sees(f"1 known, {ticket.id} selected")
+
+
+async def test_help_and_the_palette(engine, mission_control):
+    engine.report("disk is full")
+    async with mission_control() as me:
+        await me.press("question_mark")
+        await me.sees("a ctrl+t See exactly what would run", within="dialog")
+        await me.press("q", "colon")
+        await me.paste("Dismiss")
+        await me.sees("Close the ticket with no fix")
+        await me.until(lambda: "Edit the commands" not in me.screen)
+        await me.press("enter")
+        await me.confirms("no fix gets the credit")
+        await me.sees("DISMISSED")
+
+
+async def test_own_themes_load_a_broken_one_is_named_and_the_choice_is_kept(
+    engine, mission_control
+):
+    dark = (SHIPPED / "dark.toml").read_text()
+    engine.paths.themes.mkdir()
+    (engine.paths.themes / "mine.toml").write_text(dark, encoding="utf-8-sig", newline="\r\n")
+    (engine.paths.themes / "broken.toml").write_text(dark.replace("#11141c", "[/nope]"))
+    async with mission_control() as me:
+        await me.sees("broken.toml was skipped")
+        await me.press("t", "t", "t")
+        assert me.app.theme == "mine"
+    async with mission_control() as me:
+        assert me.app.theme == "mine"
