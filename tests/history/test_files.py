@@ -124,7 +124,8 @@ def test_an_export_as_a_spreadsheet_saves_it(delimiter):
 def test_a_later_export_adds_only_what_is_new():
     first = table("id,title,created,resolved\n1,disk is full,2026-01-01,\n")
     later = table(
-        "id,title,created,resolved\n2,disk is full,2026-01-05,\n1,disk is full,2026-01-01,2026-01-02"
+        "id,title,created,resolved\n2,disk is full,2026-01-05,\n"
+        "1,disk is full,2026-01-01,2026-01-02"
     )
     assert later.lessons[0].id != later.lessons[1].id == first.lessons[0].id
 

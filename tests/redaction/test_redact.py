@@ -194,6 +194,8 @@ def test_what_is_no_secret_stays(line):
         ("the password is §", "swordfish"),
         ("PGPASSWORD=§ psql", "postgres"),
         ("password=§", "1234"),
+        ("\x1b[36mpassword\x1b[0m=§", SECRET),
+        ("\x1b[31m§\x1b[0m", "gsk_" + NOISE),
         ('password="§" next', r"two \"quoted\" words"),
         ("password=§ next", "a,b;c&d)e"),
         ("password=§", "pässwörd"),

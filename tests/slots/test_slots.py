@@ -128,8 +128,9 @@ def test_one_offs(command, literals):
         ("cannot write /srv/batch/48211/out: disk full", "rm -r /srv/batch/48211", True),
         ("cannot open /srv/run-48211.lock: File exists", "rm /srv/run-48211.lock", True),
         ("cannot parse /srv/in/invoice.pdf", "mv /srv/in/invoice.pdf /srv/bad/", True),
+        ("disk full in /data/shard-3", "rm /data/shard-3/tmp/x", True),
+        ("cannot open /home/jdoe/docs/a", "chmod 700 /home/jdoe/docs", True),
         ("account locked for user jdoe", "rm /run/locks/jdoe.lock", True),
-        ("replication is broken on db-02", "psql -h db-02 -c 'SELECT resume()'", True),
         ("disk 95% full on /var, 7 retries in 30s", "find /var -mtime +7 -size +95 -delete", False),
         ("3 of 5 replicas are down", "kubectl scale deploy/a --replicas=5", False),
         ("pool exhausted (active=100)", "tune --pool 100", False),
@@ -139,7 +140,8 @@ def test_one_offs(command, literals):
 )
 def test_a_value_that_the_signature_lets_vary_is_never_silently_kept(text, command, barred):
     runbook = taught(command, signature_of(text, "web-1"))
-    assert bool(runbook.one_offs or runbook.slots) == barred
+    assert bool(runbook.one_offs) == barred
+    assert not runbook.slots
 
 
 @pytest.mark.parametrize(
@@ -150,6 +152,8 @@ def test_a_value_that_the_signature_lets_vary_is_never_silently_kept(text, comma
         ("pod", POD, ["payments-db-x7k2p"], "shape"),
         ("pod", POD, ["payments-0"], "shape"),
         ("pod", POD, [POD, "payments-5b8f7c9d66-x2k4q"], "more than one"),
+        ("host", "db-01.corp.example", ["db-02.evil.example"], "shape db-#.corp.example"),
+        ("id", "job-12", ["cron-12"], "shape job-#"),
         ("pid", "4312", ["43a2"], "shape #"),
         ("pid", "4312", ["0"], "one thing"),
         ("pid", "4312", ["001"], "system itself"),

@@ -1,5 +1,6 @@
 """Reads a team's past (JSON Lines, Markdown, ticket exports) into lessons."""
 
+import re
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import PurePosixPath
@@ -17,6 +18,7 @@ from autofix_tui.intake.history.records import Entry, Record, lessons_of
 __all__ = ["MAX_BYTES", "History", "read_history"]
 
 MAX_BYTES = 256 * 1024 * 1024
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _MARKDOWN = (".md", ".markdown", ".mdx")
 
 
@@ -48,7 +50,7 @@ def _text_of(data: bytes) -> str:
         raise InvalidInputError("it is not text. Save it as CSV, Markdown or JSON Lines.")
     if not text.strip():
         raise InvalidInputError("it is empty.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _entries(path: PurePosixPath, text: str) -> tuple[str, Iterable[Entry]]:

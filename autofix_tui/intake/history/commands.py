@@ -57,7 +57,7 @@ def commands_in(code: str, language: str) -> tuple[str, ...]:
     """The commands of a block of code, without its prompts, comments and output."""
     if language not in _SHELLS + _UNSAID:
         return ()
-    lines = code.strip("\n").split("\n")
+    lines = [line.rstrip() for line in code.strip("\n").split("\n")]
     if language not in _SHELLS:
         lines = [f"$ {line[2:]}" if _is_root_prompt(line, lines) else line for line in lines]
     prompted = any(_PROMPT.match(line) for line in lines)
@@ -99,7 +99,7 @@ def _continued(line: str, remaining: Iterator[str]) -> Iterator[str]:
                 else:
                     depth += token in ("{", "(", "if", "do", "case")
                     depth -= token in ("}", ")", "fi", "done", "esac")
-        goes_on = line.rstrip().endswith((" \\", " `", "|", "&&", " ^"))
+        goes_on = line.endswith((" \\", " `", "|", "&&", " ^"))
         if not (goes_on or depth > 0 or quote or heredoc):
             return
         if (following := next(remaining, None)) is None:

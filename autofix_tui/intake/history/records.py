@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
+from functools import lru_cache
 from hashlib import sha256
 
 import msgspec
@@ -17,6 +18,9 @@ from autofix_tui.rules.signatures import signature_of
 from autofix_tui.rules.slots import bind, generalise
 
 _LONGEST_NOTE = 1000
+
+# An export of alerts says the same few things over and over.
+_signature_of = lru_cache(maxsize=256)(signature_of)
 
 
 class Attempt(Struct, frozen=True):
@@ -58,7 +62,7 @@ def lessons_of(
     record: Record, source: str, by: str, undated: datetime
 ) -> tuple[list[Lesson], str | None]:
     """The record's lessons, and why some or all of it was left out."""
-    signature = signature_of(record.text)
+    signature = _signature_of(record.text)
     if not signature.text:
         return [], "It does not describe a fault."
     attempts = [attempt for attempt in record.attempts if not holds_secret(attempt.commands)]

@@ -30,7 +30,7 @@ _EMPTY_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _PRECISE = re.compile(
-    r"[a-z][A-Z]|\d|_|\b(?:down|full|expired|failed|refused|denied|timeout)", re.A
+    r"[a-z][A-Z]|[\d_\u2e80-\ud7ff]|\b(?:down|full|expired|failed|refused|denied|timeout)", re.A
 )
 
 

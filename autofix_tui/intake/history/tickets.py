@@ -39,6 +39,7 @@ _SYSTEMS = {
     "ServiceNow": {"shortdescription", "closenotes", "worknotes"},
     "PagerDuty": {"incidentnumber", "escalationpolicyname", "urgency", "servicename"},
 }
+_NEVER_KEPT = ("opened", "closed", "status", "type", "by_itself")
 _ROWS_ABOVE_HEADER = 20
 
 csv.field_size_limit(16 * 1024 * 1024)
@@ -82,7 +83,7 @@ class Table:
             try:
                 yield record_of(where, self._ticket(row), dates)
             except InvalidInputError as error:
-                yield Skipped(where, str(error))
+                yield Skipped(where, redact(str(error)))
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         reader = csv.reader(
@@ -123,7 +124,11 @@ class Table:
         return Ticket(
             notes=[(date, redact(words)) for cell in notes for date, words in entries_of(cell)],
             same=[redact(ref) for ref in same],
-            **{field: redact(found[0]) for field, found in cells.items() if found},
+            **{
+                field: found[0] if field in _NEVER_KEPT else redact(found[0])
+                for field, found in cells.items()
+                if found
+            },
         )
 
 

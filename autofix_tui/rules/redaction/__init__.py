@@ -14,7 +14,7 @@ _CONTEXT = 2_048
 
 
 def redact(text: str) -> str:
-    return _redact_after("", text)
+    return text and _redact_after("", text)
 
 
 class Redactor:

@@ -22,8 +22,10 @@ _TOKENS = {
     ("AGE-SECRET", "tskey-"): r"(?:AGE-SECRET-KEY-|tskey-)[\w-]{20,}",
     ("eyJ",): r"eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+){0,3}",
 }
+# A colour code or an escape ends in a letter too.
+_WORD_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\dm)|(?<=\\[nt])|(?<=%20)|(?<=%3D))"
 _TOKEN_FORMS = [
-    (hint, re.compile(rf"(?<![A-Za-z0-9_-])(?:{form})"))
+    (hint, re.compile(rf"{_WORD_START}(?:{form})"))
     for hints, form in _TOKENS.items()
     for hint in hints
 ]

@@ -19,7 +19,7 @@ _NAME = re.compile(
     r"""(?:pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
           | api[ ]key | auth | credentials? | identified(?:[ ]with[ ]\w{1,40})?[ ]by)
         (?:[_.-]?(?:\d{1,2}|prod|production|staging|dev|old|new|hash|value|base|b64))?+
-        (?P<link> (?:\\?["'])?\]?[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+
+        (?P<link> (?:\x1b\[0?m)?(?:\\?["'])?\]?[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+
           | >(?=[^<\n]{1,200}</)
           | (?:[ ](?:for|of|on)(?:[ ][\w@.'-]{1,40}){1,3}?)?
             [ ](?:is|was|to)(?:[ ](?:now|still|(?:set|reset|changed)[ ]to))?:?[ ]

@@ -83,6 +83,8 @@ def one_offs(
 ) -> tuple[str, ...]:
     """`commands` have their slots cut out already."""
     varying = list(dict.fromkeys(signature.masked))
+    paths = (masked.value for masked in signature.masked if masked.kind == "path")
+    varying += [Masked("path", path.partition("/")[0]) for path in paths if "/" in path]
     if ticket_host:
         names = (ticket_host, re.sub(r"\.[A-Za-z].*", "", ticket_host))
         varying += [Masked(TICKET_HOST, name, slot=True) for name in names]
@@ -116,7 +118,9 @@ def _from_report(command: str, masked: Masked, signature: Signature) -> Iterator
         start, end = found.span()
         word = _word_around(command, start, end)
         if word == found[0]:
-            constant = not masked.slot and _is_measure(masked)
+            constant = (
+                not masked.slot and _is_measure(masked) and not _shares_path(found, signature)
+            )
             if not constant and not is_coincidence(command, start, end, masked.kind):
                 yield word
         elif word in signature.excerpt and not _MEASURE.fullmatch(word):
@@ -124,6 +128,11 @@ def _from_report(command: str, masked: Masked, signature: Signature) -> Iterator
                 yield word
         elif _is_distinctive(masked):
             yield word
+
+
+def _shares_path(found: re.Match[str], signature: Signature) -> bool:
+    with_parent = found.string[max(0, found.start() - 4) : found.end()]
+    return with_parent.endswith(f"/{found[0]}") and with_parent in signature.excerpt
 
 
 def _word_around(command: str, start: int, end: int) -> str:

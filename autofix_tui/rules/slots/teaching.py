@@ -15,7 +15,11 @@ _TAKES_AN_ID = re.compile(r"(?:\bkill(?: -\w+)?|id|_backend)[ =(]+$", re.IGNOREC
 def generalise(plan: Plan, signature: Signature, ticket_host: str | None) -> Runbook:
     on_ticket_host = (plan.host or "").lower() == (ticket_host or "").lower()
     target = None if on_ticket_host else plan.host
-    kinds = {masked.value: masked.kind for masked in reversed(signature.slots)}
+    kinds = {
+        masked.value: masked.kind
+        for masked in reversed(signature.slots)
+        if not _is_only_in_paths(masked.value, signature.excerpt)
+    }
     if ticket_host:
         kinds[ticket_host] = TICKET_HOST
     kinds.pop(target or "", None)
@@ -25,6 +29,14 @@ def generalise(plan: Plan, signature: Signature, ticket_host: str | None) -> Run
     probe = plan.probe and slots.cut_from(plan.probe)
     left = one_offs((*commands, probe or ""), signature, ticket_host, target)
     return Runbook(commands, probe, target, tuple(slots.by_value.values()), left)
+
+
+def _is_only_in_paths(value: str, excerpt: str) -> bool:
+    """A report never chooses the directory or the file that a command works on."""
+    if f"/{value}" not in excerpt:
+        return False
+    words = [word for word in re.split(r"[\s\"'=(]", excerpt) if value in word]
+    return all(word.startswith(("/", "~")) for word in words)
 
 
 class _Slots:

@@ -13,7 +13,7 @@ UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 REPLICA_SET = r"(?:[0-9a-f]{6,10}|[b-df-hj-np-tv-xz0-9]{6,10}|(?=[a-z]*\d[a-z]*\d)[a-z0-9]{8,10})"
 
 _POD = re.compile(rf"(.+?-)(?:{REPLICA_SET}-)?[a-z0-9]{{5}}")
-_NUMBERED = re.compile(r"((?:[A-Za-z]+[._-])+)(?:(\d+)|(?=[A-Za-z]*\d)[A-Za-z0-9]+)")
+_HASH = re.compile(r"[0-9A-Fa-f]{6,}|.*\d[A-Za-z].*")
 _SYSTEM_ACCOUNT = re.compile(
     r"""root|toor|admin|administrator|sysadmin|sa|sys|system|sysdba|krbtgt|guest|wheel|sudo|adm
       | daemon|bin|sync|nobody|operator|mail|sshd|dbus|messagebus|systemd-.*|www-data|apache|httpd
@@ -42,9 +42,15 @@ def shape_of(kind: str, value: str) -> str:
             return ordinal[1] + NUMBER
         if pod := _POD.fullmatch(value):
             return pod[1] + ANYTHING
-    if numbered := _NUMBERED.fullmatch(value):
-        return numbered[1] + (NUMBER if numbered[2] else ANYTHING)
-    return ANYTHING
+    if not any(map(str.isdigit, value)):
+        return ANYTHING
+    return re.sub(r"[A-Za-z0-9]+", _shape_of_part, value)
+
+
+def _shape_of_part(found: re.Match[str]) -> str:
+    part = found[0]
+    is_hash = not part.isdigit() and not part.isalpha() and _HASH.fullmatch(part)
+    return ANYTHING if is_hash else re.sub(r"\d+", NUMBER, part)
 
 
 def is_system_account(value: str) -> bool:
