@@ -111,6 +111,8 @@ def _log_redacted() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    # On a full disk the log cannot be written, and saying so would print it unredacted.
+    logging.raiseExceptions = False
     logging.getLogger("autofix_tui").setLevel(logging.INFO)
     sys.excepthook = lambda kind, error, trace: log.critical("The engine crashed.", exc_info=error)
     threading.excepthook = lambda crash: log.error("A thread crashed.", exc_info=crash.exc_value)

@@ -13,9 +13,10 @@ _SUDO_REFUSED = re.compile(
     r"|is not in the sudoers file|is not allowed to execute|may not run sudo",
     re.MULTILINE,
 )
-# In a pipeline or a test, a missing program hides behind another's exit status.
+# In a pipeline or under an interpreter, a missing program hides behind another's exit status.
 _PROGRAM_MISSING = re.compile(
-    r"^(?:(?:/usr)?(?:/bin/)?(?:ba|da|a|z)?sh|sudo): .{0,300}: (?:command )?not found$",
+    r": command not found|^\S+: (?:line )?\d+: \S+: not found$|^\S*sh: \S+: not found$"
+    r"|^\S*sh: 0: (?:cannot|Can't) open |^\S*python[\d.]*: can't open file ",
     re.MULTILINE,
 )
 

@@ -37,6 +37,17 @@ def eventually(check, seconds=30):
     return found
 
 
+def steps(ticket):
+    """What ran for a ticket, as (purpose, exit code)."""
+    ran = [event.step for event in ticket.reasoning if event.step]
+    return [(step.purpose, step.result.exit_code) for step in ran]
+
+
+def unmet(ticket):
+    """The gate's checks that failed, with their reasons."""
+    return {check.name: check.reason for check in ticket.gate if check.passed is False}
+
+
 class Engine:
     """`sections` are those of config.toml. A dict is merged into the tests' usual settings."""
 
@@ -125,6 +136,9 @@ class Engine:
     def approve(self, ticket, *commands, **options):
         """Approves, and returns the ticket once the run has ended."""
         return self.settled(self.client.approve(ticket.id, Approval(commands, **options)))
+
+    def until(self, ticket, status):
+        return eventually(lambda: (now := self.client.ticket(ticket.id)).status is status and now)
 
     def settled(self, ticket):
         return self.client.ticket(ticket.id, wait=60)

@@ -2,11 +2,7 @@
 
 from autofix_tui.domain.lessons import Kind
 from autofix_tui.domain.tickets import Status
-
-
-def steps(ticket):
-    ran = [event.step for event in ticket.reasoning if event.step]
-    return [(step.purpose, step.result.exit_code) for step in ran]
+from tests.support.engine import steps
 
 
 def test_a_fault_is_taught_confirmed_and_then_heals_itself(engine, fault):
