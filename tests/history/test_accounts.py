@@ -77,6 +77,13 @@ NEITHER = [
     "§ would have fixed it.",
     "§ was not needed; it is healthy.",
     "Last time § fixed it.",
+    "§ worked in staging.",
+    "It started right after §. Resolved.",
+    "The DBA was against running §. It is back to normal.",
+    "The fix is § but that doesn't apply here.",
+    "We avoided § and it recovered.",
+    "Reverted my § and it is healthy.",
+    "Thought § had fixed it, but no.",
 ]
 SENTENCES = [
     *((words, [("worked", A)]) for words in WORKED),
@@ -122,6 +129,25 @@ def test_closing_notes_count_only_on_a_ticket_that_was_fixed():
     assert ticket(close_notes=A, status="In Progress", resolution="") == []
     assert ticket(close_notes=f"Cleared by itself before we got to {A}") == []
     assert ticket(close_notes=f"{A} had no effect. Ran {B}") == [("failed", A), ("worked", B)]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "§ was tried first. Raised the heap.",
+        "A user had run §, filling the disk. Deleted the copy.",
+        "Restarted the broker. § is NOT to be used.",
+        "For reference, what broke it: §",
+    ],
+)
+def test_not_everything_in_a_resolution_is_the_fix(words):
+    assert ticket(close_notes=words.replace("§", A)) == []
+    assert outcomes(page("## Resolution\n\n" + words.replace("§", f"`{A}`"))) == []
+
+
+def test_an_account_with_no_telling_title_is_no_runbook():
+    body = f"One option was `{A}`. We chose not to. `{B}` put things right."
+    assert outcomes(page(body, "Ledger")) == [("worked", B)]
 
 
 @pytest.mark.parametrize(

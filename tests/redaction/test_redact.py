@@ -53,6 +53,10 @@ ConvertTo-SecureString "§" -AsPlainText -Force
 PGPASSWORD=§ psql -p 5432
 export MYSQL_PWD='§'
 DB_PASS=§
+STRIPE_KEY=§
+SET PASSWORD FOR bob = '§'
+snmpwalk -v2c -c § switch-1
+net use Z: /user:bob §
 DB_PASSWORD_PROD=§
 $env:API_TOKEN = "§"
 AWS_SECRET_ACCESS_KEY=§
@@ -123,6 +127,12 @@ authorization failed: Bearer token missing
 duplicate key value violates unique constraint "orders_pkey"
 key=orders:1234 cache miss
 pass=3 fail=0
+--- PASS: TestLogin2 (0.01s)
+CACHE_KEY=orders-v2
+the password is 90 days old
+grep -i "password:" app.conf
+sed -i "s/^password=.*/password=$NEW/" app.conf
+ALTER ROLE app PASSWORD :'new'
 max_tokens=4096 token_count=17 next_token=abc123def456
 secretName: billing-tls
 secret=kube-system/billing-tls

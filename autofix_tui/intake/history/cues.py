@@ -22,13 +22,13 @@ def _any_of(pattern: str) -> re.Pattern[str]:
 
 
 _NOT = r"(?:not|never|(?:did|does|do|has|have|had|was|were|is|would|could|wo|ca)n'?t)"
-_SYMPTOM = r"(?:errors?|problem|issue|fault|alerts?|timeouts?|outage|incident|\d+s)"
+_SYMPTOM = r"(?:errors?|problem|issue|fault|alerts?|timeouts?|outage|incident|oom|leak|\d+s)"
 WARNING = _any_of(
     r"""(?:do not|don'?t|never|must not|should not|shouldn'?t|not to)(?: ever| just| simply)?
       [ ](?:run|use|try|set|do|call|execute|restart|delete|remove|reach|be tempted|§)
     | avoid(?: \w+ing)? § | avoid (?:this|the following) | (?:instead of|rather than)(?: \w+)? §
     | (?:nobody|no one) should | no need to | not § | to (?:undo|revert) (?:it|this|that)
-    | §(?: \w+){0,2} (?:(?:must|should) (?:not|never)|is (?:unsafe|dangerous|forbidden))"""
+    | §(?: \w+){0,2} (?:(?:must|should) (?:not|never)|is (?:unsafe|dangerous|forbidden|not to))"""
 )
 DISOWNED = _any_of(
     rf"""{_NOT} (?:yet |been |actually |ever |to )*
@@ -45,9 +45,11 @@ _PROPOSED = _any_of(
       |next steps?|todo|in (?:the )?future|tempt\w+|almost|nearly|options?|idea|asked|scheduled
       |usually|normally|last time|says? to)\b.{0,120}§
     | propos\w+ | suggest\w+ | consider(?:ed|ing)? | recommend\w* | discussed | thought about
+    | floated | advised
     | §(?: \w+)? (?:could|should|would|might|may|will|tomorrow|tonight)
     | caused by.{0,80}§ | §.{0,40} (?:caused|triggered|broke|took down) | by (?:mistake|accident)
-    | accidentally | mistakenly | (?:began|started|broke) (?:when|after).{0,80}§"""
+    | accidentally | mistakenly
+    | (?:beg[au]n|started|broke|appeared|happened) (?:\w+ )?(?:when|after).{0,80}§"""
 )
 TAKEN_UP = _any_of(r"(?<!not )(?<!never )(?<!nobody )(?<!no one )(?:ran|did|tried) (?:it|that|so)")
 RELAPSE = _any_of(
@@ -57,7 +59,9 @@ RELAPSE = _any_of(
     | (?:changed|did|fixed|solved|achieved|freed) nothing | nothing (?:changed|happened)
     | (?:got|get) \w+ nowhere | worse | (?:un|not )success\w* | ineffective | useless | in vain
     | without (?:success|effect|luck) | neither (?:helped|worked) | persist(?:s|ed) | recurred
-    | reappear\w+ | briefly | unchanged | same (?:error|problem|result|failure)
+    | keeps (?:grow|fail|crash|ris|climb)ing | kept (?:grow|fail|crash|ris|climb)ing
+    | reappear\w+ | briefly | unchanged | spoke too soon | went (?:\w+ )?back up
+    | same (?:error|problem|result|failure)
     | (?:{_SYMPTOM}|it|they) (?:
       (?:came|comes?|were|was|are|is) back(?! (?:up|online|to|in service|healthy|clean))
       |return(?:s|ed)?(?! (?:to|200|ok))|continued?s?|remain(?:s|ed)?(?! (?:healthy|stable|up)))
@@ -74,12 +78,14 @@ RELAPSE = _any_of(
 _WORKED = _any_of(
     rf"""fixed | fixes it | resolved | solved | cured | recover(?:ed|s) | work(?:ed|s) | helped
     | did (?:it|the trick) | (?:the|real|actual) (?:fix|solution|cure) | mitigated | sorted
-    | ^\W*(?:fix|solution|resolution|workaround)(?=:) | succe(?:eded|ss|ssful) | healthy | stable
+    | ^\W*(?:fix|solution|resolution|workaround)(?=:| was)
+    | succe(?:eded|ss|ssful) | healthy | stable
     | all (?:ready|good|green|clear) | working (?:again|now) | no more errors | no longer \w+ | ✅
     | (?:work|up|ok|fine|green|flow\w*|print\w*|log in|connect|serving|reachable) again
     | (?:back|returned|returns) (?:to normal|up|online|in service) | brought (?:\w+ ){{1,3}}back
+    | put (?:it|things) right | incident (?:is |was )?(?:closed|over)
     | (?:cleared|ended|stopped) (?:it|the {_SYMPTOM})
-    | {_SYMPTOM} (?:\w+ )?(?:stop|clear|cease|gone|went away|disappear)\w*
+    | (?:{_SYMPTOM}|alarms?) (?:\w+ )?(?:stop|clear|cease|gone|went away|disappear)\w*
     | (?:service|traffic|access) (?:\w+ )?restored | restored (?:service|traffic|access)"""
 )
 _HEDGE = _any_of(rf"{_NOT} | if | whether | should | hopefully | might | may | will")
@@ -99,6 +105,20 @@ ACTION = _any_of(
       |mov|purg|rotat|releas|merg|fre)e[ds]
     | did § | failed over | rollback | rebuilt | grew | reset
     | ^\W*(?:raising|restarting|deploying|rolling|deleting|rebooting|set)"""
+)
+DOUBT = _any_of(
+    rf"""{_NOT} | but no | had (?:been )?r[au]n | broke | caused | culprit | offending | reference
+    | (?:user|someone|somebody) (?:\w+ )?r[au]n | alternativ\w+ | otherwise | example | thought
+    | dangerous | risky | unsafe | (?:in|on) (?:staging|dev|test|qa|the lab) | last (?:week|month)
+    | (?:per|according to) the | against | oppos\w+ | refus(?:ed|es) to"""
+)
+"""Words that keep a command from being credited, whatever else is said."""
+LEADS_TO_A_RUN = re.compile(
+    r"""(?: ^\W* | [:(>–—-] | \d | \b(?:(?:re-?)?r[au]n(?:s|ning)?|with|by|via|using|used|then|after
+          |and|but|so|executed|executing|issued|applied|did|tried|was|finally|only|a|once|command
+          |suggested|proposed))
+        \W*§""",
+    re.VERBOSE,
 )
 TRIED = _any_of(r"tried | tries | trying | attempt\w* | at first | initially")
 ONSET = _any_of(

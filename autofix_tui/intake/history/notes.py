@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import pairwise
 
+from autofix_tui.intake.history.clauses import Passage
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.dates import DAY, TIME
-from autofix_tui.intake.history.story import Passage
 from autofix_tui.intake.history.unmarked import bare_commands
 
 _JIRA_COMMENT = re.compile(rf"\s*({DAY}[T ,]*(?:{TIME})?);[^;\n]{{0,200}};")
@@ -39,7 +39,9 @@ def passages_of(
     note: str, part: int = 0, setting: Cue | None = None, at: datetime | None = None
 ) -> Iterator[Passage]:
     for text, language in _pieces(note):
-        yield Passage(text=text, language=language, part=part, setting=setting, at=at)
+        yield Passage(
+            text=text, language=language, part=part, setting=setting, at=at, in_thread=True
+        )
 
 
 def without_markup(note: str) -> str:

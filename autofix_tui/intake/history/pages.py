@@ -7,36 +7,33 @@ from itertools import groupby
 
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.imports import Skipped
-from autofix_tui.domain.lessons import Kind
 from autofix_tui.intake.history import cues
-from autofix_tui.intake.history.commands import commands_in, only_reads
+from autofix_tui.intake.history.clauses import (
+    Passage,
+    cause_in,
+)
+from autofix_tui.intake.history.commands import commands_in
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.dates import Dates, dates_in
 from autofix_tui.intake.history.outline import Outline, Section, is_field, outline_of
-from autofix_tui.intake.history.records import Attempt, Entry, Record
+from autofix_tui.intake.history.procedures import procedures_in
+from autofix_tui.intake.history.records import Entry, Record
 from autofix_tui.intake.history.references import called_the_same, refs_in
-from autofix_tui.intake.history.story import (
-    Clause,
-    Passage,
-    attempts_in,
-    cause_in,
-    clauses_of,
-    introduction,
-)
+from autofix_tui.intake.history.story import attempts_in
 from autofix_tui.rules.redaction import redact
 
 _LONGEST_PAGE = 1024 * 1024
 _RUNBOOK = re.compile(r"run ?book|playbook|how[- ]to|\bsop\b|procedure|troubleshooting", re.I)
 _POSTMORTEM = re.compile(r"post-?\s?mortem|incident (?:review|report)|\brca\b|\bpir\b|retro", re.I)
 _LOOKS_BACK = re.compile(r"timeline|what happened|lessons|what (?:went|we|did)|action items", re.I)
-_PAST = re.compile(r"\b(?:we|i) (?:\w+ )?(?:ran|tried|\w{3,}ed)\b|\b(?:was|were|had)\b", re.I)
+_WE_DID = re.compile(r"\b(?:we|i) (?:\w+ )?(?:ran|did|chose|saw|found|\w{3,}ed)\b", re.I)
+_PAST = re.compile(r"\b(?:was|were|had)\b", re.I)
 _SYMPTOMS = re.compile(
     r"symptom|when to use|summary|impact|overview|^(?:the )?(?:problem|issue|alerts?|errors?)\b"
     r"|detection|what happened|description|meaning|signs|tl;dr|what (?:we|you) s",
     re.I,
 )
 _CAUSE = re.compile(r"\bcauses?\b|^why\b|what went wrong", re.I)
-_ALTERNATIVE = re.compile(r"(?:option|alternative|case|scenario|if|otherwise|last resort)\b", re.I)
 _FAULT = re.compile(
     r"err|fail|fatal|panic|exception|refus|denied|timed? ?out|expired|cannot|can't|could not|unable"
     r"|\bno \w+|\bnot\b|\bfull\b|\bdown\b|stuck|crash|oom|out of|exhaust|too many|\b[45]\d\ds?\b"
@@ -100,7 +97,7 @@ def _record(where: str, ref: str, page: Outline, text: str) -> Record:
         for block in section.blocks
     ]
     is_runbook = _is_runbook(page)
-    attempts = _procedures(page, passages) if is_runbook else attempts_in(passages)
+    attempts = procedures_in(page, passages) if is_runbook else attempts_in(passages)
     title = _LABEL.sub("", page.title)
     fault = _fault(title, page.sections)
     if not attempts and not _FAULT.search(fault) and not _POSTMORTEM.search(page.title):
@@ -142,9 +139,10 @@ def _is_runbook(page: Outline) -> bool:
     headings = " ".join(heading for section in page.sections for heading in section.headings)
     if _POSTMORTEM.search(called) or _RUNBOOK.search(called):
         return not _POSTMORTEM.search(called)
-    if _LOOKS_BACK.search(headings) or "date" in page.fields:
+    if _LOOKS_BACK.search(headings) or "date" in page.fields or dates_in(page.title):
         return False
-    return len(_PAST.findall(" ".join(section.prose for section in page.sections))) < 2
+    prose = " ".join(section.prose for section in page.sections)
+    return not _WE_DID.search(prose) and len(_PAST.findall(prose)) < 2
 
 
 def _fault(title: str, sections: list[Section]) -> str:
@@ -180,47 +178,3 @@ def _date(ref: str, page: Outline, text: str, is_runbook: bool) -> datetime | No
         if not dates_in(ref):
             raise
         return Dates(written).read(dates_in(ref)[0])
-
-
-def _procedures(page: Outline, passages: list[Passage]) -> tuple[Attempt, ...]:
-    """The steps that a runbook page gives, as one procedure or one for each of its options."""
-    clauses = clauses_of(passages)
-    labelled = any(
-        one.commands and one.passage.setting in (Cue.WORKED, Cue.ACTION) for one in clauses
-    )
-    options: dict[tuple[str, ...], list[Clause]] = {}
-    notes: dict[tuple[str, ...], dict[str, None]] = {}
-    for index, clause in enumerate(clauses):
-        wanted = (Cue.WORKED, Cue.ACTION) if labelled else (None,)
-        lead = introduction(clauses, index)
-        if clause.passage.setting in wanted and _is_step(
-            clause, lead, clauses[index + 1 : index + 3]
-        ):
-            option = tuple(filter(_ALTERNATIVE.match, page.sections[clause.passage.part].headings))
-            options.setdefault(option, []).append(clause)
-            said = [*option, *(one.sentence for one in reversed(lead)), clause.sentence]
-            notes.setdefault(option, {}).update(dict.fromkeys(said))
-    return tuple(
-        Attempt(
-            Kind.WRITTEN,
-            tuple(command for step in steps for command in step.commands),
-            " ".join(notes[option]),
-        )
-        for option, steps in options.items()
-    )
-
-
-def _is_step(clause: Clause, lead: list[Clause], following: list[Clause]) -> bool:
-    if not clause.commands or all(map(only_reads, clause.commands)):
-        return False
-    own = [clause, *(one for one in lead if not one.commands)]
-    after = [one for one in following if one.sentence == clause.sentence and not one.commands]
-    if any(cues.WARNING.search(one.words) for one in own):
-        return False
-    if any(
-        cues.RELAPSE.search(one.words) for one in [clause, *after] if not one.words.startswith("if")
-    ):
-        return False
-    return not any(
-        cues.is_check(f"{one.words} §") for one in own if not one.words.startswith("then")
-    )

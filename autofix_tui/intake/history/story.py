@@ -2,101 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from datetime import datetime
-
-from msgspec import Struct
 
 from autofix_tui.domain.lessons import Kind
 from autofix_tui.intake.history import cues
-from autofix_tui.intake.history.commands import commands_in, is_command, only_reads
+from autofix_tui.intake.history.clauses import (
+    REACH,
+    REASON,
+    Clause,
+    Passage,
+    clauses_of,
+    introduction,
+)
+from autofix_tui.intake.history.commands import only_reads
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.records import Attempt
 
-_CODE = re.compile(r"``(.+?)``|`([^`]+)`")
-_SENTENCE = re.compile(r"(?:``.+?``|`[^`]+`|[^.!?]|[.!?](?!\s|$))+[.!?]*")
-_CLAUSE_BREAK = re.compile(
-    r";\s|,?\s(?=(?:but|so|because|since \w+ \w|until|then|instead of|rather than)\b)"
-    r"|,\s(?=(?:and )?§)"
-)
-_REASON = ("because", "since")
-_RAN = re.compile(r"\b(?:ran|run|running|executed|tried):? $", re.IGNORECASE)
 _NEW_TACK = re.compile(r"\b(?:instead|so|then|next|finally)\b")
-_REACH = 6
-"""How many clauses away from a command its outcome may be told."""
-
-
-class Passage(Struct, frozen=True, kw_only=True):
-    """A paragraph with its code in backticks, or a block of code."""
-
-    text: str
-    language: str | None = None
-    """None for prose."""
-    part: int = 0
-    """The section or the comment that it is in."""
-    setting: Cue | None = None
-    """What its heading or its column says of it."""
-    at: datetime | None = None
-
-
-@dataclass(slots=True)
-class Clause:
-    passage: Passage
-    sentence: str
-    words: str
-    """In lower case, with § for each command."""
-    commands: tuple[str, ...] = ()
-
-    @property
-    def cue(self) -> Cue | None:
-        return None if self.words.startswith(_REASON) else cues.cue_of(self.words)
-
-    @property
-    def is_block(self) -> bool:
-        return self.passage.language is not None
-
-
-def sentences(text: str) -> list[str]:
-    return [sentence.strip() for sentence in _SENTENCE.findall(text) if sentence.strip()]
-
-
-def clauses_of(passages: Iterable[Passage]) -> list[Clause]:
-    clauses: list[Clause] = []
-    for passage in passages:
-        if passage.language is None:
-            for sentence in sentences(passage.text):
-                clauses += _clauses(passage, sentence)
-        elif commands := commands_in(passage.text, passage.language):
-            comments = " ".join(re.findall(r"(?:^|\s)# (.{0,200})", passage.text)).lower()
-            clauses.append(Clause(passage, "", comments, commands))
-    return clauses
-
-
-def _clauses(passage: Passage, sentence: str) -> Iterator[Clause]:
-    commands = []
-
-    def mark(code: re.Match[str]) -> str:
-        text = (code[1] or code[2]).strip().removeprefix("$ ")
-        said_to_run = _RAN.search(sentence, max(0, code.start() - 12), code.start())
-        if is_command(text) or (said_to_run and re.match(r"[a-z][\w./-]* [^=]", text)):
-            commands.append(text)
-            return "§"
-        return "something"
-
-    marked = _CODE.sub(mark, sentence.replace("§", "")).lower().replace("’", "'")
-    remaining = iter(commands)
-    for words in _CLAUSE_BREAK.split(marked):
-        own = tuple(next(remaining) for _ in range(words.count("§")))
-        yield Clause(passage, sentence, words[:1000], own)
-
-
-def introduction(clauses: list[Clause], index: int) -> list[Clause]:
-    """The clauses of the paragraph that leads up to a block, the nearest first."""
-    block = clauses[index]
-    before = clauses[max(0, index - _REACH) : index][::-1] if block.is_block else []
-    if not before or before[0].is_block or before[0].passage.part != block.passage.part:
-        return []
-    return [clause for clause in before if clause.passage is before[0].passage]
 
 
 def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> tuple[Attempt, ...]:
@@ -105,6 +26,8 @@ def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> t
     for index, clause in enumerate(clauses):
         if clause.commands and not all(map(only_reads, clause.commands)):
             outcome, words = _outcome(clauses, index)
+            if outcome is Cue.WORKED and _is_doubtful(clauses, index):
+                outcome = Cue.NOT_RUN
             if outcome is not Cue.CHECK:
                 told.append((clause, outcome, words))
     if closed_as_fixed and told and told[-1][1] is Cue.ACTION:
@@ -114,10 +37,23 @@ def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> t
     return _told_once(_gathered(told))
 
 
+def _is_doubtful(clauses: list[Clause], index: int) -> bool:
+    """A wrong fix costs more than a missed one, so a success must be plainly told."""
+    clause = clauses[index]
+    if clause.is_block:
+        return any(cues.DOUBT.search(one.words) for one in introduction(clauses, index)[:1])
+    rest = (one for one in clauses[index + 1 : index + REACH] if one.sentence == clause.sentence)
+    but = [one for one in rest if one.words.startswith("but") and not one.commands]
+    doubted = any(cues.DOUBT.search(one.words) for one in (clause, *but))
+    return doubted or not cues.LEADS_TO_A_RUN.search(clause.words)
+
+
 def _is_last_word(clause: Clause, clauses: list[Clause]) -> bool:
     """A fixed ticket ends on it, and nobody calls it a try."""
     last = [other for other in clauses if other.passage.part == clause.passage.part]
-    doubted = any(cues.TRIED.search(one.words) or cues.BY_ITSELF.search(one.words) for one in last)
+    doubted = any(
+        cue.search(one.words) for one in last for cue in (cues.DOUBT, cues.TRIED, cues.BY_ITSELF)
+    )
     return clauses[-1].sentence == clause.sentence and last[-1] is clauses[-1] and not doubted
 
 
@@ -134,6 +70,8 @@ def _outcome(clauses: list[Clause], index: int) -> tuple[Cue | None, list[str]]:
         return cue, words
     for later in _sequel(clauses, index):
         said = later.cue
+        if cue is None and later.passage.part != clause.passage.part:
+            break
         if cue is Cue.NOT_RUN:
             cue = Cue.ACTION if cues.TAKEN_UP.search(later.words) else cue
             if cue is Cue.NOT_RUN:
@@ -149,11 +87,14 @@ def _outcome(clauses: list[Clause], index: int) -> tuple[Cue | None, list[str]]:
             words.append(later.sentence)
     if setting is Cue.FAILED and cue is not Cue.NOT_RUN:
         return setting, words
-    return (setting if setting is Cue.WORKED and cue in (None, Cue.ACTION) else cue), words
+    if setting is Cue.WORKED and cue in (None, Cue.ACTION):
+        only_tried = any(cues.TRIED.search(one.words) for one in (clause, *lead[:1]))
+        return (Cue.NOT_RUN if only_tried else setting), words
+    return cue, words
 
 
 def _own_cue(clause: Clause, lead: list[Clause]) -> Cue | None:
-    if clause.sentence.endswith("?") or clause.words.startswith(_REASON):
+    if clause.sentence.endswith("?") or clause.words.startswith(REASON):
         return Cue.NOT_RUN
     if not clause.is_block or clause.cue in (Cue.NOT_RUN, Cue.FAILED):
         return clause.cue
@@ -172,9 +113,9 @@ def _own_cue(clause: Clause, lead: list[Clause]) -> Cue | None:
 def _sequel(clauses: list[Clause], index: int) -> Iterator[Clause]:
     """What is told after a command, up to the next one and its introduction."""
     passage = clauses[index].passage
-    for position in range(index + 1, min(len(clauses), index + 1 + _REACH)):
+    for position in range(index + 1, min(len(clauses), index + 1 + REACH)):
         later = clauses[position]
-        if later.passage.part != passage.part and passage.at is None:
+        if later.passage.part != passage.part and not passage.in_thread:
             return
         if later.commands:
             if later.cue is not Cue.CHECK and not all(map(only_reads, later.commands)):
@@ -187,7 +128,7 @@ def _sequel(clauses: list[Clause], index: int) -> Iterator[Clause]:
 
 def _introduces_block(clauses: list[Clause], position: int) -> bool:
     sentence = clauses[position].sentence
-    rest = clauses[position : position + _REACH]
+    rest = clauses[position : position + REACH]
     block = next((clause for clause in rest if clause.sentence != sentence), None)
     return bool(block and block.is_block and not all(map(only_reads, block.commands)))
 
@@ -198,7 +139,7 @@ def _moves_on(clause: Clause) -> bool:
         r"\b(?:errors?|alerts?|it|that|this|which) (?:\w+ )?(?:stop|clear)\w+", "", clause.words
     )
     other_action = cues.ACTION.search(words) and not re.match(r"\W*(?:it|that|this|which)\b", words)
-    return bool(other_action or cues.ONSET.search(words)) and not clause.words.startswith(_REASON)
+    return bool(other_action or cues.ONSET.search(words)) and not clause.words.startswith(REASON)
 
 
 def _gathered(told: list[tuple[Clause, Cue | None, list[str]]]) -> tuple[Attempt, ...]:
@@ -242,9 +183,3 @@ def _is_step_towards(clause: Clause, outcome: Cue | None, following: Clause, kin
     if kind is Kind.WORKED and cues.TRIED.search(clause.words):
         return False
     return clause.passage is following.passage or (clause.is_block and following.is_block)
-
-
-def cause_in(passages: Iterable[Passage]) -> str:
-    prose = (passage.text for passage in passages if passage.language is None)
-    stated = (one for text in prose for one in sentences(text) if cues.CAUSE.search(one.lower()))
-    return next((sentence for sentence in stated if not sentence.endswith("?")), "")

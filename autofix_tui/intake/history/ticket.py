@@ -7,12 +7,13 @@ from msgspec import Struct
 
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.intake.history import cues
+from autofix_tui.intake.history.clauses import Passage, cause_in
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.dates import Dates
 from autofix_tui.intake.history.notes import passages_of, without_markup
 from autofix_tui.intake.history.records import Record
 from autofix_tui.intake.history.references import called_the_same, refs_in
-from autofix_tui.intake.history.story import Passage, attempts_in, cause_in
+from autofix_tui.intake.history.story import attempts_in
 
 _NO_FAULT = re.compile(
     r"reproduc|cancel|invalid|declined|rejected|not a (?:bug|problem|fault)|as designed|false|spam"

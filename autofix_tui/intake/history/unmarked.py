@@ -64,6 +64,8 @@ def _goes_on(line: str, end: int) -> bool:
 
 def _stands_alone(command: str) -> bool:
     """`lsnrctl start` is a command, but `docker restart` and `service outage` are only talk."""
+    if command in ("iisreset", "gpupdate"):
+        return True
     if not is_command(command) or _NEEDS_AN_OBJECT.fullmatch(command):
         return False
     if re.match(rf"sudo \S+ |{CMDLET} |{SCRIPT}|service \S+ (?:re|st)|net st\w+ |kill \d", command):

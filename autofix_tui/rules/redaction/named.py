@@ -14,13 +14,14 @@ from autofix_tui.rules.redaction.values import (
     value_at,
 )
 
+_SWITCHES = ("true", "false", "yes", "no", "on", "off", "none", "null", "nil", "required")
 _HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified")
 _NAME = re.compile(
     r"""(?:pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
           | api[ ]key | auth | credentials? | identified(?:[ ]with[ ]\w{1,40})?[ ]by)
         (?:[_.-]?(?:\d{1,2}|prod|production|staging|dev|old|new|hash|value|base|b64))?+
         (?P<link> (?:\x1b\[0?m)?(?:\\?["'])?\]?[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+
-          | >(?=[^<\n]{1,200}</)
+          | [ ]for[ ]\S{1,80}[ ]=[ ] | >(?=[^<\n]{1,200}</)
           | (?:[ ](?:for|of|on)(?:[ ][\w@.'-]{1,40}){1,3}?)?
             [ ](?:is|was|to)(?:[ ](?:now|still|(?:set|reset|changed)[ ]to))?:?[ ]
           | [ \t]{1,40}+ )""",
@@ -43,6 +44,9 @@ _OTHER_SECRET = re.compile(
 )
 _OFTEN_NO_SECRET = re.compile(r"-*(?:secret|auth|pass|pw|credentials?|routing_?key)|.*secret")
 _OBJECT_NAME = re.compile(r"(?:[a-z]{2,}[0-9]?[/_.:-])+[a-z]*[0-9]{0,2}|\w+=[^=].*")
+_LOOKUP_KEY = re.compile(
+    r"public|cache|primary|foreign|partition|sort|idempot|lock|redis|s3|object"
+)
 _PRINTED_OBJECT = re.compile(r"(?:[A-Z][a-z]+)+\{|(?:[a-z]+\.){2,}[A-Z]")
 _END_OF_FIELD = re.compile(r"[ \t]{0,40}(?:[,;}\r\n#\"']|\\n|$|[\w-]{1,40}[=:])")
 _REST_OF_LINE = re.compile(r"[^\r\n#]{0,200}")
@@ -66,13 +70,20 @@ def _secret_after(found: re.Match[str], text: str, lower: str) -> tuple[int, int
     name = prefix + lower[found.start() : found.start("link")]
     before = before.removesuffix(prefix)
     password = _ends_with(_PASSWORD, name, len(prefix))
-    if not (password or _ends_with(_OTHER_SECRET, name, len(prefix))):
+    variable = prefix.endswith("_") and text.startswith("KEY=", found.start())
+    if not (
+        password
+        or _ends_with(_OTHER_SECRET, name, len(prefix))
+        or (variable and not _LOOKUP_KEY.search(name))
+    ):
         return None
     # Judged by its start alone, so that a long value that is turned down costs little.
     ahead = text[found.end() : found.end() + 300]
     start, end, quoted = value_at(ahead, 0)
     value, link = ahead[start:end], found["link"]
-    if is_reference(value) or (not quoted and is_plain_word(value)) or is_path(value):
+    if is_reference(value) or is_path(value) or value.startswith(" "):
+        return None
+    if not quoted and (value.lower() in _SWITCHES if link == "=" else is_plain_word(value)):
         return None
     if not password and _is_name_or_count(name, value):
         return None
@@ -101,6 +112,8 @@ def _is_name_or_count(name: str, value: str) -> bool:
         return True
     if _PRINTED_OBJECT.match(value):
         return True
+    if name in ("pass", "auth") and re.fullmatch(r"Test\w+|[a-z]+\d{0,3}", value):
+        return True
     if not _OFTEN_NO_SECRET.fullmatch(name) or re.search(r"(?:client|api|jwt|app).?secret", name):
         return False
     if name.endswith("secret"):
@@ -122,6 +135,8 @@ def _follows_colon(
     password: bool, before: str, link: str, value: str, quoted: bool, after: str
 ) -> bool:
     """A colon also joins the parts of an error: `failed to get token: context canceled`."""
+    if link.startswith(" ") and link.endswith(":"):
+        return False
     if link[0] in "\\\"'":
         return quoted or value[0] not in "[{"
     if before.endswith(("/", ":")) or value.endswith(":") or value[0] in "[{|>":
@@ -143,6 +158,8 @@ def _follows_words(
         stated = not link.endswith(" to ") or " set " in link
         ends = value.endswith(".") or bool(_END_OF_FIELD.match(after))
         described = value.rstrip(".").endswith(("ed", "ing", "ble", "ly"))
+        if value.isdigit() and len(value) < 4:
+            return False
         return quoted or is_unusual(value) or (stated and ends and not described)
     if name.startswith("-") or _SETTING.fullmatch(name):
         return value[0] not in "-|>" and not name.startswith(("--no-", "--ask-", "--show-"))

@@ -22,6 +22,8 @@ _BEFORE_SECRET = {
     ("htpasswd",): r" -[a-zA-Z]{0,4}b[a-zA-Z]{0,4} (?:\S{1,200} ){1,2}(?=\S{1,200} *$)",
     ("rabbitmqctl",): r" (?:add_user|change_password|authenticate_user) +\S{1,100} +",
     ("net user",): r"^ +[^\s/]{1,100} +(?![/*])",
+    ("net use ",): r" /(?i:user):\S{1,100} +(?![/*])",
+    ("snmpwalk", "snmpget", "snmpset"): r" -[cAX] +",
     ("unzip", "zip "): r" -P +",
     ("vault login", "operator unseal"): r"^ +(?![-\w]{1,40}=|-)",
     ("convertto-securestring",): r"""^ +(?:-(?i:AsPlainText|Force|String) +){0,3}(?=["'])""",

@@ -25,8 +25,8 @@ _BARE = re.compile(
     re.VERBOSE,
 )
 _REFERENCE = re.compile(
-    r"""\$[({] | \$(?:env:\w+|[A-Z_][A-Z0-9_]*|[a-z_]+|(?:[A-Z]?[a-z]+){1,6}|\d)$
-      | \{\{ | \{\w*\}?$ | %\w+%$ | %s$ | <[\w -]+>?$ | «\w+»$ | `
+    r"""\$[({] | \$(?:env:\w+|[A-Z_][A-Z0-9_]*|[a-z_]+|(?:[A-Z]?[a-z]+){1,6}|\d)(?:$|/)
+      | \{\{ | \{\w*\}?$ | %\w+%$ | %s$ | <[\w -]+>?$ | «\w+»$ | ` | \.\*
       | \((?:Get|Read|ConvertTo)- | (?:env|file|fd):[\w/] | @/ | (?:os\.environ|process\.env)\b
       | (?:[*•.…?-]+|[xX]{3,}|\[?(?i:redacted|filtered|hidden|masked)\]?)$""",
     re.VERBOSE,
