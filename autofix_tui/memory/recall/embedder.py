@@ -14,7 +14,7 @@ from autofix_tui.memory.recall.vectors import Vector
 from autofix_tui.memory.recall.wording import spelt_out
 
 _MOST_TOKENS = 64
-_CONTEXT_WEIGHT = 0.6
+_CONTEXT_WEIGHT = 0.4
 _REMEMBERED_TEXTS = 256
 
 

@@ -12,14 +12,14 @@ from autofix_tui.memory.recall.overlap import WordIndex
 from autofix_tui.memory.recall.vectors import Rows, Vector, Vectors
 from autofix_tui.memory.recall.wording import Style, keywords, message_of, spelt_out, style_of
 
-_OVERLAP_WEIGHT = 0.4
+_OVERLAP_WEIGHT = 0.2
 _CANDIDATES = 8
 _EMBEDDED_ON_DEMAND = 2
 _MOST_CONTEXT = 1200
 
 # The least that counts as a match.
-_SCORE_FOR_PROSE = 0.39
-_SCORE_ACROSS_STYLES = 0.6
+_SCORE_FOR_PROSE = 0.37
+_SCORE_ACROSS_STYLES = 0.55
 _OVERLAP_FOR_LOGS = 0.56
 """One program's log lines are all much alike to the model, so their words decide."""
 _OVERLAP_ALONE = 0.3

@@ -33,6 +33,11 @@ _JARGON = """
     apt: package; dpkg: package; yum: package; dnf: package; rpm: package; spooler: printer
     systemd: service; segfault: crash; sigsegv: crash; panic: crash; cpu: processor load
     throttled: rate limit; vpn: remote access; nfs: file share; smb: file share
+    pw: password; pwd: password; lockout: locked out password; txn: transaction; slave: replica
+    failover: replica primary; dhcp: ip address lease; dhcpd: ip address lease; aws: cloud
+    vault: secrets; tsdb: metrics database; prometheus: metrics monitoring; latency: slow
+    elasticsearch: search index; inode: files disk; inodes: files disk; fpm: php workers
+    conntrack: connection tracking firewall; iptables: firewall; perms: permission; repo: git
 """
 _MEANINGS = dict(re.findall(r"(\w+): ([a-z ]+)", _JARGON))
 _MEANINGS |= {str(status.value): status.phrase.lower() for status in HTTPStatus if status >= 400}

@@ -55,7 +55,8 @@ _USER = re.compile(
     r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)*
         \.(?!service|socket)[a-z]{2,}\b)
     |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ +
-        |\b(?:password|publickey)\ for\ (?!user|invalid|illegal)
+        |\b(?:password|publickey|authentication\ failures)\ for[ ]
+            (?!user|invalid|illegal)
         |\b(?:r?user(?:[\ _]?(?:name|id))?|logname|account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
         |\b(?:user(?:name)?|account)\ ["'])
       |\b(?:user|account(?:\ for)?|lock(?:ed|out)(?:\ out)?\ for)\ (?!user|account))
@@ -63,7 +64,7 @@ _USER = re.compile(
     (?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=])""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MENTIONS_USER = re.compile(r"@|user|account|password|publickey|logname|lock")
+_MENTIONS_USER = re.compile(r"@|user|account|password|publickey|logname|lock|failures")
 _ABOUT_SIGNING_IN = re.compile(r"lock|log(?:ged)? ?[io]n|passw|auth|sign|sudoers|quota|disabled")
 _SERVICE_ACCOUNT = re.compile(r"(?:^|[_.-])(?:svc|service|app|api|rw|ro|repl\w*)(?:$|[_.-])")
 _NOT_A_USER = (
@@ -107,7 +108,9 @@ def mask_users(text: str, hidden: list[Masked]) -> str:
 
     def hide(match: re.Match[str]) -> str:
         name = match["mail"] or match["name"]
-        if not match["mail"] and not _is_user(name.lower(), bool(match["sure"]), signing_in):
+        unknown = match[0].lower().startswith(("invalid", "illegal")) and name not in _NOT_A_USER
+        sure = bool(match["sure"])
+        if not (match["mail"] or unknown or _is_user(name.lower(), sure, signing_in)):
             return match[0]
         hidden.append(Masked("user", name, slot=True, subject=True))
         return match[0].removesuffix(name) + "<user>"

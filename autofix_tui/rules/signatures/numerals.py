@@ -129,7 +129,7 @@ def _is_code(number: str, place: Place) -> bool:
         return len(number) <= 4 and (after[0] != ")" or not key or key in FAULTS or ": (" in before)
     if before.endswith((" -", "(-")) and not before.endswith("= -"):
         return len(number) <= 3
-    if not before:
+    if before in ("", "["):
         return len(number) > 3 or not after.startswith(" ") or not after[1:2].islower()
     ends_clause = not _NEXT_WORD.match(after) and not before.endswith("=")
     return ends_clause and (key in ("with", "got") or key in FAILURES)

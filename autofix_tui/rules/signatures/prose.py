@@ -7,13 +7,13 @@ from autofix_tui.rules.signatures.vocabulary import (
     ADDITIONS,
     CAUSE_PHRASE,
     CAUSES,
-    CHATTER,
     FAILURES,
     FAULTS,
     PARTS,
     PERSONAL,
     STAND_DOWN,
     TECHNOLOGIES,
+    is_chatter,
     words_in,
 )
 
@@ -27,7 +27,8 @@ _SENTENCE_END = re.compile(
     r"""(?<=[^\s.][.?!])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[.?!]["'`])\s+|\s+<-+\s+"""
 )
 _LEAD_END = re.compile(
-    rf""":\s+|,\s+|(?<=^(?i:fyi))\s+|\s(?:-+>?|=>)\s+|\s(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:))
+    rf""":\s+|,\s+|(?<=^(?i:fyi))\s+|\s(?:-+>?|=>)\s+
+    |\s(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:))
     |\b(?:says|saying|shows|showing|seeing|getting|gives|throws|throwing|with|got|gets?|sees?
     |reports)
     \s+(?!(?:this|these|that|it|the|an?|lots|loads|on|in)\b)""",
@@ -43,7 +44,8 @@ _STARTS_PRINTED = re.compile(
     re.VERBOSE,
 )
 _STARTS_ERROR = re.compile(
-    r'"\S+ \S+ \S|(?:ERROR|FATAL|Error|WARN\w*)\b|(?:E|error|fatal|panic): |[\w.]+(?:Error|Exception):'
+    r'"\S+ \S+ \S|(?:ERROR|FATAL|Error|WARN\w*)\b|(?:E|error|fatal|panic): '
+    r"|[\w.]+(?:Error|Exception):"
 )
 _NAME = re.compile(
     r"(?<![\w<>.-])(?:[a-z]+(?:[-_.][a-z]+)*[-_.](?!(?:up|in|out|end|off|call)\b)[a-z]{2,}(?![\w<-])"
@@ -94,7 +96,7 @@ def is_personal(text: str) -> bool:
 
 
 def _is_all_personal(text: str) -> bool:
-    return is_personal(text) and CHATTER.issuperset(words_in(text))
+    return is_personal(text) and is_chatter(text)
 
 
 def names_in(text: str) -> set[str]:

@@ -16,17 +16,16 @@ from autofix_tui.rules.signatures.structured import (
 from autofix_tui.rules.signatures.traces import Trace
 from autofix_tui.rules.signatures.values import is_host, mask
 from autofix_tui.rules.signatures.vocabulary import (
-    CAUSE_PHRASE,
-    CHATTER,
-    FAULTS,
     LOUD_LEVELS,
     STAND_DOWN,
-    words_in,
+    is_chatter,
+    tells_of_a_fault,
 )
 
 _FIELD = re.compile(r"""[\s•*-]*"?([A-Za-z@][\w.-]*(?: \w+){0,2})"?\s*(?::\s+|= ?)(.*)""")
 _REQUEST = re.compile(
     r', (?:request|referrer): "[^"]*"|(?<=, upstream: ")(\w+://[^/"]*)/[^"]*(?=")'
+    r'| "[^" ]*" "(?:Mozilla|curl|python|Go-http|okhttp)[^"]*"$'
 )
 _REMARK = re.compile(r"\s\(([^()]*)\)$")
 _FILLER = re.compile(
@@ -203,16 +202,8 @@ def _voice_of(message: str, header: Header) -> Voice:
     return Voice.ROUTINE if header.level or _ROUTINE.match(message) else Voice.FIELD
 
 
-def tells_of_a_fault(text: str) -> bool:
-    return not FAULTS.isdisjoint(words_in(text)) or bool(CAUSE_PHRASE.search(text))
-
-
 def _tidied(shown: str) -> str:
     shown = _REPEATED.sub(r"\1\2", _SEVERITY.sub("", " ".join(shown.split()))).rstrip(" .,;:!?")
     if (remark := _REMARK.search(shown)) and "<" in remark[1] and is_chatter(remark[1]):
         shown = shown[: remark.start()]
     return _FILLER.sub("", shown).rstrip(" .,;:!?")
-
-
-def is_chatter(shown: str) -> bool:
-    return shown.isascii() and CHATTER.issuperset(words_in(shown))

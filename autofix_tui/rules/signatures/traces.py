@@ -13,7 +13,7 @@ _GO_CALL = re.compile(r"(?P<name>[\w./-]+\.(?:\(\*?\w+\)\.)?[\w.]+|panic)\((?P<f
 _FILLER = re.compile(
     r"Traceback \(most recent call last\):?|\.\.\. \d+ (?:more|common frames omitted).*|[~^\s]+"
     r"|During handling of the above exception.*|The above exception was the direct cause.*"
-    r"|goroutine \d+ \[.*|created by \S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
+    r"|goroutine \d+ \[.*|created by \S+\.\S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
     r"|Node\.js v[\d.]+|node:[\w/]+:\d+|throw \w+;.*|--- End of .*"
 )
 _RAISED = re.compile(r"[\w.]+(?::\s.*)?")

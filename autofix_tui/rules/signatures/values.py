@@ -4,7 +4,13 @@ import re
 
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.signatures.names import is_device, mask_users, read_name
-from autofix_tui.rules.signatures.numerals import Place, an_id, is_plural_status, read_number, says_none
+from autofix_tui.rules.signatures.numerals import (
+    Place,
+    an_id,
+    is_plural_status,
+    read_number,
+    says_none,
+)
 from autofix_tui.rules.signatures.vocabulary import CLIENT_KEYS, CODE_KEYS, HOST_KEYS, UNITS
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
@@ -24,6 +30,7 @@ _VALUE = re.compile(
     (?=[\dA-Z])(?<!\d:)(?P<time>{TIME})
     |(?P<network>\d{{1,3}}(?:\.\d{{1,3}}){{2}}\.0/[12]?\d\b)
     |(?P<ip>(?:::ffff:)?\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?!\.?\w)
+        |[0-9a-f]{{4}}(?::[0-9a-f]{{1,4}}){{7}}\b
         |(?:[0-9a-f]{{1,4}}:){{1,6}}(?::[0-9a-f]{{1,4}}){{1,5}}\b|(?<!:)::1\b)
     |(?P<id>(?:[0-9A-Fa-f]{{2,4}}:){{5,32}}[0-9A-Fa-f]{{2,4}}\b
         |[0-9A-Fa-f]{{8}}(?:-[0-9A-Fa-f]{{4}}){{3}}-[0-9A-Fa-f]{{12}}

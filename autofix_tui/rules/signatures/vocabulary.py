@@ -118,12 +118,16 @@ STAND_DOWN = re.compile(
     |documentation|docs|training|hypothetical(?:ly)?|if|whether|in\ case|suppose
     |used\ to|previously|(?<!since\ )last\ (?:week|month|year|\w+day)|(?<!since\ )yesterday
     |(?:days|weeks|months|years)\ ago|old\ (?:alert|log|ticket)|duplicate|withdrawn|cancell?ed
-    |(?:i'?m|i\ am|we'?re|we\ are)\ (?!seeing|getting|having|receiving|hitting|running\ into)\w+ing
+    |(?:i'?m|i\ am|we'?re|we\ are)[ ]
+        (?!seeing|getting|having|receiving|hitting|running\ into)\w+ing
     |will|going\ to|patched|rolled\ back|reverted|it\ stopped|zero|none|off\ limits|underway
     |in\ progress|never\ mind|instead|unlike|different|rather\ than|similar|ruled\ out|except)\b(?![.-]\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 """Beside an error, these say that it is over, meant, imagined, or somebody else's."""
+
+ALL_CLEAR = re.compile(r"resolved|recover|restored|cleared|back to|maintenance|reconnected|planned")
+"""The same, in a routine log line."""
 
 TECHNOLOGIES = listed("""
     nginx apache httpd haproxy envoy traefik varnish tomcat iis postgres postgresql pg pgbouncer
@@ -178,3 +182,11 @@ TRACING_KEYS = listed("request req trace span correlation thread tid ticket inci
 CLIENT_KEYS = listed("from client rhost remote src peer by forwarded clientip")
 
 HOST_KEYS = listed("host hostname node nodename computer machine instance server workstation")
+
+
+def tells_of_a_fault(text: str) -> bool:
+    return not FAULTS.isdisjoint(words_in(text)) or bool(CAUSE_PHRASE.search(text))
+
+
+def is_chatter(text: str) -> bool:
+    return text.isascii() and CHATTER.issuperset(words_in(text))

@@ -1,0 +1,92 @@
+"""Sorts a report's statements into claims, which must agree, and asides, which need not."""
+
+import re
+
+from autofix_tui.rules.signatures import prose
+from autofix_tui.rules.signatures.parts import Parts
+from autofix_tui.rules.signatures.statements import Statement, Voice
+from autofix_tui.rules.signatures.vocabulary import (
+    ALL_CLEAR,
+    CHATTER,
+    STAND_DOWN,
+    SYMPTOMS,
+    VAGUE,
+    is_chatter,
+    listed,
+    tells_of_a_fault,
+    words_in,
+)
+
+_TELLING_ALONE = 4
+"""A fault told in this many words needs no routine log lines to set it apart."""
+_LONGEST_FAULT = 2000
+_ENGLISH = (CHATTER | SYMPTOMS) - listed("a an in so was will also problem")
+_GOOD_NEWS = re.compile(r"succe|established|\b(?:connected|healthy|ready|up|ok|available)\b")
+
+
+def choose(statements: list[Statement]) -> tuple[list[Statement], list[Statement]]:
+    said = [each for each in statements if each.text and not _says_nothing(each)]
+    claims = _surely_claimed(said)
+    if len(claims) == len(said):
+        return claims, []
+    chosen = set(map(id, claims))
+    fault = " ".join(dict.fromkeys(each.text for each in claims))[:_LONGEST_FAULT]
+    asides: list[Statement] = []
+    begun = False
+    for each in said:
+        if id(each) in chosen:
+            begun = True
+        # People introduce an error. What follows it is the program's, unless clearly not.
+        elif (begun and each.voice is Voice.PLAIN) or _matters(each, fault):
+            claims.append(each)
+        else:
+            asides.append(each)
+    if len(_telling_terms(fault)) >= _TELLING_ALONE:
+        asides = [each for each in asides if each.voice is not Voice.ROUTINE]
+    return claims, asides
+
+
+def _surely_claimed(said: list[Statement]) -> list[Statement]:
+    if len(said) == 1:
+        return said
+    if any(map(_is_printed_error, said)):
+        return [each for each in said if each.voice is Voice.FIELD or _is_printed_error(each)]
+    impersonal = [each for each in said if each.voice is not Voice.PERSON]
+    if any(each.voice is not Voice.PLAIN or tells_of_a_fault(each.text) for each in impersonal):
+        return impersonal
+    return said
+
+
+def _says_nothing(statement: Statement) -> bool:
+    text = statement.text
+    typed = statement.voice in (Voice.PERSON, Voice.PLAIN)
+    if not typed and "<" not in text and any(map(str.isalnum, text)):
+        return False
+    return is_chatter(text) and not STAND_DOWN.search(text)
+
+
+def _is_printed_error(statement: Statement) -> bool:
+    if statement.voice is Voice.PLAIN:
+        return bool(prose.CODE.search(statement.text))
+    return statement.voice is Voice.ERROR
+
+
+def _matters(statement: Statement, fault: str) -> bool:
+    text = statement.text
+    if statement.voice is Voice.ROUTINE:
+        return bool(ALL_CLEAR.search(text.lower())) or _is_good_news_of(text, fault)
+    personal = statement.voice is Voice.PERSON
+    # What cannot be read cannot be called harmless.
+    readable = text.isascii() and (personal or not _ENGLISH.isdisjoint(words_in(text)))
+    return not readable or prose.changes_the_case(text, fault, personal)
+
+
+def _is_good_news_of(text: str, fault: str) -> bool:
+    if not _GOOD_NEWS.search(text.lower()):
+        return False
+    topic = {word[:6] for word in _telling_terms(text)}
+    return any(word[:6] in topic for word in _telling_terms(fault))
+
+
+def _telling_terms(text: str) -> set[str]:
+    return {term for claim in Parts.of(text).claims for term in claim.terms} - VAGUE

@@ -1,0 +1,119 @@
+"""What the fields of a log header look like."""
+
+import re
+
+from autofix_tui.rules.signatures.names import looks_like_host
+from autofix_tui.rules.signatures.parts import is_source
+from autofix_tui.rules.signatures.values import TIME
+from autofix_tui.rules.signatures.vocabulary import (
+    CHATTER,
+    FAULTS,
+    LOUD_LEVELS,
+    QUIET_LEVELS,
+    STAND_DOWN,
+    STATUS_CODES,
+    listed,
+    words_in,
+)
+
+_FIXED = {
+    "RFC 5424": r"<\d{1,3}>1 \S+ (?P<host>\S+) (?P<source>\S+) \S+ \S+ (?:-|\[[^\]]*\])(?!\S)",
+    "syslog tag": r"(?!SQLSTATE|[Ee]rr)(?P<source>[\w./@()-]{1,80})\[(?P<pid>\d+)\]:?(?!\S)",
+    "service on host": r"(?P<source>[a-z]+(?:-[a-z]+)+) on "
+    r"(?P<host>(?!sd|eth)[A-Za-z][\w.-]*):(?!\S)",
+    "Python logging": r"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<source>[\w.]+):(?=\S)",
+    "compose, pm2": r"(?:\d\|)?(?P<source>[a-z][a-z-]*?)(?:[_-]\d+)? +\|(?= )",
+    "klog": r"(?P<level>[IWEF])\d{4} [\d:.]+ +(?P<pid>\d+) [\w.-]+:\d+\]",
+    "Kubernetes event": r"(?P<level>Warning|Normal)\s+\w+\s+\d\w*(?: \(x\d+ over \w+\))?"
+    r"\s+(?P<source>[a-z][\w/-]+)(?=\s)",
+    "Spring": r"(?P<pid>\d+) ---",
+    "HAProxy": r"(?:\d{3}/\d{6} )?\((?P<pid>\d+)\) :",
+    "nginx": r"(?P<pid>\d+)#\d+:(?: \*\d+)?",
+    "PgBouncer": r"[CS]-0x\w+:",
+    "Redis": r"(?P<pid>\d+):[MSCX](?= )",
+    "JVM": r'Exception in thread "[^"]{0,99}"',
+}
+_FIXED_PATTERNS = [re.compile(pattern) for pattern in _FIXED.values()]
+_ANY_FIXED = re.sub(r"\?P<\w+>", "?:", "|".join(_FIXED.values()))
+
+FIELD = re.compile(
+    rf"""[\s|>*•,-]*+(?:(?<!\S)[:#]\s+)?(?:
+    (?P<fixed>(?-x:{_ANY_FIXED}))
+    |(?P<time>\[?{TIME}\]?:?|\[\s*\d+\.\d+\]|1\d{{9}}(?:\d{{3}}|\.\d+)?\b|<\d{{1,3}}>)
+    |\[(?P<bracket>(?:[^\[\]]|\[[^\[\]]{{0,80}}\]){{0,200}}+)\]:?
+    |(?P<word>[^\s|]{{1,120}})(?![^\s|])
+    )""",
+    re.VERBOSE,
+)
+NAME = re.compile(r"[^\W\d][\w./@$-]*")
+SYSLOG_TAG = re.compile(r" +(?:[\w./@()-]+(?: [\w.]+)?\[\d+\]|(?P<name>[\w./()-]+):(?!\S))")
+LEVELS = QUIET_LEVELS | LOUD_LEVELS
+
+_LOGGER = re.compile(r"\s*[a-z]\w*(?:\.[\w$]+)+")
+_SERVICE = re.compile(r"[a-z-]+")
+_PRIORITY = re.compile(r"(?:p|sev|sev-)\d|firing(?::\d+)?|urgent|high|low|alarm|problem|triggered")
+_EVENT_REASON = re.compile(r" +(?:[A-Z][a-z]*){2,}\b")
+_DRIVE = re.compile(r" (?:drive|disk|is|has)\b", re.IGNORECASE)
+_TOKEN = re.compile(r"[\w./@:$-]+")
+_THREAD_WORDS = listed("exec pool worker http https nio io o conn task scheduling executor")
+_VERBS = (FAULTS | listed("is was has had can could did does keeps went")) - LEVELS
+_SENTENCE_WORDS = _VERBS | CHATTER | LEVELS
+
+
+def fixed_fields(found: re.Match[str]) -> dict[str, str]:
+    """The level, source, host and pid that a header of a known format gives."""
+    matches = (pattern.match(found.string, found.start("fixed")) for pattern in _FIXED_PATTERNS)
+    return next(filter(None, matches)).groupdict()
+
+
+def is_priority(word: str) -> bool:
+    return bool(_PRIORITY.fullmatch(word.lower()))
+
+
+def is_level(word: str, rest: str, doubtful: list[str]) -> bool:
+    """`ERROR`, `error:` and `Error` in a column are levels. `error` in a sentence is not."""
+    bare = word.removesuffix(":")
+    if bare.lower() not in LEVELS:
+        return False
+    if word in ("E:", "W:"):
+        return not _DRIVE.match(rest)
+    if len(bare) == 1:
+        return word.isupper() and len(doubtful) > 1 and doubtful[-1].isdigit()
+    if bare.isupper() or (word == "Warning" and _EVENT_REASON.match(rest)):
+        return True
+    return not doubtful and (word != bare or rest.startswith(("  ", "\t", " |", "|")))
+
+
+def is_logger(word: str, rest: str) -> bool:
+    if rest.lstrip().startswith(("- ", ": ")):
+        return True
+    return rest.startswith(" [") and bool(_LOGGER.fullmatch(word))
+
+
+def is_thread(content: str, words: set[str], rest: str) -> bool:
+    """Of what stands in brackets."""
+    if content == "main" or "thread" in words:
+        return True
+    is_named = words <= _THREAD_WORDS or bool(_LOGGER.match(rest))
+    return is_named and not _SERVICE.fullmatch(content)
+
+
+def is_syslog_host(word: str, rest: str, time: str) -> bool:
+    """Any word is a host between a time and a program's tag."""
+    tag = SYSLOG_TAG.match(rest)
+    if not tag or not NAME.fullmatch(word) or not is_source(word):
+        return False
+    return not tag["name"] or (time[0].isalpha() and is_source(tag["name"]))
+
+
+def is_leading_host(word: str, rest: str) -> bool:
+    """Not if it is the subject of the sentence, as in `db-1 cannot reach db-2`."""
+    return looks_like_host(word) and _VERBS.isdisjoint(words_in(rest[:24])[:1])
+
+
+def may_be_in_header(word: str, stamped: bool) -> bool:
+    if word.isdigit():
+        return stamped or word not in STATUS_CODES
+    if word.isalpha() and word.lower() in _SENTENCE_WORDS:
+        return False
+    return bool(_TOKEN.fullmatch(word)) and not (word.isalpha() and STAND_DOWN.fullmatch(word))
