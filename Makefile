@@ -13,7 +13,8 @@ demo: .venv/installed
 	$(BIN)/autofix demo
 
 test: lint .venv/servers/unpacked
-	@scripts/system-packages openssh-client tmux bubblewrap
+	@scripts/system-packages openssh-client tmux bubblewrap zsh busybox tesseract-ocr \
+		fonts-dejavu-core
 	$(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: .venv/installed

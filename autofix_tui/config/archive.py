@@ -11,6 +11,9 @@ from pathlib import Path, PurePosixPath
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import ConflictError, InvalidInputError
 
+OPTIONAL = "config", "known_hosts", "engine_key", "policy", "tools", "sources", "themes"
+"""By their names in `Paths`."""
+
 
 def pack(paths: Paths, snapshot: Path, anchor: bytes, destination: Path) -> None:
     with tarfile.open(destination, "w:gz", compresslevel=1, dereference=True) as archive:
@@ -18,8 +21,8 @@ def pack(paths: Paths, snapshot: Path, anchor: bytes, destination: Path) -> None
         entry = tarfile.TarInfo(paths.audit_anchor.name)
         entry.size, entry.mode = len(anchor), 0o600
         archive.addfile(entry, io.BytesIO(anchor))
-        for path in paths.audit_key, paths.config, paths.known_hosts, paths.policy, paths.themes:
-            if path.exists():
+        for name in "audit_key", *OPTIONAL:
+            if (path := getattr(paths, name)).exists():
                 archive.add(path, path.name)
 
 
@@ -34,7 +37,7 @@ def unpack(source: Path, paths: Paths) -> None:
         state = "audit_key", "audit_anchor", "store"
         if not all(getattr(unpacked, name).is_file() for name in state):
             raise InvalidInputError(f"{source} is not a backup made by `autofix backup`.")
-        for name in "config", "known_hosts", "policy", "themes":
+        for name in OPTIONAL:
             if getattr(unpacked, name).exists() and not getattr(paths, name).exists():
                 shutil.move(getattr(unpacked, name), getattr(paths, name))
         # SQLite would replay an old store's journal into the restored one.

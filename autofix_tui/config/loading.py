@@ -56,9 +56,11 @@ def _explain(mistake: str) -> str:
 
 def _type_at(key: str) -> inspect.Type:
     found: Any = inspect.type_info(Settings)
-    for part in re.findall(r"\w+", key):
+    for part in re.findall(r"\w+|\[\.\.\.\]", key):
         if part.isdigit():
             found = found.item_type
+        elif part == "[...]":
+            found = found.value_type
         else:
             found = next(field.type for field in found.fields if field.name == part)
         if isinstance(found, inspect.UnionType):

@@ -42,6 +42,14 @@ class Paths(Struct, frozen=True):
         return self.config_dir / "policy"
 
     @property
+    def tools(self) -> Path:
+        return self.config_dir / "tools"
+
+    @property
+    def sources(self) -> Path:
+        return self.config_dir / "sources"
+
+    @property
     def themes(self) -> Path:
         return self.config_dir / "themes"
 
@@ -56,6 +64,11 @@ class Paths(Struct, frozen=True):
     @property
     def audit_anchor(self) -> Path:
         return self.state_dir / "audit.anchor"
+
+    @property
+    def engine_key(self) -> Path:
+        """What this engine signs its lessons with."""
+        return self.state_dir / "engine.key"
 
     @property
     def vectors(self) -> Path:

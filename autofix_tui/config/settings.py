@@ -5,21 +5,25 @@ from datetime import datetime
 from functools import cache
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
+
+from autofix_tui.config.groq import GroqSettings
+from autofix_tui.config.hindsight import HindsightSettings
+from autofix_tui.config.monitoring import (
+    ListenerSettings,
+    MetricsSettings,
+    NotifySettings,
+    SourceSettings,
+)
+from autofix_tui.config.section import Name, NotNegative, Section
 
 HOST_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,252}")
 
 Shell = Literal["sh", "powershell"]
 Autonomy = Literal["ask", "auto"]
-NotNegative = Annotated[float, Meta(ge=0, le=1_000_000)]
 Budget = Annotated[int, Meta(ge=0)]
-Name = Annotated[str, Meta(min_length=1)]
 HostPattern = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_*?][A-Za-z0-9._*?-]*$")]
 Instant = Annotated[datetime, Meta(tz=True)]
-
-
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
 
 
 class GateSettings(Section, frozen=True):
@@ -72,6 +76,8 @@ class HostGroup(People, frozen=True, kw_only=True):
     wrapper: tuple[str, ...] = ()
     """A program and its arguments, that every command runs inside."""
     second_person: bool = False
+    investigate: bool = False
+    """The model may run the catalogue's read-only tools here."""
 
 
 class Maintenance(Section, frozen=True, kw_only=True):
@@ -90,11 +96,6 @@ class Maintenance(Section, frozen=True, kw_only=True):
 
 class AuditSettings(Section, frozen=True):
     syslog: Annotated[str, Meta(pattern=r"^(/.+|(udp|tcp)://[^/]+:\d+)$")] | None = None
-
-
-class HindsightSettings(Section, frozen=True):
-    url: str
-    bank: str = "it_ops_runbooks"
 
 
 class Host(Struct, frozen=True):
@@ -117,6 +118,11 @@ class Settings(Section, frozen=True):
     team: TeamSettings | None = None
     audit: AuditSettings = AuditSettings()
     hindsight: HindsightSettings | None = None
+    groq: GroqSettings | None = None
+    listener: ListenerSettings | None = None
+    sources: dict[str, SourceSettings] = field(default_factory=dict)
+    notify: NotifySettings | None = None
+    metrics: MetricsSettings | None = None
 
     def find_host(self, name: str | None) -> Host | None:
         """The allow-listed host of that name, in one spelling whatever the letter case."""

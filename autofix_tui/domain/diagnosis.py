@@ -4,7 +4,10 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from autofix_tui.domain.counsel import Counsel
 from autofix_tui.domain.lessons import Kind
+from autofix_tui.domain.runbooks import Advice
+from autofix_tui.domain.sharing import Passage
 from autofix_tui.domain.signatures import SAME_FAULT
 
 
@@ -22,22 +25,14 @@ class Match(Struct, frozen=True):
         return self.similarity >= SAME_FAULT
 
 
-class Advice(Struct, frozen=True):
-    """A fix to try or to avoid, with its record as the reason."""
-
-    command: str
-    """One line for each step."""
-    reason: str
-    runbook_id: str
-    probe: str | None = None
-
-
 class Diagnosis(Struct, frozen=True):
     root_cause: str
     match: Match | None = None
     confidence: float = 0.0
     fixes: tuple[Advice, ...] = ()
     avoid: tuple[Advice, ...] = ()
+    history: tuple[Passage, ...] = ()
+    counsel: Counsel | None = None
 
 
 class Comparison(Struct, frozen=True):

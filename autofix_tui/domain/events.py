@@ -22,6 +22,8 @@ EventKind = Literal[
     "refusal",
     "brake",
     "hosts",
+    "source",
+    "sync",
     "settings",
     "engine",
     "tampering",

@@ -4,12 +4,14 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from autofix_tui.domain.alerts import SourceContact
 from autofix_tui.domain.diagnosis import Moment
 from autofix_tui.domain.events import Event, Live
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.imports import Skipped
 from autofix_tui.domain.runbooks import Plan, Runbook, Verdict
+from autofix_tui.domain.sharing import Sync
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.domain.tickets import Report, Status, Ticket
 
@@ -74,6 +76,9 @@ class Overview(Struct, kw_only=True):
     lessons: int
     model: str
     unindexed: int
+    sync: Sync | None
+    """None without Hindsight."""
+    sources: list[SourceContact]
 
 
 class RunbookSummary(Struct, kw_only=True):

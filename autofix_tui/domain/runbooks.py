@@ -1,6 +1,7 @@
 """Commands that fix a fault: as memory keeps them, and as they are about to run."""
 
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
@@ -49,3 +50,14 @@ class Plan(Struct, frozen=True):
     host: str | None
     commands: tuple[str, ...]
     probe: str | None = None
+
+
+class Advice(Struct, frozen=True):
+    """A fix to try or to avoid. For one from memory, the reason is its record."""
+
+    command: str
+    """One line for each step."""
+    reason: str
+    runbook_id: str | None = None
+    probe: str | None = None
+    source: Literal["memory", "textbook", "model"] = "memory"

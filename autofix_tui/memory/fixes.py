@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from autofix_tui.domain.diagnosis import Advice
 from autofix_tui.domain.lessons import Kind, Lesson
-from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.domain.runbooks import Advice, Runbook
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.memory.ledger import Ledger, runbook_id
 from autofix_tui.memory.record import Record

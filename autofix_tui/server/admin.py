@@ -32,7 +32,7 @@ async def autonomy(call: Call) -> object:
 
 
 async def doctor(call: Call) -> object:
-    return await check_up(call.engine.parts, call.engine.fleet, call.caller)
+    return await check_up(call.engine, call.caller)
 
 
 async def stop(call: Call) -> object:

@@ -1,21 +1,21 @@
 """Requests that only give advice: no ticket, and no SSH."""
 
+import asyncio
+
 from autofix_tui.domain import requests
 from autofix_tui.domain.diagnosis import Comparison
 from autofix_tui.domain.replies import SignatureReply
 from autofix_tui.intake.text import read_text
-from autofix_tui.memory.diagnosis import without_memory
-from autofix_tui.memory.fixes import Question
 from autofix_tui.server.app import Call, Route
 
 
 async def diagnose(call: Call) -> object:
     asked = await call.body(requests.DiagnosisRequest)
     signature = (await read_text(asked.text)).signature
-    if not asked.memory and not asked.compare:
-        return without_memory(signature)
-    diagnosis = (await call.engine.memory.consult(Question(signature))).diagnosis
-    return Comparison(diagnosis, without_memory(signature)) if asked.compare else diagnosis
+    if asked.compare:
+        both = (call.engine.diagnose(signature, memory=memory) for memory in (True, False))
+        return Comparison(*await asyncio.gather(*both))
+    return await call.engine.diagnose(signature, memory=asked.memory)
 
 
 async def signature(call: Call) -> object:

@@ -12,6 +12,7 @@ from autofix_tui.memory.diagnosis import Recollection
 from autofix_tui.memory.fixes import Question
 from autofix_tui.memory.trust import Place
 from autofix_tui.triage.brakes import brakes_on
+from autofix_tui.triage.diagnosing import carried_over, with_textbook
 from autofix_tui.triage.gate import Case, Decision, decide
 from autofix_tui.triage.parts import Parts
 
@@ -34,8 +35,8 @@ class Assessment(NamedTuple):
         return fix and Proposal(fix.id, fix.binding.plan, fix.taught_here, fix.problems)
 
     def write_on(self, ticket: Ticket) -> None:
-        ticket.diagnosis, ticket.proposal = self.case.diagnosis, self.proposal
-        ticket.gate = self.decision.checks
+        ticket.diagnosis = carried_over(self.case.diagnosis, ticket.diagnosis)
+        ticket.proposal, ticket.gate = self.proposal, self.decision.checks
 
 
 def place_of(ticket: Ticket, target: str | None, settings: Settings) -> Place:
@@ -58,7 +59,12 @@ async def assess(parts: Parts, ticket: Ticket) -> Assessment:
     last_lesson = parts.memory.log[-1].id if parts.memory.log else ""
     recollection = await consult(parts, ticket)
     fix = recollection.best
-    case = Case(settings.gate.threshold, recollection.diagnosis, fix, None, ticket.suggested_host)
+    reporter = settings.find_host(ticket.host)
+    shell = reporter.entry.shell if reporter else None
+    diagnosis = with_textbook(
+        recollection.diagnosis, ticket.full_signature, shell, parts.config.tools
+    )
+    case = Case(settings.gate.threshold, diagnosis, fix, None, ticket.suggested_host)
     if fix and (target := settings.find_host(fix.binding.plan.host)):
         plan, ticket_id = fix.binding.plan, ticket.id
         ticket, brakes = await parts.store.read(

@@ -77,16 +77,13 @@ class Autonomy:
 
     async def _consider(self, ticket: Ticket) -> None:
         """After any wait, the ticket is assessed anew: nothing runs on an old decision."""
-        arrived, told = time.monotonic(), ticket.diagnosis
+        arrived, told = time.monotonic(), recalled(ticket.diagnosis) if ticket.gate else ""
         while not self._parts.stopping:
             assessment = await assess(self._parts, ticket)
             if not _may_run_unattended(assessment.ticket):
                 return
-            if assessment.case.diagnosis != told:
-                told = assessment.case.diagnosis
-                self._parts.store.record_soon(
-                    event_on(ticket, "reasoning", AUTOFIX, recalled(told))
-                )
+            if (line := recalled(assessment.case.diagnosis)) != told:
+                self._parts.store.record_soon(event_on(ticket, "reasoning", AUTOFIX, told := line))
             if not assessment.decision.wants_probe:
                 await self._ask(assessment)
                 return

@@ -1,8 +1,9 @@
-"""The settings and the policy as their files now have them: an edit needs no restart."""
+"""The settings, policy and tools as their files now have them: an edit needs no restart."""
 
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -12,18 +13,25 @@ from autofix_tui.config.paths import Paths
 from autofix_tui.config.settings import Settings
 from autofix_tui.domain.errors import ConfigError
 from autofix_tui.rules.policy import Policy
+from autofix_tui.rules.tools import Catalogue
 
 
 class Configuration:
     def __init__(self, paths: Paths) -> None:
         self.paths = paths
-        self._config_file, self._policy_folder = str(paths.config), str(paths.policy)
+        self._config_file = str(paths.config)
+        self._folders = [str(folder) for folder in (paths.policy, paths.tools, paths.sources)]
         self._stamps = self._read_stamps()
         self.settings = load_settings(paths.config)
         self.policy = Policy.load(paths.policy)
+        self.tools = Catalogue.load(paths.tools)
         self.error: str | None = None
         """A mistake in the files. The last sound ones stay in force, and autonomy is braked."""
-        self.on_change: Callable[[], None] = lambda: None
+        self._listeners: list[Callable[[], None]] = []
+
+    def subscribe(self, listener: Callable[[], None]) -> None:
+        """The listener is called after each change of the files, before anything acts on it."""
+        self._listeners.append(listener)
 
     def refresh(self) -> None:
         stamps = self._read_stamps()
@@ -32,26 +40,29 @@ class Configuration:
         self._stamps = stamps
         try:
             settings, policy = load_settings(self.paths.config), Policy.load(self.paths.policy)
+            tools = Catalogue.load(self.paths.tools)
             if _socket(settings) != _socket(self.settings):
                 raise ConfigError("`team.socket` has changed, which takes a restart of the engine.")
         except ConfigError as error:
             self.error = str(error)
         else:
-            self.settings, self.policy, self.error = settings, policy, None
-        self.on_change()
+            self.settings, self.policy, self.tools, self.error = settings, policy, tools, None
+        for listener in self._listeners:
+            listener()
 
     def described(self) -> dict[str, str]:
         """Every setting by its key, for the audit log to tell what changed."""
         described = dict(_flattened("", msgspec.to_builtins(self.settings)))
-        for path in self.paths.policy.glob("*.toml"):
+        for path in map(Path, self._stamps.keys() - {self._config_file}):
             with suppress(OSError):
-                described[f"policy/{path.name}"] = path.read_text(errors="replace")
+                described[f"{path.parent.name}/{path.name}"] = path.read_text(errors="replace")
         return described
 
     def _read_stamps(self) -> dict[str, tuple[int, int, int]]:
         files = [self._config_file]
-        with suppress(OSError):
-            files += [entry.path for entry in os.scandir(self._policy_folder)]
+        for folder in self._folders:
+            with suppress(OSError):
+                files += [it.path for it in os.scandir(folder) if it.name.endswith(".toml")]
         stamps = {}
         for file in files:
             with suppress(OSError):

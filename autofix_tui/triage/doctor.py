@@ -12,8 +12,8 @@ from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.replies import Checkup, Pause
 from autofix_tui.domain.text import count
-from autofix_tui.fleet import Fleet
 from autofix_tui.triage.brakes import PAUSE
+from autofix_tui.triage.engine import Engine
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 
@@ -22,13 +22,17 @@ LOGIND_CONFIG = Path("/etc/systemd/logind.conf")
 LINGERING_USERS = Path("/var/lib/systemd/linger")
 
 
-async def check_up(parts: Parts, fleet: Fleet, caller: Caller) -> Checkup:
+async def check_up(engine: Engine, caller: Caller) -> Checkup:
+    parts = engine.parts
     caller.require(Role.OPERATOR, None, "run the doctor")
     hosts = [
         host for host in parts.settings.named_hosts() if caller.role_in(host.group) >= Role.OPERATOR
     ]
     model = asyncio.ensure_future(parts.memory.recall.fetch_model())
-    examined = await asyncio.gather(*map(fleet.examine, hosts))
+    optional = engine.sharing, engine.counselling
+    examined = await asyncio.gather(
+        *map(engine.fleet.examine, hosts), *(part.findings() for part in optional)
+    )
     return Checkup(
         [
             *_config(parts),
@@ -52,9 +56,6 @@ def _config(parts: Parts) -> Iterator[Finding]:
     wildcards = [each for entry in settings.hosts for each in entry.match if {*each} & {"*", "?"}]
     if wildcards:
         yield Finding("ok", "hosts", f"Not tried, as they name no one host: {', '.join(wildcards)}")
-    if settings.hindsight:
-        message = "This release does not use Hindsight: memory stays in the local store."
-        yield Finding("warning", "hindsight", message, "Share memory with `autofix memory export`.")
 
 
 async def _store(parts: Parts) -> list[Finding]:
@@ -84,7 +85,7 @@ def _files(parts: Parts) -> Iterator[Finding]:
     for path in paths.config_dir, paths.config, paths.known_hosts, paths.policy:
         if path.exists() and path.stat().st_mode & others_write:
             yield Finding("warning", "files", f"Others can change {path}.", f"chmod go-w {path}")
-    for path in paths.store, paths.audit_key:
+    for path in paths.store, paths.audit_key, paths.engine_key:
         if path.exists() and path.stat().st_mode & others_use:
             yield Finding("warning", "files", f"Others can read {path}.", f"chmod 600 {path}")
 

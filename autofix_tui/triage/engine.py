@@ -4,14 +4,20 @@ import asyncio
 import os
 import time
 
+from msgspec.structs import replace
+
 from autofix_tui import __version__
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.clock import now
+from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.events import AUTOFIX, Event, EventKind
 from autofix_tui.domain.replies import Overview, Pause
+from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.fleet import Fleet
+from autofix_tui.memory.diagnosis import without_memory
+from autofix_tui.memory.fixes import Question
 from autofix_tui.memory.memory import Memory
 from autofix_tui.memory.recall import Recall
 from autofix_tui.rules.redaction import redact
@@ -22,12 +28,15 @@ from autofix_tui.triage.autonomy import Autonomy
 from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.commands import Commands
 from autofix_tui.triage.configuration import Configuration
+from autofix_tui.triage.counselling import Counselling
 from autofix_tui.triage.desk import Desk
+from autofix_tui.triage.diagnosing import with_textbook
 from autofix_tui.triage.holds import Holds
 from autofix_tui.triage.hosts import Hosts
 from autofix_tui.triage.library import Library
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.sharing import Sharing
 from autofix_tui.triage.testimony import Testimony
 from autofix_tui.triage.transfer import Transfer
 from autofix_tui.triage.views import Views
@@ -58,13 +67,16 @@ class Engine:
         self.library = Library(self.parts)
         self.transfer = Transfer(self.parts)
         self.hosts = Hosts(self.parts, self.fleet)
+        self.sharing = Sharing(self.parts)
+        self.counselling = Counselling(self.parts)
 
     async def start(self) -> None:
         self.memory.learn(await self.store.read(lambda tx: tx.lessons.all()))
         self.memory.recall.start()
         self.store.record_soon(_event("engine", AUTOFIX, f"Engine {__version__} started."))
-        self.config.on_change = lambda: self.parts.tasks.spawn(self._audit_settings())
-        self.config.on_change()
+        self.config.subscribe(lambda: self.parts.tasks.spawn(self._audit_settings()))
+        for work in self._audit_settings(), self.sharing.run(), self.counselling.run():
+            self.parts.tasks.spawn(work)
 
         busy, watched = await self.store.read(lambda tx: (tx.tickets.busy(), tx.tickets.watched()))
         for ticket in watched:
@@ -84,6 +96,15 @@ class Engine:
         await self.fleet.close()
         await self.memory.recall.close()
         await self.store.close()
+
+    async def diagnose(self, signature: Signature, *, memory: bool) -> Diagnosis:
+        """Advice for no ticket. Unlike the gate, it waits for Hindsight and the model."""
+        diagnosis = without_memory(signature)
+        if memory:
+            diagnosis = (await self.memory.consult(Question(signature))).diagnosis
+            diagnosis = replace(diagnosis, history=await self.sharing.history(signature))
+        diagnosis = with_textbook(diagnosis, signature, None, self.config.tools)
+        return replace(diagnosis, counsel=await self.counselling.counsel(signature, diagnosis))
 
     async def overview(self, caller: Caller) -> Overview:
         seq, settings, ledger = self.store.seq, self.config.settings, self.memory.ledger
@@ -106,6 +127,8 @@ class Engine:
             lessons=len(self.memory.log),
             model=self.memory.recall.state,
             unindexed=self.memory.recall.pending,
+            sync=self.sharing.sync,
+            sources=[],
         )
 
     async def set_paused(self, caller: Caller, paused: bool) -> None:

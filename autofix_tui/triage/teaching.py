@@ -66,8 +66,8 @@ def outcome_lesson(parts: Parts, kind: Kind, by: str, ticket: Ticket, runbook: R
 def confirmations(by: str, ticket: Ticket, plan: Plan) -> list[Lesson]:
     """Fixing a fault with a suggested match's own fix confirms the match."""
     match = ticket.diagnosis.match
-    took_its_fix = any(fix.command == "\n".join(plan.commands) for fix in ticket.diagnosis.fixes)
-    if match and not match.same_fault and took_its_fix:
+    its_fixes = [fix.command for fix in ticket.diagnosis.fixes if fix.source == "memory"]
+    if match and not match.same_fault and "\n".join(plan.commands) in its_fixes:
         return [match_lesson(Kind.SAME_FAULT, by, ticket, match.signature)]
     return []
 

@@ -14,6 +14,7 @@ from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Commit, Transaction
 from autofix_tui.store.tickets import spelt_id, ticket_number
 from autofix_tui.triage.assessment import Assessment, assess, recalled
+from autofix_tui.triage.diagnosing import carried_over
 from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
@@ -111,7 +112,8 @@ class Views:
 
 
 def _same_findings(ticket: Ticket, assessment: Assessment) -> bool:
-    if (ticket.diagnosis, ticket.proposal) != (assessment.case.diagnosis, assessment.proposal):
+    diagnosis = carried_over(assessment.case.diagnosis, ticket.diagnosis)
+    if (ticket.diagnosis, ticket.proposal) != (diagnosis, assessment.proposal):
         return False
     # What the probe said, and the "would have run" that rests on it, cannot be known without it.
     was, now = ticket.gate[:-1], assessment.decision.checks[:-1]

@@ -15,13 +15,7 @@ def test_the_loop_runs_through_plain_http(engine, fault):
         return engine.http("GET", f"/tickets/{filed['id']}?wait=30")[1]
 
     first = strike()
-    assert first["diagnosis"] | {"root_cause": ""} == {
-        "root_cause": "",
-        "match": None,
-        "confidence": 0,
-        "fixes": [],
-        "avoid": [],
-    }
+    assert [first["diagnosis"][key] for key in ("match", "confidence", "avoid")] == [None, 0, []]
     feedback = {"ticket_id": first["id"], "probe": fault.probe}
     status, failed = engine.http(
         "POST", "/tickets/feedback", feedback | {"human_approved_command": "false"}

@@ -55,7 +55,8 @@ def test_without_memory_there_is_no_match(engine):
     comparison = engine.client.compare(TIMEOUTS)
     assert comparison.with_memory.match.ref == "1"
     assert comparison.without_memory == engine.client.diagnose(TIMEOUTS, memory=False)
-    assert (comparison.without_memory.match, comparison.without_memory.fixes) == (None, ())
+    assert comparison.without_memory.match is None
+    assert all(fix.source == "textbook" for fix in comparison.without_memory.fixes)
 
 
 def test_a_confirmed_wording_is_known_from_then_on_but_earns_its_own_trust(engine, fault):

@@ -12,6 +12,7 @@ def server_program(name: str) -> str:
     """The program's absolute path: as `make test` unpacked it, else as the machine has it."""
     folders = [
         UNPACKED / "usr/sbin",
+        UNPACKED / "usr/bin",
         *sorted(UNPACKED.glob("usr/lib/postgresql/*/bin"), reverse=True),
         *os.get_exec_path(),
         "/usr/sbin",

@@ -14,7 +14,7 @@ def test_a_relapse_is_found_with_no_new_report_even_after_a_restart(engine, faul
     assert "did not hold" in ticket.summary
     assert steps(ticket)[-2:] == [("probe", 1), ("probe", 1)]
     assert ticket.timeline[-1].kind is Kind.DID_NOT_HOLD
-    assert ticket.diagnosis.fixes == ()
+    assert ticket.proposal is None
     reason = ticket.diagnosis.avoid[0].reason
     assert reason.startswith("Worked 0 times, did not hold 1 time. Last held for only")
 

@@ -1,0 +1,1 @@
+"""Asks a model for a hypothesis and a proposal, and checks its reply."""

@@ -1,0 +1,27 @@
+"""What every section of config.toml is made of."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from autofix_tui.domain.errors import ConfigError
+
+NotNegative = Annotated[float, Meta(ge=0, le=1_000_000)]
+Name = Annotated[str, Meta(min_length=1)]
+Url = Annotated[str, Meta(pattern=r"^https?://[^\s/]+")]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+def read_secret(file: str | None, variable: str | None = None) -> str | None:
+    """Secrets stay out of the config, which a team's clients can read. The file wins."""
+    if file is None:
+        return os.environ.get(variable or "") or None
+    try:
+        return Path(file).expanduser().read_text(encoding="utf-8-sig").strip() or None
+    except (OSError, UnicodeDecodeError) as error:
+        raise ConfigError(f"Cannot read the secret in {file}: {error}.") from None

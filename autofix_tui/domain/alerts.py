@@ -1,0 +1,32 @@
+"""What monitoring sends, whichever system it is."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from autofix_tui.domain.tickets import Severity
+
+
+class Alert(Struct, frozen=True, kw_only=True):
+    """As the source said it: nothing is redacted yet."""
+
+    source: str
+    key: str | None = None
+    """The source's own name for the alert. Without one, repeats fold by host and signature."""
+    occurrence: str = ""
+    """Tells one firing of a key from the next. Empty if the source does not say."""
+    resolved: bool = False
+    title: str = ""
+    text: str = ""
+    identity: str = ""
+    """The alert's name and identifying labels, which are part of its signature."""
+    host: str | None = None
+    """It may have a port or a domain."""
+    severity: Severity = "high"
+
+
+class SourceContact(Struct, frozen=True):
+    name: str
+    last_contact: datetime | None
+    problem: str | None = None
+    """Why the source counts as dead."""
