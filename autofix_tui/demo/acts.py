@@ -1,0 +1,42 @@
+"""What the story and its hints agree on: each fault's hosts, its fix, and how far it has got."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from autofix_tui.domain.runs import Outcome
+from autofix_tui.domain.tickets import Severity, Ticket
+
+
+class Act(NamedTuple):
+    hosts: tuple[str, ...]
+    symptom: str
+    severity: Severity
+    fix: str
+    probe: str
+
+    def among(self, tickets: Iterable[Ticket]) -> list[Ticket]:
+        """This act's tickets, oldest first. The newcomer may have filed others."""
+        own = (each for each in tickets if each.host in self.hosts and self.symptom in each.text)
+        return sorted(own, key=lambda ticket: ticket.created_at)
+
+
+POOL = Act(
+    hosts=("db-1", "db-2", "db-3", "db-4", "db-5"),
+    symptom="connection pool exhausted",
+    severity="high",
+    fix="poolctl reset",
+    probe="poolctl check",
+)
+PAYMENTS = Act(
+    hosts=("pay-1",),
+    symptom="504 Gateway Timeout",
+    severity="critical",
+    fix="payctl rollback",
+    probe="payctl check",
+)
+RESTART = "payctl restart"
+"""The fix that only seems to work."""
+
+
+def healed_itself(ticket: Ticket) -> bool:
+    return bool(ticket.run and ticket.run.unattended and ticket.run.outcome is Outcome.WORKED)

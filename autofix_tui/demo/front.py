@@ -1,0 +1,78 @@
+"""What the newcomer sees: Mission Control with hints, attached to the demo's own engine."""
+
+import asyncio
+import os
+import shutil
+import signal
+import site
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from autofix_tui.client import Client
+from autofix_tui.config.paths import Paths
+from autofix_tui.demo.hints import hint
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.tickets import Ticket
+
+if TYPE_CHECKING:
+    from autofix_tui.tui import MissionControl
+
+INHERITED = ("PATH", "LANG", "LC_", "TZ", "TMPDIR", "PYTHON", "LD_LIBRARY_PATH")
+"""Beginnings of names. The user's agent, API keys and folders stay behind."""
+
+
+class Demo:
+    """The stage runs for as long as this is entered, and this process lives."""
+
+    def __enter__(self) -> Self:
+        if not shutil.which("ssh"):
+            raise UnavailableError("autofix needs ssh. Install openssh-client.")
+        inherited = {name: each for name, each in os.environ.items() if name.startswith(INHERITED)}
+        self.stage = subprocess.Popen(
+            [sys.executable, "-P", "-m", "autofix_tui.demo.stage"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=inherited | {"PYTHONUSERBASE": site.getuserbase()},
+            # Out of the terminal's reach, so that nothing interrupts its clearing away.
+            start_new_session=True,
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stage.communicate()
+
+    def connect(self) -> Client:
+        """Waits until the first ticket is there."""
+        assert self.stage.stdout and self.stage.stderr
+        if not (folder := self.stage.stdout.readline().removesuffix("\n")):
+            raise UnavailableError(f"The demo did not start. {self.stage.stderr.read().strip()}")
+        # Otherwise a client would turn to the team's engine, and offer it the user's agent.
+        os.environ["AUTOFIX_HOME"] = folder
+        os.environ.pop("SSH_AUTH_SOCK", None)
+        return Client(Paths.under(Path(folder)), autostart=False)
+
+
+def play() -> int:
+    """Returns the exit status."""
+    with Demo() as demo:
+        # Only now, so that this slow import overlaps with the stage's start.
+        from autofix_tui.tui import MissionControl
+
+        def next_step(tickets: Sequence[Ticket], selected: Ticket | None) -> str:
+            return hint(tickets, selected, app.link.board.rows)
+
+        app: MissionControl = MissionControl(demo.connect(), next_step)
+        asyncio.run(_run(app))
+    return app.return_code or 0
+
+
+async def _run(app: "MissionControl") -> None:
+    """A signal ends it as `q` does, which gives the terminal back as it was."""
+    for number in signal.SIGTERM, signal.SIGINT:
+        asyncio.get_running_loop().add_signal_handler(number, app.exit, None, 128 + number)
+    await app.run_async()

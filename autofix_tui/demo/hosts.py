@@ -1,0 +1,69 @@
+"""The demo's hosts: each a folder, a service in a process of its own, and a way to break it."""
+
+import os
+import socket
+import subprocess
+import sys
+from abc import ABC, abstractmethod
+from pathlib import Path
+from types import ModuleType
+
+from autofix_tui.demo.services import payments, pool
+
+TOOLS = Path(__file__).with_name("services") / "bin"
+
+
+class Host(ABC):
+    service: ModuleType
+
+    def __init__(self, name: str, folder: Path) -> None:
+        self.name = name
+        self.home = folder / name
+        self.home.mkdir()
+        self.environment = {
+            "HOME": str(self.home),
+            "TMPDIR": str(self.home),
+            "PATH": f"{TOOLS}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            "DEMO_PYTHON": sys.executable,
+            "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
+        }
+
+    def boot(self) -> None:
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(self.home / self.service.SOCKET))
+            listener.listen()
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-S", str(self.service.__file__), "serve"],
+                stdin=listener.fileno(),
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd=self.home,
+                env=self.environment,
+            )
+
+    def error(self) -> str | None:
+        """What a monitor gets from the service just now, unless all is well."""
+        healthy, answer = self.service.check(self.home)
+        return None if healthy else str(answer)
+
+    @abstractmethod
+    def break_down(self) -> None: ...
+
+
+class DatabaseHost(Host):
+    service = pool
+
+    def break_down(self) -> None:
+        """Like a report job that begins transactions and never ends them."""
+        self._sessions = [pool.begin_session(self.home, "BEGIN") for _ in range(pool.SIZE)]
+
+
+class PaymentsHost(Host):
+    service = payments
+
+    def break_down(self) -> None:
+        """The leaky release goes out, and customers arrive."""
+        payments.start(self.home, payments.LEAKY)
+        for _ in range(payments.GATEWAY_CONNECTIONS):
+            payments.check(self.home)

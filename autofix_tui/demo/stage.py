@@ -1,0 +1,126 @@
+"""The process that owns the demo's folder, hosts and engine.
+
+It prints the folder once all is ready, and clears everything away when its standard input ends,
+which happens however the process that started it dies.
+"""
+
+import asyncio
+import ctypes
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from string import Template
+
+from autofix_tui.client import Client
+from autofix_tui.client.launcher import answers
+from autofix_tui.config.paths import Paths
+from autofix_tui.demo.acts import PAYMENTS, POOL
+from autofix_tui.demo.hosts import DatabaseHost, Host, PaymentsHost
+from autofix_tui.demo.story import Story
+from autofix_tui.domain.errors import AutofixError, UnavailableError
+
+HERE = Path(__file__).parent
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def main() -> None:
+    os.umask(0o077)
+    with tempfile.TemporaryDirectory(prefix="autofix-demo-") as folder, _leaving_no_process():
+        loop = asyncio.new_event_loop()
+        for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+            loop.add_signal_handler(number, loop.stop)
+        loop.add_reader(sys.stdin, loop.stop)
+        opening = loop.create_task(_open(Path(folder)))
+        opening.add_done_callback(lambda _: opening.exception() and loop.stop())
+        loop.run_forever()
+    if opening.done() and (error := opening.exception()):
+        sys.exit(str(error))
+
+
+async def _open(folder: Path) -> None:
+    paths, ssh_config = Paths.under(folder), folder / "ssh_config"
+    hosts = [
+        *(DatabaseHost(name, folder) for name in POOL.hosts),
+        *(PaymentsHost(name, folder) for name in PAYMENTS.hosts),
+    ]
+    _configure(paths, ssh_config, hosts)
+    engine = _start_engine(paths)
+
+    # Only now, so that this slow import overlaps with the engine's start.
+    from autofix_tui.demo import ssh
+
+    await ssh.serve(hosts, ssh_config)
+    for host in hosts:
+        host.boot()
+    while not answers(paths.socket):
+        if engine.poll() is not None:
+            raise UnavailableError(paths.log.read_text().strip().removeprefix("Error: "))
+        await asyncio.sleep(0.01)
+    os.environ["AUTOFIX_HOME"] = str(folder)
+    story = Story(Client(paths, autostart=False), hosts)
+    story.begin()
+    threading.Thread(target=_until_the_end, args=(story.go_on,), daemon=True).start()
+    print(folder, flush=True)
+
+
+def _configure(paths: Paths, ssh_config: Path, hosts: Sequence[Host]) -> None:
+    values = {
+        "folder": str(paths.state_dir),
+        "ssh_config": str(ssh_config),
+        "hosts": [host.name for host in hosts],
+    }
+    as_toml = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
+    paths.config.write_text(Template((HERE / "config.toml").read_text()).substitute(as_toml))
+    paths.policy.mkdir()
+    (paths.policy / "demo.toml").write_text((HERE / "policy.toml").read_text())
+
+
+def _start_engine(paths: Paths) -> subprocess.Popen[bytes]:
+    home = str(paths.state_dir)
+    with paths.log.open("wb") as log:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "autofix_tui", "engine", "run"],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=os.environ | {"AUTOFIX_HOME": home, "HOME": home, "TMPDIR": home},
+        )
+
+
+def _until_the_end(work: Callable[[], None]) -> None:
+    """The end of the demo takes the engine and the services away in mid-call."""
+    with suppress(AutofixError, OSError):
+        work()
+
+
+@contextmanager
+def _leaving_no_process() -> Iterator[None]:
+    """Orphans become children of this process, so not even a daemon gets away."""
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    try:
+        yield
+    finally:
+        while children := list(_children()):
+            for pid in children:
+                with suppress(ProcessLookupError, ChildProcessError):
+                    os.kill(pid, signal.SIGKILL)
+                    os.waitpid(pid, 0)
+
+
+def _children() -> Iterator[int]:
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            parent = (process / "stat").read_bytes().rpartition(b")")[2].split()[1]
+            if int(parent) == os.getpid():
+                yield int(process.name)
+
+
+if __name__ == "__main__":
+    main()
