@@ -243,6 +243,7 @@ KEYS = {
     "no end": "\n".join([BEGIN, *KEY_LINES, KEY_LINES[0][:30]]),
     "no beginning": "\n".join([*KEY_LINES, "QUJD", END]),
     "in JSON": '{"pem": "' + "\\n".join([BEGIN, *KEY_LINES, END]) + '"}',
+    "assigned": 'PRIVATE_KEY="' + "\n".join([BEGIN, *KEY_LINES, END]) + '"',
     "indented": "\n".join("    " + line for line in [BEGIN, *KEY_LINES, END]),
     "logged": "\n".join("Jan 1 app[7]: " + line for line in [BEGIN, *KEY_LINES, "QUI=", END]),
 }
@@ -255,6 +256,7 @@ def test_private_keys(key):
     assert clean.startswith("it printed:\n")
     assert clean.endswith("then it failed\n")
     assert clean.count(REDACTED) == 1
+    assert streamed(f"it printed:\n{key}\nthen it failed\n", 7) == clean
 
 
 def test_a_certificate_is_no_secret():

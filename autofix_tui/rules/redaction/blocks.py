@@ -17,7 +17,7 @@ _KEY_LINE = rf"""(?![^\n]{{0,200}}----)
           |{_BASE64}{{2,39}}(?<==))
         (?:\\n)?["', +\\]{{0,9}}{_EOL} )"""
 _KEY = re.compile(
-    rf"""BEGIN[ ]{_LABEL}
+    rf"""(?:BEGIN|\[redacted\])[ ]{_LABEL}
     (?: (?:\\n)?["', +\\]{{0,9}}\r?\n(?P<lines>(?:(?!\Z){_KEY_LINE})++)
       | (?P<inline>(?:(?!----)[\w+/=\\ :,-])++) )""",
     re.VERBOSE,

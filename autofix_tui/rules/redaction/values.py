@@ -26,7 +26,7 @@ _BARE = re.compile(
 )
 _REFERENCE = re.compile(
     r"""\$[({] | \$(?:env:\w+|[A-Z_][A-Z0-9_]*|[a-z_]+|(?:[A-Z]?[a-z]+){1,6}|\d)(?:$|/)
-      | \{\{ | \{\w*\}?$ | %\w+%$ | %s$ | <[\w -]+>?$ | «\w+»$ | ` | \.\*
+      | \{\{ | \{\w*\}?$ | %\w+%$ | %s$ | <[\w -]+>?$ | «\w+»$ | ` | \.\* | -----BEGIN
       | \((?:Get|Read|ConvertTo)- | (?:env|file|fd):[\w/] | @/ | (?:os\.environ|process\.env)\b
       | (?:[*•.…?-]+|[xX]{3,}|\[?(?i:redacted|filtered|hidden|masked)\]?)$""",
     re.VERBOSE,
@@ -59,7 +59,7 @@ def value_at(text: str, position: int) -> tuple[int, int, bool]:
 
 
 def is_reference(value: str) -> bool:
-    """It says where a secret is, or that one was left out."""
+    """It says where a secret is (a key's first line does too), or that one was left out."""
     return not value.strip() or bool(_REFERENCE.match(value))
 
 
