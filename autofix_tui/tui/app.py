@@ -1,5 +1,6 @@
 """The application: its themes, its guard on input, and how it ends."""
 
+import gc
 import os
 import traceback
 from collections.abc import Iterable
@@ -42,6 +43,10 @@ class MissionControl(App[None]):
 
     def get_default_screen(self) -> Screen[None]:
         return Dashboard(self.link, self._hint)
+
+    def on_load(self) -> None:
+        if not self.is_headless:
+            gc.freeze()  # Scanning the imported modules costs the first frame 25 ms.
 
     def on_mount(self) -> None:
         for problem in self._themes.problems:

@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from autofix_tui.domain.diagnosis import Advice
+from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.tickets import SEVERITIES, Ticket
 from autofix_tui.tui.actions import BY_NAME, bindings
 from autofix_tui.tui.board import PAGE, QUEUES, Hint
@@ -59,7 +59,7 @@ class Dashboard(Operations):
         self._arrange()
         self.redraw()
         self.run_worker(self.link.serve(self.redraw, self._report))
-        self.set_interval(AGE_TICK_SECONDS, self._tickets.body.refresh)
+        self.set_interval(AGE_TICK_SECONDS, self._tickets.redraw)
 
     def on_resize(self) -> None:
         self._arrange()
@@ -188,6 +188,8 @@ class Dashboard(Operations):
         self._current = widget.query_ancestor(Pane)
         self._arrange()
         self.set_focus(widget, scroll_visible=False)
+        if isinstance(widget, Input):
+            widget.action_end()
 
     def _arrange(self) -> None:
         is_alone = self._is_zoomed or self.app.size.width < THREE_PANES_WIDTH

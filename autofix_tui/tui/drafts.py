@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from autofix_tui.domain.diagnosis import Advice
 from autofix_tui.domain.requests import Approval
+from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.text import visible
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.look import one_line

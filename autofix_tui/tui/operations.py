@@ -15,7 +15,7 @@ from autofix_tui.tui.dialogs.dialog import Question
 from autofix_tui.tui.link import Link, in_thread
 from autofix_tui.tui.look import COMMAND, MUTED, line, spaced, text, toast
 from autofix_tui.tui.panes.terminal import Terminal
-from autofix_tui.tui.widgets.fields import editor, field
+from autofix_tui.tui.widgets.fields import Editor, field
 from autofix_tui.tui.widgets.page import GAP, Block, Item
 
 
@@ -47,6 +47,8 @@ class Operations(Screen[None]):
         self._attempt(self._preview(self.ticket))
 
     async def _preview(self, ticket: Ticket) -> None:
+        if self.focused:
+            await self.focused.wait_for_refresh()  # The last letters may still be on their way.
         draft = self.terminal.draft
         if not draft.commands.strip():
             raise InvalidInputError("There is nothing to run yet. Press e and type the fix.")
@@ -137,7 +139,7 @@ class Operations(Screen[None]):
         self.app.push_screen(Question("Resume autonomy", [why], "Resume", resume))
 
     def action_new_ticket(self) -> None:
-        report = editor("report", "the error, as it was printed")
+        report = Editor("report", "the error, as it was printed")
         host, severity = (
             field("on", "where it happened"),
             field("severity", "critical, high or low"),

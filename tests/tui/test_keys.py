@@ -9,7 +9,7 @@ TAKEN_BY_TERMINALS = {f"ctrl+{key}" for key in ("a", "b", "h", "i", "j", "k", "l
 
 def test_the_doc_lists_exactly_the_actions():
     described = [
-        f"| {' '.join(f'`{key}`' for key in action.keys.split())} | {action.label} | {action.help} |"
+        f"| `{action.keys.replace(' ', '` `')}` | {action.label} | {action.help} |"
         for action in ACTIONS
     ]
     assert [row for row in DOC.read_text().splitlines() if row.startswith("| `")] == described

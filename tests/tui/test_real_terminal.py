@@ -66,6 +66,16 @@ def test_every_printable_key_types_in_a_field(engine):
         terminal.wait_for(f"probe  {keys}")
 
 
+def test_keys_that_a_slow_link_delivers_together_keep_their_order(engine):
+    engine.report("disk is full")
+    paste_start, paste_end, ctrl_t = "\x1b[200~", "\x1b[201~", "\x14"
+    with Terminal(AUTOFIX, env=engine.env) as terminal:
+        terminal.wait_for("Reasoning")
+        terminal.type(f"e{paste_start}echo fixed{paste_end}\ttest -d /tmp{ctrl_t}")
+        screen = terminal.wait_for("Run on web-1")
+        assert re.search(r"(read|change) +echo fixed .*\n.*probe +test -d /tmp ", screen)
+
+
 def test_it_is_colourless_on_request_and_quits_during_a_read(engine):
     engine.report("disk is full")
     with Terminal(AUTOFIX, env=engine.env | {"NO_COLOR": "1"}, size=(80, 24)) as terminal:

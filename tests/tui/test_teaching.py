@@ -71,7 +71,7 @@ async def test_an_emptied_probe_means_none(engine, fault, mission_control):
     fault.teach(engine)
     ticket = fault.strike(engine)
     async with mission_control() as me:
-        await me.press("e", "tab", "home", "ctrl+k", "ctrl+t")
+        await me.press("e", "tab", "ctrl+u", "ctrl+t")
         await me.confirms("probe none", "unverified")
     assert engine.settled(ticket).run.plan.probe is None
 

@@ -39,7 +39,7 @@ async def test_a_storm_moves_no_row_and_older_pages_load(engine, mission_control
         selected, rows = me.selected, me.pane("stream").replace("◌ triaging", "● waiting")
         for n in range(3):
             engine.report("certificate has expired", f"web-{n}")
-        await me.sees(f"of {PAGE + 8}")
+        await me.sees(f"{PAGE + 8} tickets")
         await me.until(lambda: me.pane("stream") == rows)
         assert me.selected == selected
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from textual import events
 from textual.content import Content
 
-from autofix_tui.domain.diagnosis import Advice, Diagnosis
+from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.runbooks import Advice
 from autofix_tui.tui.dialogs.dialog import Dialog
 from autofix_tui.tui.look import BAD, GOOD, KEY, key_hint, line
 from autofix_tui.tui.panes.briefing import advice

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from textual.content import Content
 
 from autofix_tui.domain.clock import now
-from autofix_tui.domain.diagnosis import Advice
 from autofix_tui.domain.replies import Overview, TicketDetail
+from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.text import count, shorten
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.tui.look import (
@@ -58,6 +58,7 @@ def _headline(ticket: Ticket) -> Iterator[Block]:
     place = f"{ticket.host} ({ticket.group or 'not allow-listed'})" if ticket.host else "no host"
     claimant = ticket.claimant(now())
     yield spaced(
+        line(ticket.id, "bold $accent"),
         line(f"{sign} {ticket.status}", f"bold {style}"),
         line(ticket.severity, SEVERITIES[ticket.severity][1]),
         line(place, "bold"),

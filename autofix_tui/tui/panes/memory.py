@@ -33,12 +33,13 @@ class MemoryPane(Pane):
 
     def redraw(self) -> None:
         ticket, overview = self.board.selected, self.board.overview
-        shown = ticket, overview.threshold, _tally(overview).plain
-        if shown != self._shown:
-            self._shown = shown
+        if (ticket, overview.threshold) != self._shown:
+            self._shown = ticket, overview.threshold
             self.query_one(Page).show(_inspector(ticket, overview.threshold))
+        tally, counted = self.query_one("#tally", Static), _tally(overview)
+        if tally.content != counted:
+            tally.update(counted, layout=False)
             self.query_one(Digits).update(str(overview.runbooks))
-            self.query_one("#tally", Static).update(_tally(overview), layout=False)
 
 
 def _tally(overview: Overview) -> Content:
@@ -62,6 +63,8 @@ def _inspector(ticket: Ticket | None, threshold: float) -> Iterator[Block]:
     if match:
         yield from _differences(match)
         yield from _earlier(match, [moment for moment in timeline if moment.ref != ticket.id])
+    elif timeline:
+        yield from (GAP, line("It was new when it came in. Now it is known.", MUTED))
     else:
         yield from (GAP, line("Nothing like this is known. Fix it once, and it will be.", MUTED))
     yield from _timeline(timeline, threshold)

@@ -9,7 +9,7 @@ from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.drafts import Draft
 from autofix_tui.tui.look import one_line
 from autofix_tui.tui.panes.output import Output
-from autofix_tui.tui.widgets.fields import editor, field, labelled
+from autofix_tui.tui.widgets.fields import Editor, field, labelled
 
 
 class Terminal(VerticalGroup):
@@ -19,7 +19,7 @@ class Terminal(VerticalGroup):
     def __init__(self) -> None:
         super().__init__(id="terminal")
         self.border_title = "Terminal "
-        self.commands = editor("commands", "    Press e, and type the commands that fix it")
+        self.commands = Editor("commands", "   Press e, and type the commands that fix it")
         self.commands.show_line_numbers = True
         self.probe = field("probe", "a command that exits 0 when healthy")
         self.host = field("host")

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator
 
 from textual import events
 from textual.app import ComposeResult
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
-from textual.strip import Strip
 from textual.widgets import Input
 
 from autofix_tui.domain.clock import now
+from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.board import QUEUES, Board, View
 from autofix_tui.tui.look import KEY, MUTED, SEVERITIES, age, line, spaced, spread, status_word
@@ -29,37 +30,42 @@ class Stream(Lines):
         self._rows: list[Ticket] = []
         self._selected_id: str | None = None
         self._position = 0
+        self._written: LRUCache[object, Content] = LRUCache(256)
 
     def redraw(self) -> None:
         board, position = self._board, self._board.position or 0
         stayed = board.selected_id == self._selected_id
         shift = position - self._position
-        if stayed and board.rows == self._rows:
-            return
         self._rows, self._selected_id, self._position = board.rows, board.selected_id, position
         self.virtual_size = Size(0, len(self._rows) * ROW_HEIGHT)
         if stayed and self.scroll_y:
             # Once scrolled, rows hold still as tickets arrive above them.
             self.scroll_to(y=self.scroll_y + shift * ROW_HEIGHT, animate=False, force=True)
         self.on_resize()
-        self.refresh()
+        self.repaint_changes()
 
     def on_resize(self) -> None:
         row = Region(0, self._position * ROW_HEIGHT, 1, ROW_HEIGHT)
         self.scroll_to_region(row, animate=False, immediate=True, force=True)
 
-    def render_line(self, y: int) -> Strip:
-        index, part = divmod(y + self.scroll_offset.y, ROW_HEIGHT)
-        if not self._rows and y == 0:
+    def line_at(self, index: int) -> Content:
+        if not self._rows and index == 0:
             is_filtered = self._board.view != View()
-            return self.strip(line(" None match." if is_filtered else " No tickets yet.", MUTED))
-        if index >= len(self._rows) or part == ROW_HEIGHT - 1:
-            return self.strip(GAP)
-        draw = _state_line if part else _title_line
-        words = draw(self._rows[index], self.scrollable_content_region.width - 2)
-        if index == self._position:
-            return self.strip(line("▌", "$primary") + words, "bold on $panel")
-        return self.strip(line(" ") + words)
+            return line(" None match." if is_filtered else " No tickets yet.", MUTED)
+        row, part = divmod(index, ROW_HEIGHT)
+        if row >= len(self._rows) or part == ROW_HEIGHT - 1:
+            return GAP
+        words = self._words(self._rows[row], part)
+        if row == self._position:
+            return (line("▌", "$primary") + words).stylize_before("bold on $panel")
+        return line(" ") + words
+
+    def _words(self, ticket: Ticket, part: int) -> Content:
+        width = self.scrollable_content_region.width - 2
+        key = ticket.id, ticket.revision, part, width, now().minute
+        if key not in self._written:
+            self._written[key] = (_state_line if part else _title_line)(ticket, width) + " "
+        return self._written[key]
 
     def on_click(self, click: events.Click) -> None:
         index = (click.y + self.scroll_offset.y) // ROW_HEIGHT
@@ -119,9 +125,10 @@ class TicketsPane(Pane):
         self.query_one(Bar).update()
         self.query_one(Stream).redraw()
         self.set_class(bool(board.view.search) or self.search.has_focus, "-searching")
-        place = f"{(board.position or 0) + 1} of {board.total}" if board.rows else ""
-        if place != (self.border_subtitle or ""):
-            self.border_subtitle = place
+        # Any change to a border repaints the whole pane, so this holds no position.
+        total = count(board.total, "ticket")
+        if total != self.border_subtitle:
+            self.border_subtitle = total
 
     @property
     def search(self) -> Input:

@@ -3,7 +3,6 @@
 from textual.app import ComposeResult
 
 from autofix_tui.domain.tickets import Ticket
-from autofix_tui.tui.look import line
 from autofix_tui.tui.panes.briefing import briefing, welcome
 from autofix_tui.tui.panes.pane import Pane
 from autofix_tui.tui.panes.terminal import Terminal
@@ -22,11 +21,9 @@ class WorkspacePane(Pane):
         ticket, page = self.board.selected, self.query_one("#briefing", Page)
         self.query_one(Terminal).show(ticket, self.board.running)
         if ticket is None:
-            self.border_subtitle = ""
             page.show(welcome(self.board.overview))
         elif ticket is not self._shown:
             if self._shown is None or self._shown.id != ticket.id:
-                self.border_subtitle = line(ticket.id)
                 page.scroll_to(y=0, animate=False)
             page.show(briefing(ticket))
         self._shown = ticket

@@ -1,5 +1,6 @@
 """Fields to type in. Their cursors do not blink, so an idle screen sends nothing."""
 
+from textual import events
 from textual.containers import HorizontalGroup
 from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
@@ -11,10 +12,15 @@ def field(id: str, placeholder: str = "") -> Input:
     return made
 
 
-def editor(id: str, placeholder: str) -> TextArea:
-    made = TextArea(id=id, placeholder=placeholder, compact=True, highlight_cursor_line=False)
-    made.cursor_blink = False
-    return made
+class Editor(TextArea):
+    def __init__(self, id: str, placeholder: str) -> None:
+        super().__init__(id=id, placeholder=placeholder, compact=True, highlight_cursor_line=False)
+        self.cursor_blink = False
+
+    def on_paste(self, paste: events.Paste) -> None:
+        # TextArea's own handler takes the focus back, which undoes a Tab that follows closely.
+        paste.prevent_default()
+        self.move_cursor(self.replace(paste.text, *self.selection).end_location)
 
 
 def labelled(label: str, widget: Widget, id: str | None = None) -> HorizontalGroup:

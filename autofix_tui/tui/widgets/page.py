@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from rich.cells import chop_cells
 from textual.binding import BindingType
+from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
@@ -68,10 +69,34 @@ class Lines(ScrollView, can_focus=True):
 
     BINDINGS: ClassVar[list[BindingType]] = bindings("scrolling")
 
-    def strip(self, content: Content, background: str = "") -> Strip:
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+        self._painted: dict[int, Content] = {}
+        self._strips: LRUCache[object, Strip] = LRUCache(256)
+
+    def line_at(self, index: int) -> Content:
+        raise NotImplementedError
+
+    def render_line(self, y: int) -> Strip:
+        words = self._painted[y] = self.line_at(y + self.scroll_offset.y)
         width = self.scrollable_content_region.width
-        fitted = content.truncate(width, pad=True).stylize_before(background)
-        return Visual.to_strips(self, fitted, width, 1, self.visual_style, pad=True)[0]
+        key = words.plain, *words.spans, width
+        if key not in self._strips:
+            style = self.visual_style
+            self._strips[key] = Visual.to_strips(self, words, width, 1, style, pad=True)[0]
+        return self._strips[key]
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips.clear()
+
+    def repaint_changes(self) -> None:
+        """Sends only the lines that differ, which a slow link is grateful for."""
+        top = self.scroll_offset.y
+        for y in range(self.size.height):
+            if y not in self._painted or not self.line_at(top + y).is_same(self._painted[y]):
+                self.refresh_line(top + y)
 
 
 class Page(Lines):
@@ -92,9 +117,8 @@ class Page(Lines):
         self._fit(width)
         return len(self._lines)
 
-    def render_line(self, y: int) -> Strip:
-        at = y + self.scroll_offset.y
-        return self.strip(self._lines[at] if at < len(self._lines) else GAP)
+    def line_at(self, index: int) -> Content:
+        return self._lines[index] if index < len(self._lines) else GAP
 
     def _fit(self, width: int) -> None:
         if width != self._width:
@@ -105,4 +129,4 @@ class Page(Lines):
         if width > 0:
             self._lines = [part for block in self._blocks for part in lay_out(block, width)]
             self.virtual_size = Size(width, len(self._lines))
-            self.refresh()
+            self.repaint_changes()
