@@ -1,8 +1,5 @@
 """Reads sh and PowerShell, without running anything."""
 
-from autofix_tui.config.settings import Shell
+from autofix_tui.rules.shell.steps import split_commands
 
-
-def split_commands(script: str, shell: Shell) -> tuple[str, ...]:
-    """The steps of a runbook."""
-    return (script.strip(),) if "<<" in script else tuple(filter(str.strip, script.splitlines()))
+__all__ = ["split_commands"]

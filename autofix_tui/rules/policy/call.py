@@ -1,0 +1,138 @@
+"""One use of a known program, and what its inspector can say about it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from msgspec import Struct
+
+from autofix_tui.config.settings import Shell
+from autofix_tui.domain.runbooks import Risk
+from autofix_tui.rules.policy.arguments import Arguments, flag_rules
+from autofix_tui.rules.policy.damage import Damage
+from autofix_tui.rules.policy.knowledge import Knowledge, Program
+from autofix_tui.rules.policy.paths import resolve
+from autofix_tui.rules.shell.commands import UNKNOWN, Command, Redirect, Word
+
+Words = tuple[Word, ...]
+
+
+class Wrapper(Struct, frozen=True):
+    words: Words
+    remote: bool
+    """What it runs, it runs on another host or in a container."""
+
+
+class Context(Struct, frozen=True):
+    shell: Shell
+    wrappers: tuple[Wrapper, ...] = ()
+
+
+class Part(Struct, frozen=True):
+    """One thing that a line does."""
+
+    risk: Risk
+    reason: str
+    words: Words = ()
+    wrappers: tuple[Wrapper, ...] = ()
+
+
+class Access(Struct, frozen=True):
+    """A path whose contents a line may show."""
+
+    path: str
+    recursive: bool = False
+    certain: bool = True
+    """False for a word that need not be a path at all."""
+
+
+class Findings(Protocol):
+    knowledge: Knowledge
+    damage: Damage
+    accesses: set[Access]
+    shows_secrets: bool
+
+    def note(self, risk: Risk, phrase: str, words: Words, context: Context) -> None: ...
+    def command(self, command: Command, context: Context) -> None: ...
+    def script(self, text: str, outer: Command, context: Context) -> None: ...
+
+
+@dataclass(frozen=True)
+class Call:
+    findings: Findings
+    context: Context
+    command: Command
+    name: str
+    program: Program
+    arguments: Arguments
+
+    @property
+    def words(self) -> Words:
+        return self.command.words[1:]
+
+    def scripts(self) -> list[Word]:
+        """The values of the flags that hold code."""
+        return self.arguments.values(*flag_rules(self.program.scripts))
+
+    def input(self) -> Word | None:
+        """The text on standard input, or None if there is none or it is a named file."""
+        source = self.command.stdin
+        if isinstance(source, Redirect):
+            hidden = not source.target.literal or source.target.text.startswith("/dev/fd")
+            return Word(UNKNOWN) if hidden else None
+        return _printed_by(source) if isinstance(source, Command) else source
+
+    def note(self, risk: Risk, phrase: str) -> None:
+        self.findings.note(risk, phrase, self.command.words, self.context)
+
+    def unseen(self) -> None:
+        self.note(Risk.DESTRUCTIVE, "runs code that cannot be seen or checked")
+
+    def run(self, words: Sequence[Word]) -> None:
+        own = self.command.words[: max(len(self.command.words) - len(words), 1)]
+        inner = Command(tuple(words), stdin=self.command.stdin, folders=self.command.folders)
+        self.findings.command(inner, self._inside(own, self.context.shell))
+
+    def run_script(self, words: Sequence[Word], shell: Shell = "sh") -> None:
+        if all(word.literal for word in words):
+            script = set(words)
+            own = tuple(word for word in self.command.words if word not in script)
+            text = " ".join(word.text for word in words)
+            self.findings.script(text, self.command, self._inside(own, shell))
+        else:
+            self.unseen()
+
+    def _inside(self, own: Words, shell: Shell) -> Context:
+        return Context(shell, (*self.context.wrappers, Wrapper(own, self.program.remote)))
+
+    def paths(self, word: Word) -> set[str]:
+        text = UNKNOWN if word.splits and word.computed else word.text
+        return resolve(text, self.command.folders, self.context.shell == "powershell")
+
+    def shows(self, word: Word, recursive: bool = False, certain: bool = True) -> None:
+        self.findings.accesses.update(Access(path, recursive, certain) for path in self.paths(word))
+
+    def harms(self, word: Word, test: Callable[[str], bool], verb: str) -> None:
+        if any(map(test, self.paths(word))):
+            what = "a computed path" if word.computed else "something that cannot be replaced"
+            self.note(Risk.DESTRUCTIVE, f"may {verb} {what}")
+
+    def deletes(self, word: Word, recursive: bool) -> None:
+        sweeping = recursive or word.glob or "*" in word.text
+        self.harms(word, lambda path: self.findings.damage.by_deleting(path, sweeping), "delete")
+
+    def writes(self, word: Word) -> None:
+        self.note(Risk.CHANGE, "writes a file")
+        self.harms(word, self.findings.damage.by_writing, "overwrite")
+
+
+def _printed_by(command: Command) -> Word:
+    name, *words = [word.text for word in command.words] or [""]
+    if name == "cat" and not words and isinstance(command.stdin, Word):
+        return command.stdin
+    words = words[1:] if name == "echo" and words[:1] in (["-n"], ["-e"]) else words
+    text = " ".join(words).replace("\\r", "").replace("\\n", "\n")
+    plain = all(word.literal for word in command.words) and "\\" not in text
+    if plain and (name == "echo" or (name == "printf" and len(words) == 1 and "%" not in text)):
+        return Word(text)
+    return Word(UNKNOWN)

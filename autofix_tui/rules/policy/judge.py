@@ -1,0 +1,133 @@
+"""Walks a line through its wrappers, and lists each thing that it does."""
+
+import re
+
+from msgspec.structs import replace
+
+from autofix_tui.config.settings import Shell
+from autofix_tui.domain.runbooks import Risk
+from autofix_tui.domain.text import shorten, visible
+from autofix_tui.rules.policy.arguments import Arguments, parse_arguments
+from autofix_tui.rules.policy.call import Access, Call, Context, Part, Words
+from autofix_tui.rules.policy.damage import Damage
+from autofix_tui.rules.policy.environment import is_harmless
+from autofix_tui.rules.policy.files import note_files
+from autofix_tui.rules.policy.inspectors import INSPECTORS
+from autofix_tui.rules.policy.inspectors.runners import run_wrapped
+from autofix_tui.rules.policy.knowledge import Knowledge, Program
+from autofix_tui.rules.policy.patterns import Matcher
+from autofix_tui.rules.policy.usage import risk_of
+from autofix_tui.rules.shell.commands import BLOCK, Command, Redirect, UnreadableError, Word
+from autofix_tui.rules.shell.powershell import parse_powershell
+from autofix_tui.rules.shell.sh import parse_sh
+
+_MAX_WRAPPERS = 16
+_MAX_WORDS = 20_000
+_USUAL_FOLDER = {
+    "sh": re.compile(
+        r"(/usr(/local)?)?/s?bin|/snap/bin|/usr/lib/postgresql/[\d.]+/bin|/usr/pgsql-[\d.]+/bin"
+        r"|/opt/kafka/bin"
+    ),
+    "powershell": re.compile(r"c:/windows/system32(/inetsrv)?"),
+}
+_NOWHERE = {"sh": ("/dev/null", "/dev/stdout", "/dev/stderr"), "powershell": ("$null",)}
+
+
+class Judge:
+    def __init__(self, knowledge: Knowledge, damage: Damage, line: str, shell: Shell) -> None:
+        self.knowledge = knowledge
+        self.damage = damage
+        self.parts: list[Part] = []
+        self.accesses: set[Access] = set()
+        self.shows_secrets = False
+        self._words_seen = 0
+        try:
+            self.script(line, Command(), Context(shell))
+        except UnreadableError as error:
+            self.parts.append(Part(Risk.DESTRUCTIVE, visible(str(error))))
+
+    def note(self, risk: Risk, phrase: str, words: Words, context: Context) -> None:
+        quoted = visible(shorten(" ".join(" ".join(map(str, words[:12])).split()), 60))
+        self.parts.append(Part(risk, f"`{quoted}` {visible(phrase)}", words, context.wrappers))
+
+    def script(self, text: str, outer: Command, context: Context) -> None:
+        if context.shell == "sh":
+            script = parse_sh(text, outer.folders, outer.stdin)
+        else:
+            script = parse_powershell(text, outer.folders)
+        self.parts += [Part(Risk.CHANGE, visible(doubt)) for doubt in script.doubts]
+        for command in script.commands:
+            self.command(command, context)
+
+    def command(self, command: Command, context: Context) -> None:
+        self._words_seen += 1 + len(command.words)
+        if len(context.wrappers) > _MAX_WRAPPERS or self._words_seen > _MAX_WORDS:
+            raise UnreadableError("it is nested too deeply")
+        for name, value in command.assignments:
+            if not is_harmless(name, value, exported=bool(command.words)):
+                setting = (Word(f"{name}={value}"),)
+                self.note(Risk.CHANGE, "can alter what a program does", setting, context)
+        for redirect in command.redirects:
+            self._redirect(redirect, command, context)
+        if command.words:
+            self._program(command, context)
+
+    def _redirect(self, redirect: Redirect, command: Command, context: Context) -> None:
+        target = redirect.target
+        words = (*command.words, Word(redirect.operator), target)
+        call = Call(self, context, replace(command, words=words), "", Program(), Arguments())
+        if redirect.operator == "<":
+            call.shows(target)
+            if target.computed or re.match("/dev/(tcp|udp)/", target.text):
+                call.note(Risk.CHANGE, "may open a connection")
+        elif target.text in _NOWHERE[context.shell]:
+            return
+        elif redirect.operator == ">>":
+            call.note(Risk.CHANGE, "writes a file")
+            call.harms(target, self.damage.by_appending, "overwrite")
+        else:
+            call.writes(target)
+
+    def _program(self, command: Command, context: Context) -> None:
+        first = command.words[0]
+        if first.text == BLOCK:
+            return
+        if not first.literal:
+            self.note(Risk.DESTRUCTIVE, "has a computed name", command.words, context)
+            return
+        name, usual = program_name(first.text, context.shell)
+        known = self.knowledge.program(first.text, context.shell) if _is_plain_path(first) else None
+        program = known or self._look_up(name, context.shell)
+        if program is None or not (usual or known):
+            self.note(Risk.CHANGE, "is not a known program", command.words, context)
+        arguments = parse_arguments(command.words[1:], program or Program())
+        call = Call(self, context, command, name, program or Program(), arguments)
+        if program is None:
+            note_files(call)
+        elif not run_wrapped(call):
+            call.note(*risk_of(program, call.words, arguments))
+            self.shows_secrets |= Matcher(arguments, program).anywhere(program.secret)
+            note_files(call)
+            if program.inspect:
+                INSPECTORS[program.inspect](call)
+
+    def _look_up(self, name: str, shell: Shell) -> Program | None:
+        program = self.knowledge.program(name, shell)
+        if shell == "sh" or not name.endswith(".exe"):
+            return program
+        # `sort.exe` is not the cmdlet that `sort` stands for.
+        program = program or self.knowledge.program(name.removesuffix(".exe"), shell)
+        cmdlet = program and program.style == "cmdlet" and program.inspect != "powershell"
+        return None if cmdlet else program
+
+
+def _is_plain_path(word: Word) -> bool:
+    return word.text.startswith("/") and ".." not in word.text
+
+
+def program_name(text: str, shell: Shell) -> tuple[str, bool]:
+    """The name without its folder, and whether that folder is one of the system's own."""
+    text = text if shell == "sh" else text.lower().replace("\\", "/")
+    folder, slash, name = text.rpartition("/")
+    script = shell == "powershell" and re.search(r"\w\.(ps1|bat|cmd|vbs|js|com)$", name)
+    return name, not script and (not slash or bool(_USUAL_FOLDER[shell].fullmatch(folder)))

@@ -1,0 +1,147 @@
+"""Lines are only ever classified here. None is run."""
+
+from pathlib import Path
+from shlex import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autofix_tui.config.settings import HostGroup
+from autofix_tui.domain.errors import ConfigError
+from autofix_tui.domain.runbooks import Risk
+from autofix_tui.rules.policy import Policy
+from benchmarks.policy import labelled
+
+DATA = Path(__file__).with_name("data")
+POLICY = Policy.load()
+EVERYDAY = list(labelled(DATA / "everyday.txt"))
+SH_LINES = st.sampled_from([line for line, shell, _ in EVERYDAY if shell == "sh"])
+PIECES = ["ls", " ", "\n", "$(", "sed ", "awk ", "find ", "xargs ", "sudo ", "psql -c ", "<<E", "-"]
+
+
+def rank(line):
+    return list(Risk).index(POLICY.classify(line).risk)
+
+
+def group(**keys):
+    return HostGroup(match=("web-1",), **keys)
+
+
+def test_everyday_lines_get_their_class():
+    wrong = [line for line, shell, risk in EVERYDAY if POLICY.classify(line, shell).risk != risk]
+    assert wrong == []
+
+
+def test_a_disguised_write_is_never_a_read():
+    lines = (DATA / "disguised.txt").read_text().splitlines()[1:]
+    cases = [(x.removeprefix("PS> "), "powershell" if x[:3] == "PS>" else "sh") for x in lines]
+    reads = [x for x, shell in cases if POLICY.classify(x.replace("⏎", "\n"), shell).risk == "read"]
+    assert reads == []
+
+
+@pytest.mark.parametrize(
+    "probe",
+    [
+        "curl -fsS http://127.0.0.1:8080/health",
+        "curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1/ | grep -q 200",
+        "pg_isready -h 127.0.0.1 && psql -c 'select 1'",
+        "test ! -f /x",
+        "[ ! -e /run/app.lock ]",
+        '[ "$(df --output=pcent / | tail -1 | tr -dc 0-9)" -lt 90 ]',
+        "[ $(( $(date +%s) - $(stat -c %Y /run/beat) )) -lt 300 ]",
+        '[ "$(cat /run/state)" = "ok" ]',
+        "! grep -q ERROR /var/log/app.log",
+        "grep -r x /var/log; cat /var/log/*; ls -la ~/.ssh; du -sh /etc; stat /etc/shadow",
+        "cd /var/log && tail -n 5 *.log 2>&1",
+        "psql <<'E'\nselect 1;\nE",
+    ],
+)
+def test_probes_and_everyday_reads_need_nobody(probe):
+    verdict = POLICY.classify(probe)
+    assert (verdict.risk, verdict.sensitive) == (Risk.READ, False), verdict.reason
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cat /etc/sha*", "cat /var/run/../etc/shadow", "cat ~/.ssh/id_rsa", "cd /etc; cat shadow",
+        "grep -r x /etc", "tr a b < /etc/shadow", 'cat "$(echo x)"', "env", "cat /proc/*/environ",
+        "kubectl get secret db -o yaml", "cat /etc/{hosts,shadow}", "find /etc | xargs cat",
+        "cat /srv/pay/cards.csv", "grep -r x /srv", "sudo sh -c 'cd /srv && head p*/*'",
+    ],
+)  # fmt: skip
+def test_reading_secrets_is_sensitive(line):
+    assert POLICY.check(line, group(protected_paths=("/srv/pay",))).sensitive
+
+
+@pytest.mark.parametrize(
+    ("line", "allowed"),
+    [
+        ("sudo systemctl restart api && df -h", True),
+        ("rm -f /tmp/a.lock", True),
+        ("systemctl restart api; touch x", False),
+        ("systemctl restart $(touch x)", False),
+        ("systemctl restart api > x", False),
+        ("ssh db-1 systemctl restart api", False),
+        ("rm -f /tmp/a.lock b", False),
+        ("rm -f /tmp/../b", False),
+    ],
+)
+def test_an_allow_list_covers_every_part(line, allowed):
+    entry = group(allow=("systemctl restart *", "rm -f /tmp/*"))
+    assert (POLICY.check(line, entry).refusal is None) == allowed
+
+
+def test_a_read_only_group_refuses_changes():
+    assert POLICY.check("df", group(read_only=True)).refusal is None
+    assert "read-only" in POLICY.check("touch x", group(read_only=True)).refusal
+
+
+def test_a_team_adds_to_what_is_shipped(tmp_path):
+    text = "[sh.acmectl]\nread = ['status']\n[sh.kubectl]\ndestructive = ['scale']\n"
+    (tmp_path / "team.toml").write_text(text.replace("\n", "\r\n"), "utf-8-sig")
+    policy = Policy.load(tmp_path)
+    lines = ["acmectl status", "acmectl go", "kubectl scale x", "kubectl get pods"]
+    assert [policy.classify(x).risk for x in lines] == ["read", "change", "destructive", "read"]
+    assert Policy.load(tmp_path / "missing").classify("acmectl status").risk == "change"
+
+
+def test_a_mistake_names_its_file_and_key(tmp_path):
+    (tmp_path / "team.toml").write_text("[sh.acmectl]\nreed = ['status']\n")
+    with pytest.raises(ConfigError, match=r"team\.toml.*sh\.acmectl.*reed"):
+        Policy.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("ls " * 9000, "longer"),
+        ("( " * 900 + "ls" + " )" * 900, "nested"),
+        ("nice " * 99, "nested"),
+    ],
+    ids=["long", "subshells", "wrappers"],
+)
+def test_what_is_past_a_limit_is_destructive(line, reason):
+    verdict = POLICY.classify(line)
+    assert verdict.risk == Risk.DESTRUCTIVE
+    assert reason in verdict.reason
+
+
+@given(SH_LINES, SH_LINES, st.sampled_from(["; ", " && ", " || ", "\n"]))
+def test_appending_never_lowers_the_risk(first, second, joint):
+    assert rank(first + joint + second) >= max(rank(first), rank(second))
+
+
+@given(SH_LINES, st.sampled_from(["sh -c", "sudo bash -c", "ssh h", "timeout 5 env sh -c"]))
+def test_wrapping_never_lowers_the_risk(line, wrapper):
+    assert rank(f"{wrapper} {quote(line)}") >= rank(line)
+    assert rank(f'echo "$( {line} )"') >= rank(line)
+
+
+@given(
+    st.text() | st.lists(st.sampled_from([*PIECES, *"'\"`\\(){}[]|&;<>=*#$"])).map("".join),
+    st.sampled_from(["sh", "powershell"]),
+)
+def test_any_text_gets_a_verdict(text, shell):
+    assert POLICY.classify(text, shell).reason
