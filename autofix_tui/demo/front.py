@@ -8,6 +8,7 @@ import site
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -45,6 +46,9 @@ class Demo:
 
     def __exit__(self, *_: object) -> None:
         self.stage.communicate()
+        if self.stage.returncode < 0:  # Killed, it could not end the engine and the services.
+            with suppress(ProcessLookupError):
+                os.killpg(self.stage.pid, signal.SIGKILL)
 
     def connect(self) -> Client:
         """Waits until the first ticket is there."""

@@ -25,6 +25,8 @@ def hint(tickets: Sequence[Ticket], selected: Ticket | None, listed: Sequence[Ti
         return f"autofix is working on {ticket.id}, on {ticket.host}."
     way = _way_to(ticket, selected, listed)
     if not ticket.status.open:
+        if ticket.status in (Status.DISMISSED, Status.RESOLVED_ELSEWHERE):
+            return "Closing a ticket fixes nothing. The monitor is about to report the fault again."
         return _after_pool(ticket, way) if act is POOL else _after_payments(ticket)
     if way:
         trouble = "has run out of connections" if act is POOL else "answers with 504s"
@@ -48,10 +50,7 @@ def _for_pool(ticket: Ticket) -> str:
     if ticket.run:
         return f"{_setback(ticket)} {_retype(POOL.fix, POOL)}"
     if ticket.diagnosis.confidence >= VERIFIED_ONCE:
-        return (
-            f"autofix recalls the fix, but confidence {ticket.diagnosis.confidence:.2f} is too "
-            f"low to act alone. Confirm it: press {APPROVE}."
-        )
+        return f"autofix recalls the fix, but asks. {ticket.summary} Confirm it: press {APPROVE}."
     if ticket.proposal:
         return f"No probe has verified the recalled fix. {_retype(POOL.fix, POOL)}"
     return f"A cold start: autofix knows no fix for this. Teach it. {_type(POOL.fix, POOL)}"
@@ -72,19 +71,19 @@ def _for_payments(ticket: Ticket) -> str:
 
 def _after_pool(ticket: Ticket, way: str) -> str:
     if healed_itself(ticket):
-        why = f"{way}, and see why" if way else "The Workspace shows why the gate opened"
+        why = (
+            f"{way}, and see why"
+            if way
+            else "The Workspace (2) shows why, and Memory (3) its record"
+        )
         return f"{ticket.id} on {ticket.host} healed itself, with nobody asked. {why}."
-    if ticket.status is not Status.RESOLVED_AND_LEARNED:
-        return "Closing a ticket fixes nothing. The monitor is about to report it again."
     if ticket.run and ticket.run.verified:
         return "Verified and remembered: the probe failed before, and passes now. Keep watching…"
     return "No probe proved that fix, so it earned no trust. Another chance is on its way…"
 
 
 def _after_payments(ticket: Ticket) -> str:
-    if ticket.status is not Status.RESOLVED_AND_LEARNED or not ticket.run:
-        return "Closing a ticket fixes nothing. The monitor is about to report it again."
-    if any("rollback" in command for command in ticket.run.plan.commands):
+    if ticket.run and any("rollback" in command for command in ticket.run.plan.commands):
         return (
             "The rollback ended the leak, and that is the whole loop. Look around (? lists the "
             "keys) or press q. For your own hosts, start with: autofix hosts add NAME"

@@ -10,8 +10,6 @@ from types import ModuleType
 
 from autofix_tui.demo.services import payments, pool
 
-TOOLS = Path(__file__).with_name("services") / "bin"
-
 
 class Host(ABC):
     service: ModuleType
@@ -20,21 +18,23 @@ class Host(ABC):
         self.name = name
         self.home = folder / name
         self.home.mkdir()
+        self._program = Path(str(self.service.__file__))
+        tools = self._program.parent / "bin" / self._program.stem
         self.environment = {
             "HOME": str(self.home),
             "TMPDIR": str(self.home),
-            "PATH": f"{TOOLS}:/usr/bin:/bin",
+            "PATH": f"{tools}:/usr/bin:/bin",
             "LANG": "C.UTF-8",
             "DEMO_PYTHON": sys.executable,
             "LD_LIBRARY_PATH": os.environ.get("LD_LIBRARY_PATH", ""),
         }
 
-    def boot(self) -> None:
+    def boot(self) -> subprocess.Popen[bytes]:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(self.home / self.service.SOCKET))
             listener.listen()
-            self._process = subprocess.Popen(
-                [sys.executable, "-I", "-S", str(self.service.__file__), "serve"],
+            return subprocess.Popen(
+                [sys.executable, "-I", "-S", self._program, "serve"],
                 stdin=listener.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

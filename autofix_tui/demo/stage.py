@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from string import Template
@@ -24,15 +24,21 @@ from autofix_tui.config.paths import Paths
 from autofix_tui.demo.acts import PAYMENTS, POOL
 from autofix_tui.demo.hosts import DatabaseHost, Host, PaymentsHost
 from autofix_tui.demo.story import Story
-from autofix_tui.domain.errors import AutofixError, UnavailableError
+from autofix_tui.domain.errors import UnavailableError
 
 HERE = Path(__file__).parent
 PR_SET_CHILD_SUBREAPER = 36
+LONGEST_PARENT = 60
+"""The path of a Unix socket is limited to about 100 bytes."""
 
 
 def main() -> None:
     os.umask(0o077)
-    with tempfile.TemporaryDirectory(prefix="autofix-demo-") as folder, _leaving_no_process():
+    parent = None if len(os.fsencode(tempfile.gettempdir())) <= LONGEST_PARENT else "/tmp"
+    with (
+        tempfile.TemporaryDirectory(prefix="autofix-demo-", dir=parent) as folder,
+        _leaving_no_process(),
+    ):
         loop = asyncio.new_event_loop()
         for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
             loop.add_signal_handler(number, loop.stop)
@@ -66,7 +72,7 @@ async def _open(folder: Path) -> None:
     os.environ["AUTOFIX_HOME"] = str(folder)
     story = Story(Client(paths, autostart=False), hosts)
     story.begin()
-    threading.Thread(target=_until_the_end, args=(story.go_on,), daemon=True).start()
+    threading.Thread(target=story.go_on, daemon=True).start()
     print(folder, flush=True)
 
 
@@ -92,12 +98,6 @@ def _start_engine(paths: Paths) -> subprocess.Popen[bytes]:
             stderr=log,
             env=os.environ | {"AUTOFIX_HOME": home, "HOME": home, "TMPDIR": home},
         )
-
-
-def _until_the_end(work: Callable[[], None]) -> None:
-    """The end of the demo takes the engine and the services away in mid-call."""
-    with suppress(AutofixError, OSError):
-        work()
 
 
 @contextmanager

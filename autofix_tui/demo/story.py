@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 
 from autofix_tui.client import Client
 from autofix_tui.demo.acts import PAYMENTS, POOL, Act, healed_itself
 from autofix_tui.demo.hosts import Host
 from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.tickets import Status, Ticket
 
 LOOK_EVERY_SECONDS = 0.3
@@ -27,16 +29,21 @@ class Story:
     def go_on(self) -> None:
         while True:
             time.sleep(LOOK_EVERY_SECONDS)
-            tickets = self._client.tickets().tickets
-            pool, payments = POOL.among(tickets), PAYMENTS.among(tickets)
-            for ticket in pool + payments:
-                self._keep_broken(ticket)
-            if payments:
-                self._watch_payments(payments)
-            elif not (healed := list(filter(healed_itself, pool))):
-                self._spread_pool_fault(pool)
-            elif healed[0].run and now() > healed[0].run.started_at + INTERVAL:
-                self._strike(PAYMENTS, PAYMENTS.hosts[0])
+            # The end of the demo takes the engine and the services away in mid-call.
+            with suppress(AutofixError, OSError):
+                self._advance(self._client.tickets().tickets)
+
+    def _advance(self, tickets: list[Ticket]) -> None:
+        pool, payments = POOL.among(tickets), PAYMENTS.among(tickets)
+        for ticket in pool + payments:
+            self._keep_broken(ticket)
+        healed = next((ticket.run for ticket in pool if healed_itself(ticket)), None)
+        if payments:
+            self._watch_payments(payments)
+        elif healed is None:
+            self._spread_pool_fault(pool)
+        elif now() > healed.started_at + INTERVAL:
+            self._strike(PAYMENTS, PAYMENTS.hosts[0])
 
     def _keep_broken(self, ticket: Ticket) -> None:
         """After a slip that cured the host but taught nothing, the next try can be verified."""

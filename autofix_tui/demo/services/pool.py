@@ -56,7 +56,7 @@ class Pooler:
                 self._free.put(connection)
 
     def _exhausted(self, waited: float) -> str:
-        return f"FATAL: connection pool exhausted, all {SIZE} in use (waited {waited:.3f} s)"
+        return f"FATAL: connection pool exhausted, waited {1000 * waited:.0f} ms"
 
     def _status(self) -> str:
         in_use, idle = SIZE - self._free.qsize(), len(self._in_transaction)
