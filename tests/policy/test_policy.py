@@ -47,6 +47,7 @@ def test_a_disguised_write_is_never_a_read():
         "curl -s -o /dev/null -w '%{http_code}' http://127.0.0.1/ | grep -q 200",
         "pg_isready -h 127.0.0.1 && psql -c 'select 1'",
         "test ! -f /x",
+        'kill -0 "$(cat /run/app.pid)"',
         "[ ! -e /run/app.lock ]",
         '[ "$(df --output=pcent / | tail -1 | tr -dc 0-9)" -lt 90 ]',
         "[ $(( $(date +%s) - $(stat -c %Y /run/beat) )) -lt 300 ]",

@@ -196,7 +196,7 @@ class _Walk:
 
     def _assignment(self, node: Node) -> tuple[str, Word]:
         name, value = node.children[0], node.child_by_field_name("value")
-        plain = re.match(r"[A-Za-z_]\w*=(\S|$)", text_of(node), re.A)
+        plain = re.match(r"[A-Za-z_]\w*=(?!\\\s)(\S|$)", text_of(node), re.A)
         if not plain or self.reader.source[node.end_byte] not in b" \t\n;&|)`":
             raise misread(node)
         return text_of(name), self.reader.word(value) if value else Word("")

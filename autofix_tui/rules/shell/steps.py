@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from autofix_tui.config.settings import Shell
 from autofix_tui.rules.shell.commands import UnreadableError
-from autofix_tui.rules.shell.trees import text_of, tree_of
+from autofix_tui.rules.shell.trees import misread, text_of, tree_of
 
 _STOP_ON_FAILURE = {"sh": "set -e", "powershell": "$ErrorActionPreference = 'Stop'"}
 _ALREADY_STOPS = {
@@ -51,8 +51,10 @@ def _lines(root: Node, source: bytes) -> list[tuple[str, list[Node]]]:
     groups: list[list[Node]] = []
     for child in root.children:
         for node in child.children if child.type == "statement_list" else [child]:
-            gap = source[_end(groups[-1][-1]) : node.start_byte] if groups else b"\n"
-            if b"\n" in gap.replace(b"\\\n", b""):
+            gap = source[_end(groups[-1][-1]) if groups else 0 : node.start_byte]
+            if (gap := gap.replace(b"\\\n", b"")).strip():
+                raise misread(node)
+            if b"\n" in gap or not groups:
                 groups.append([])
             groups[-1].append(node)
     return [

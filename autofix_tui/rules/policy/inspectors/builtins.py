@@ -50,8 +50,10 @@ def variables(call: Call) -> None:
 def kill(call: Call) -> None:
     texts = [word.text for word in call.words]
     if texts[:1] in (["-0"], ["-l"]) and not any(text.startswith("-") for text in texts[1:]):
-        if any(word.may_be_flag for word in call.words):
-            call.note(Risk.CHANGE, "has a computed argument, which could be a signal")
+        # One quoted word cannot be both another signal and a process.
+        last = call.words[-1]
+        if any(w.may_be_flag for w in call.words[:-1]) or (last.splits and last.may_be_flag):
+            call.note(Risk.CHANGE, "has a computed argument, which could be a signal; quote it")
     elif "-1" in texts[1:] or ("1" in texts and texts[0].upper() in ("-9", "-KILL", "-SIGKILL")):
         call.note(Risk.DESTRUCTIVE, "kills every process")
     else:

@@ -24,6 +24,7 @@ _FIND_TESTS_WITH_VALUE = re.compile(
     r"-(i?(l?name|path|wholename|regex)|regextype|x?type|[acm](time|min|newer)|newer\w*|size|perm"
     r"|user|group|[ug]id|links|inum|samefile|fstype|(max|min)depth|printf|used)"
 )
+_MAX_ITEMS = 16
 _STREAM = re.compile(r"-|/dev/.*|/proc/.*")
 
 
@@ -136,6 +137,8 @@ def xargs(call: Call) -> None:
 
 
 def _filled(words: Sequence[Word], marker: str, items: list[Word]) -> list[Word]:
+    if len(items) > _MAX_ITEMS:
+        items = [Word(UNKNOWN)]
     return [
         replace(item, text=word.text.replace(marker, item.text), source=str(word))
         if marker in word.text
