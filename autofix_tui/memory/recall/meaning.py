@@ -2,15 +2,18 @@
 
 from collections import deque
 from collections.abc import Collection
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
+from rapidfuzz.distance import Indel
 
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.memory.recall.embedder import Embedder
 from autofix_tui.memory.recall.overlap import WordIndex
 from autofix_tui.memory.recall.vectors import Rows, Vector, Vectors
 from autofix_tui.memory.recall.wording import Style, keywords, message_of, spelt_out, style_of
+from autofix_tui.rules.signatures.parts import terms_of
 
 _OVERLAP_WEIGHT = 0.2
 _CANDIDATES = 8
@@ -20,7 +23,8 @@ _MOST_CONTEXT = 1200
 # The least that counts as a match.
 _SCORE_FOR_PROSE = 0.37
 _SCORE_ACROSS_STYLES = 0.55
-_OVERLAP_FOR_LOGS = 0.56
+_ALIKE_FOR_LOGS = 0.65
+_OVERLAP_FOR_LOGS = 0.7
 """One program's log lines are all much alike to the model, so their words decide."""
 _OVERLAP_ALONE = 0.3
 
@@ -98,7 +102,8 @@ class MeaningIndex:
         self, vector: Vector, rows: Rows, barred: list[int]
     ) -> tuple[Rows, NDArray[np.float32]]:
         # A lesson counts at once, however long the backlog in front of it.
-        for row in rows[:_EMBEDDED_ON_DEMAND]:
+        newest = islice(reversed(self.backlog), _EMBEDDED_ON_DEMAND)
+        for row in (*rows[:_EMBEDDED_ON_DEMAND], *newest):
             self._embed(int(row))
         self._vectors.reserve(len(self._signatures))
         rows = np.concatenate([rows, self._vectors.near(vector)])
@@ -115,7 +120,13 @@ class MeaningIndex:
                 return True
             if score < _SCORE_ACROSS_STYLES:
                 return False
-        ours, theirs = (keywords(spelt_out(message_of(each))) for each in (known, new))
+        return self._read_alike(message_of(known), message_of(new))
+
+    def _read_alike(self, known: str, new: str) -> bool:
+        """Nearly word for word, or with most of their rarer words in common."""
+        if Indel.normalized_similarity(terms_of(known), terms_of(new)) >= _ALIKE_FOR_LOGS:
+            return True
+        ours, theirs = keywords(spelt_out(known)), keywords(spelt_out(new))
         weight = self._words.weight
         return 2 * weight(ours & theirs) > _OVERLAP_FOR_LOGS * (weight(ours) + weight(theirs))
 

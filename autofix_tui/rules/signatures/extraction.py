@@ -3,6 +3,8 @@
 import re
 from hashlib import blake2b
 
+from msgspec.structs import replace
+
 from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.rules.signatures.choice import choose
 from autofix_tui.rules.signatures.lines import lines_of
@@ -18,6 +20,7 @@ _MOST_ASIDES = 4
 _LONGEST_EXCERPT = 2000
 _MOST_VALUES = 500
 
+_MARK = SEPARATOR.rstrip()
 _MASK = re.compile(r"<(?:n|id|ip|host|pod|user|time|port|pid|path)>")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d")
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
@@ -28,7 +31,15 @@ def signature_of(text: str, host: str | None = None) -> Signature:
     text = text.strip()
     if _is_signature(text):
         return Signature(text, excerpt=text)
-    host = host.lower() if host else None
+    signature = _read(text, host.lower() if host else None)
+    shown = signature.text
+    if (shown == text and not host) or _is_signature(shown) or _read(shown, None).text == shown:
+        return signature
+    # Read again, this one would change. The mark says that it is a signature already.
+    return replace(signature, text=shown + _MARK)
+
+
+def _read(text: str, host: str | None) -> Signature:
     lines, unread = lines_of(text)
     reading = Reading(host)
     for line in lines:
@@ -47,9 +58,9 @@ def signature_of(text: str, host: str | None = None) -> Signature:
 
 
 def _is_signature(text: str) -> bool:
-    if len(text) > LONGEST_SIGNATURE or not text.isprintable():
+    if len(text) > LONGEST_SIGNATURE or "\n" in text:
         return False
-    return SEPARATOR in text or bool(_MASK.search(text) and not _CLOCK.search(text))
+    return _MARK in text or bool(_MASK.search(text) and not _CLOCK.search(text))
 
 
 def _claimed(claims: list[Statement], unread: list[str]) -> list[str]:

@@ -26,6 +26,8 @@ _FIXED = {
     "klog": r"(?P<level>[IWEF])\d{4} [\d:.]+ +(?P<pid>\d+) [\w.-]+:\d+\]",
     "Kubernetes event": r"(?P<level>Warning|Normal)\s+\w+\s+\d\w*(?: \(x\d+ over \w+\))?"
     r"\s+(?P<source>[a-z][\w/-]+)(?=\s)",
+    "Ruby": r"[DIWEF], \[\S+ #(?P<pid>\d+)\] +(?P<level>[A-Z]+) -- :",
+    "MongoDB": r"(?P<level>[IWEF]) +[A-Z]{4,9} +\[\w+\]",
     "Spring": r"(?P<pid>\d+) ---",
     "HAProxy": r"(?:\d{3}/\d{6} )?\((?P<pid>\d+)\) :",
     "nginx": r"(?P<pid>\d+)#\d+:(?: \*\d+)?",
@@ -49,7 +51,8 @@ NAME = re.compile(r"[^\W\d][\w./@$-]*")
 SYSLOG_TAG = re.compile(r" +(?:[\w./@()-]+(?: [\w.]+)?\[\d+\]|(?P<name>[\w./()-]+):(?!\S))")
 LEVELS = QUIET_LEVELS | LOUD_LEVELS
 
-_LOGGER = re.compile(r"\s*[a-z]\w*(?:\.[\w$]+)+")
+_LOGGER = re.compile(r"[a-z]\w*(?:\.[\w$]+)+")
+_BEFORE_LOGGER = re.compile(rf"\s*{_LOGGER.pattern}(?<!Error)(?<!Exception) *(?::| -)")
 _SERVICE = re.compile(r"[a-z-]+")
 _PRIORITY = re.compile(r"(?:p|sev|sev-)\d|firing(?::\d+)?|urgent|high|low|alarm|problem|triggered")
 _EVENT_REASON = re.compile(r" +(?:[A-Z][a-z]*){2,}\b")
@@ -92,9 +95,11 @@ def is_logger(word: str, rest: str) -> bool:
 
 def is_thread(content: str, words: set[str], rest: str) -> bool:
     """Of what stands in brackets."""
-    if content == "main" or "thread" in words:
+    if STAND_DOWN.search(content):
+        return False
+    if content == "main" or "thread" in words or ("@" in content and rest.startswith(" - ")):
         return True
-    is_named = words <= _THREAD_WORDS or bool(_LOGGER.match(rest))
+    is_named = words <= _THREAD_WORDS or bool(_BEFORE_LOGGER.match(rest))
     return is_named and not _SERVICE.fullmatch(content)
 
 

@@ -52,16 +52,17 @@ _RANDOM = re.compile(
     re.IGNORECASE,
 )
 _USER = re.compile(
-    r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64}@[a-z][\w-]*(?:\.[\w-]+)*
+    r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64})(?=@[a-z][\w-]*(?:\.[\w-]+)*
         \.(?!service|socket)[a-z]{2,}\b)
     |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ +
         |\b(?:password|publickey|authentication\ failures)\ for[ ]
             (?!user|invalid|illegal)
-        |\b(?:r?user(?:[\ _]?(?:name|id))?|logname|account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
+        |\b(?:r?user(?:[\ _]?(?:name|id))?|logname
+            |account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
         |\b(?:user(?:name)?|account)\ ["'])
       |\b(?:user|account(?:\ for)?|lock(?:ed|out)(?:\ out)?\ for)\ (?!user|account))
     (?:\w+\\)?
-    (?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=])""",
+    (?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=]|[.-]\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _MENTIONS_USER = re.compile(r"@|user|account|password|publickey|logname|lock|failures")

@@ -30,7 +30,7 @@ _AFTER_NAME = re.compile(r"(?<![\w.])[a-z][a-z.-]*:$")
 _AFTER_SOURCE_FILE = re.compile(r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|scala|kt)[:(]$")
 _FROM_CLIENT = re.compile(rf"\b(?:{'|'.join(CLIENT_KEYS)})\W+[\w.:-]+(?::| port )$|@[\d.]+:$")
 _AFTER_PROTOCOL = re.compile(r'HTTP/[\d.]+"? $|\b(?:GET|POST|PUT|DELETE|PATCH|HEAD) \S+ $')
-_AFTER_STATUS = re.compile(r"\b[45]\d\d[ -]$")
+_AFTER_STATUS = re.compile(r"\b[45]\d\d(?:[ -]|, b?')$")
 _DURATION_KEYS = vocabulary.listed("after in took for is was than over every last timeout lag by")
 _FLAG_KEYS = vocabulary.listed("up healthy ready enabled success alive available ok")
 _NUMBERED_VOLUME = re.compile(r"/(?:data|mnt|disk|srv|vol|grid)s?/$")
@@ -123,6 +123,7 @@ def _is_code(number: str, place: Place) -> bool:
         assigned = before.rstrip().endswith(
             ("=", ":", "[", "#", "/", ",", "|")
         ) or _AFTER_SOURCE_FILE.search(before)
+        named |= key in ("has", "have", "only", "than") and not _ABOUT_STATUS.match(after)
         if not named and (not assigned or _ABOUT_STATUS.match(after) or key in FAILURES):
             return True
     if before[-2:] in ("(", " (") and after.startswith((":", ")", ", '", ', "')):

@@ -33,7 +33,7 @@ _KEYS = CODE_KEYS | listed("port pid user username account id job queue pod")
 """These explain the value that follows them."""
 _TERM = re.compile(
     r"(?:\b(?:on|at|since|from) [\"']?)?<(?:host|ip|time)>|<[a-z]+>"
-    r"|(/?\w+|(?<!\S)/(?!\S)|[<>!]=|(?<= )[<>](?= )|\+|[^\x00-\x7f\s])"
+    r"|(/?\w+|(?<!\S)/(?!\S)|[<>!]=|(?<= )[<>](?= )|\+|[^\x00-\x7f\s¦])"
 )
 
 

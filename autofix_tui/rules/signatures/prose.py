@@ -47,6 +47,9 @@ _STARTS_ERROR = re.compile(
     r'"\S+ \S+ \S|(?:ERROR|FATAL|Error|WARN\w*)\b|(?:E|error|fatal|panic): '
     r"|[\w.]+(?:Error|Exception):"
 )
+_RUN_ON = re.compile(
+    r"(?:[@\w',-]+ ){2,24}?(?=[\w.:]+(?:Error|Exception)\b|[\w-]+\[\d+\]: |[A-Z][A-Z\d_-]{4,}\b)"
+)
 _NAME = re.compile(
     r"(?<![\w<>.-])(?:[a-z]+(?:[-_.][a-z]+)*[-_.](?!(?:up|in|out|end|off|call)\b)[a-z]{2,}(?![\w<-])"
     r"|[a-z-]+(?=-<pod>)|/[\w/.-]+|\w+(?= (?:service|app|api|cluster|database|db|namespace)\b))"
@@ -64,25 +67,34 @@ def split_lead(sentence: str) -> tuple[str, str] | None:
     for boundary in _LEAD_END.finditer(sentence, 0, _LONGEST_LEAD):
         lead, rest = sentence[: boundary.end()], sentence[boundary.end() :]
         if not rest or _PRINTED.search(lead):
-            return None
+            break
         printed = _STARTS_PRINTED.match(rest)
         if boundary[0][0].isalpha():
             introduces = bool(printed and lead.count(" ") > 1) or _is_all_personal(lead)
         else:
             announced = boundary[0][0] == ":" and lead.count(" ") > 1 and _STARTS_ERROR.match(rest)
             pointed_at = printed and _INTRODUCES.search(lead)
-            introduces = is_personal(lead) or bool(announced or pointed_at)
+            idle = boundary[0][0] == ":" and lead.count(" ") > 2 and is_chatter(lead)
+            introduces = is_personal(lead) or idle or bool(announced or pointed_at)
         if introduces:
             return lead, rest
+    run_on = _RUN_ON.match(sentence)
+    if run_on and (is_personal(run_on[0]) or is_chatter(run_on[0])):
+        return run_on[0], sentence[run_on.end() :]
+    return None
+
+
+def split_quotation(text: str) -> tuple[str, str] | None:
+    """Parts a text that opens with a quotation into that and what follows it."""
+    end = text.rfind(text[0]) if text[0] in "\"'`" else 0
+    inside, rest = text[1:end], text[end + 1 :]
+    if end > len(text) // 3 and inside.count(" ") > 1 and rest[:1] in " .,":
+        return None if _PRINTED.search(rest) else (inside, rest)
     return None
 
 
 def split_tail(text: str) -> tuple[str, str] | None:
-    """Parts a quoted or printed error from a remark that follows it."""
-    if text[:1] in ('"', "`", "'") and (end := text.rfind(text[0])) > len(text) // 3:
-        inside, rest = text[1:end], text[end + 1 :]
-        if inside.count(" ") > 1 and not _PRINTED.search(rest) and rest[:1] in " .,":
-            return inside, rest
+    """Parts an error from a remark that follows it in the same sentence."""
     for boundary in re.finditer(r", | -+ | \(", text):
         rest = text[boundary.end() :]
         opening = re.split(r"[,:(]", rest[:80], maxsplit=1)[0]

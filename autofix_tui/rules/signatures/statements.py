@@ -138,13 +138,15 @@ class Reading:
         """Each sentence may be a person's, and may run on into a program's."""
         first, *others = prose.sentences(message)
         rest = message[len(first) :]
-        if not header.sources and (split := prose.split_lead(first)):
-            self._add_masked(split[0], Voice.PERSON)
-            self._read(split[1] + rest, None, depth - 1)
-        elif not header.sources and (split := prose.split_tail(message)) and message[0] in "\"'`":
+        if header.sources:
+            self._read_printed(message, header)
+        elif split := prose.split_quotation(message):
             self._read(split[0], None, depth - 1)
             self._add_masked(split[1], Voice.PERSON)
-        elif header.sources or _looks_printed(first):
+        elif split := prose.split_lead(first):
+            self._add_masked(split[0], Voice.PERSON)
+            self._read(split[1] + rest, None, depth - 1)
+        elif _looks_printed(first):
             self._read_printed(message, header)
         else:
             split = prose.split_tail(first) or (first, "")
@@ -171,7 +173,7 @@ class Reading:
         values: list[Masked] = []
         shown = _tidied(mask(text, self._host, values))
         if sources:
-            shown = ": ".join([*dict.fromkeys(sources), shown])
+            shown = ": ".join(filter(None, [*dict.fromkeys(sources), shown]))
         self._add(shown, voice, values)
 
     def _add_values(self, text: str) -> None:

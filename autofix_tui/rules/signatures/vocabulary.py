@@ -14,7 +14,9 @@ def words_in(text: str) -> list[str]:
 
 _WORD = re.compile(r"<[a-z]+>|([A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+|[^\W\x00-\x7f]+)")
 
-QUIET_LEVELS = listed("trace debug info information informational notice log verbose fine v d i")
+QUIET_LEVELS = listed(
+    "trace debug info information informational notice log verbose fine hint v d i"
+)
 LOUD_LEVELS = listed(
     "warn warning error err severe crit critical alert emerg emergency fatal panic w e f"
 )
@@ -33,6 +35,7 @@ PERSONAL = listed("""
     customers people colleagues complaining complain reporting attached pasted below urgent asap
     looks seems tried lots loads tons thousands hundreds dozens here shows showing gives giving
     throwing spamming happening happened tail journalctl dmesg excerpt snippet repeats heads
+    called rang wrote spotted told mentioned colleague staff everyone @oncall @here
 """)
 """A clause with one of these was typed by a person."""
 
@@ -121,7 +124,8 @@ STAND_DOWN = re.compile(
     |(?:i'?m|i\ am|we'?re|we\ are)[ ]
         (?!seeing|getting|having|receiving|hitting|running\ into)\w+ing
     |will|going\ to|patched|rolled\ back|reverted|it\ stopped|zero|none|off\ limits|underway
-    |in\ progress|never\ mind|instead|unlike|different|rather\ than|similar|ruled\ out|except)\b(?![.-]\w)""",
+    |in\ progress|never\ mind|instead|unlike|different
+    |rather\ than|similar|ruled\ out|except)\b(?![.-]\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 """Beside an error, these say that it is over, meant, imagined, or somebody else's."""
@@ -158,7 +162,8 @@ UNITS = r"""
 CODE_KEYS = listed("""
     status code errno errcode errorcode exitcode statuscode error err exit exited signal sig http
     https returned returning returns responded response rc ret retval result reason sqlstate
-    sqlcode state hresult hr event eventid exception fault dsn xid msg smtp type alert stop opcode rcode
+    sqlcode state hresult hr event eventid exception fault dsn xid msg smtp type alert stop
+    opcode rcode
 """)
 """The number after one of these is a code."""
 

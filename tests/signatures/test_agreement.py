@@ -1,0 +1,189 @@
+import pytest
+
+from autofix_tui.domain.signatures import SAME_FAULT
+from autofix_tui.rules.signatures import compare, signature_of
+
+POOL = (
+    'psql: error: connection to server at "127.0.0.1", port 6432 failed: '
+    "FATAL:  no more connections allowed (max_client_conn)"
+)
+CRASH = "nginx: worker process exited on signal 11"
+HEAP = "java.lang.OutOfMemoryError: Java heap space"
+REFUSED = "dial tcp 10.0.3.4:5432: connect: connection refused"
+PYTHON = """Traceback (most recent call last):
+  File "/opt/{app}/run.py", line {line}, in write
+    out.write(chunk)
+OSError: [Errno 28] No space left on device"""
+JAVA = """Exception in thread "pool-2-thread-{line}" {heap}
+\tat java.base/java.util.Arrays.copyOf(Arrays.java:3537)
+\tat com.shop.{app}.Exporter.render(Exporter.java:{line})""".replace("{heap}", HEAP)
+GO = """panic: runtime error: invalid memory address or nil pointer dereference
+
+goroutine {line} [running]:
+main.(*{app}).pick(0x0, {{0xc0001a2000, 0x5}})
+\t/src/main.go:{line} +0x1b"""
+NODE = """TypeError: Cannot read properties of undefined (reading 'sku')
+    at price (/srv/{app}/cart.js:{line}:17)
+    at process.processTicksAndRejections (node:internal/process/task_queues:95:5)"""
+
+
+def similarities(one, other):
+    first, second = signature_of(one).text, signature_of(other).text
+    return compare(first, second).similarity, compare(second, first).similarity
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "2026-03-02T09:14:07.123Z ERROR ",
+        "2026-03-02 09:14:07,123 web-3 [main] ERROR ",
+        "Mar  2 09:14:07 hermes checkout[812]: ",
+        "2026-03-02T09:14:07+0000 web-3 checkout[404]: ",
+        "<27>1 2026-03-02T09:14:07Z web-3 checkout 812 - - ",
+        "E0302 09:14:07.123456    1187 pool.go:88] ",
+        "2026/03/02 09:14:07 [error] 812#812: *9041 ",
+        "2026-03-02 09:14:07.412 ERROR 812 --- [nio-8080-exec-7] c.s.Pool : ",
+        "[ 8812.120034] ",
+        "ERROR:checkout:",
+        "checkout_1  | ",
+        "[P1] ",
+    ],
+)
+def test_a_header_does_not_hide_the_error(header):
+    assert min(similarities(REFUSED, header + REFUSED)) >= 0.93
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Hi team, getting this on web-3 since 10:20, can someone look?\n{}\nThanks, Priya",
+        "The nightly export died, output below:\n{}",
+        "we keep seeing {}",
+        'Users get "{}" when they save',
+        "$ ./export.sh\n{}",
+        "\x1b[31m{}\x1b[0m",
+        "```\n{}\n```",
+        "2026-01-01 10:00:00 INFO tick 88\n{}\n2026-01-01 10:00:02 DEBUG heartbeat sent",
+        "{0}\n{0}\n{0}",
+    ],
+)
+@pytest.mark.parametrize("error", [POOL, CRASH, HEAP])
+def test_the_error_is_found_in_what_surrounds_it(report, error):
+    assert min(similarities(error, report.format(error))) >= 0.93
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "RESOLVED: {}",
+        "[RESOLVED] {}",
+        "RECOVERY: {}",
+        "✅ {}",
+        "Planned maintenance tonight, expect: {}",
+        "We no longer see {}",
+        "This is only a drill: {}",
+        "Please do not restart anything.\n{}",
+        "We are migrating this box, so: {}",
+        "{}\nThanks, all sorted now",
+        "{}\nstatus: resolved",
+        "{}\nseverity: ok",
+        "{}\nProblem wurde behoben",
+        "{}\n2026-01-01 10:00:09 INFO service recovered",
+        "{}\n2026-01-01 10:00:09 ERROR disk quota exceeded",
+        "{}\nWe also can't print.",
+        "We see that redis is down:\n{}",
+        "Our certificate has expired.\n{}",
+    ],
+)
+@pytest.mark.parametrize("error", [POOL, CRASH, HEAP])
+def test_a_stand_down_or_a_second_fault_is_not_the_same(report, error):
+    assert max(similarities(error, report.format(error))) < SAME_FAULT
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("payments-api is returning {} errors", "502", "504"),
+        ("api returns {}s", "502", "504"),
+        ("upstream failed, status: {}", "502", "504"),
+        ('{{"level":"error","msg":"upstream failed","code":{}}}', "502", "504"),
+        ("write failed: errno {}", "28", "24"),
+        ("errno: {}", "-111", "-110"),
+        ("container exited with code {}", "137", "143"),
+        ("Exited ({}) 5 minutes ago", "137", "143"),
+        ("job failed on ORA-{}", "00060", "01555"),
+        ("ERROR {} (HY000): statement aborted", "1205", "1213"),
+        ("SQLSTATE[{}] connection failed", "53300", "08006"),
+        ("query failed ({})", "40P01", "57P01"),
+        ("update failed {}", "0x800f081f", "0x800f0922"),
+        ("Event ID: {}", "7034", "7031"),
+        ("timeout reading from 10.0.0.1:{}", "5432", "6379"),
+        ("connect failed ('10.0.0.1', {})", "5432", "6379"),
+        ("Disk failure on {}", "sda1", "sdb1"),
+        ("Disk full on {}", "/var", "/data"),
+        ("Disk full on {}", "/var", "/var/log"),
+        ("Disk full on {}", "/data1", "/data2"),
+        ("{}: drive is 98% full", "C", "E"),
+        ("no free leases in {}", "10.40.0.0/22", "10.90.0.0/22"),
+        ("lookup failed on {}:53", "127.0.0.53", "10.96.0.10"),
+        ("{}-1 is down", "redis", "kafka"),
+        ("Timeouts on {}-v2", "payments", "search"),
+        ("pod {}-7d9f8c-x2k4q was OOMKilled", "payments", "search"),
+        ("Mar  2 09:14:07 web-1 {}[8]: " + REFUSED, "checkout", "reviews"),
+        ("[12-Mar-2026 14:00:09] WARNING: [pool {}] server reached its limit", "www", "admin"),
+        ("{} is down, we see: " + HEAP, "checkout", "search"),
+        ("I can't log in to {}", "Jira", "Confluence"),
+        ("{}Error: bad thing", "Key", "Value"),
+        ("replica is {}in sync", "", "not "),
+        ("backup: {} errors", "0", "3"),
+        ("queue depth {} 100", ">", "<"),
+        ("磁盘{}已满", "/var", "/data"),
+        (POOL.replace("no more connections allowed", "{}"), "no more connections allowed", "x"),
+    ],
+)
+def test_one_meaningful_word_sets_faults_apart(template, one, other):
+    assert max(similarities(template.format(one), template.format(other))) < SAME_FAULT
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("gateway cannot reach inventory", "inventory cannot reach gateway"),
+        ("web-1 cannot reach db-1", "db-1 cannot reach web-1"),
+        ("orders: connection refused", "connection refused"),
+        (f"billing: {HEAP}", f"search is giving {HEAP}"),
+        (f"a-api: {REFUSED}", f"a-api: {REFUSED}\nb-api: {REFUSED}"),
+        ("error: " + "word " * 300 + "alpha", "error: " + "word " * 300 + "omega"),
+    ],
+)
+def test_in_doubt_faults_differ(one, other):
+    assert max(similarities(one, other)) < SAME_FAULT
+
+
+@pytest.mark.parametrize("trace", [PYTHON, JAVA, GO, NODE])
+def test_a_trace_is_known_by_the_application_that_raised_it(trace):
+    known = trace.format(app="reports", line=12)
+    assert similarities(known, trace.format(app="reports", line=502)) == (1, 1)
+    assert max(similarities(known, trace.format(app="search", line=12))) < SAME_FAULT
+    journal = "\n".join(f"Jun  1 10:00:00 web-2 app[77]: {line}" for line in known.splitlines())
+    assert min(similarities(known, journal)) >= 0.93
+
+
+def test_json_logfmt_and_plain_lines_say_the_same():
+    plain = f"Apr  9 01:02:03 web-3 checkout[991]: {REFUSED}"
+    json = f'{{"ts":1775038800.1,"level":"error","service":"checkout","msg":"{REFUSED}"}}'
+    logfmt = f'level=error service=checkout msg="{REFUSED}" request_id=ab12cd'
+    assert similarities(plain, json) == similarities(plain, logfmt) == (1, 1)
+
+
+@pytest.mark.parametrize("text", ["error", "It is broken, please help", "10.0.0.1 12:00:01", "!!"])
+def test_what_identifies_nothing_agrees_with_nothing(text):
+    assert signature_of(text).text
+    assert max(similarities(text, text)) < SAME_FAULT
+
+
+def test_the_words_that_differ_are_named():
+    likeness = compare("payments-api returns 504 errors", "payments-api returns 502 errors")
+    assert (likeness.only_known, likeness.only_new) == (("504",), ("502",))
+    swapped = compare("gateway cannot reach inventory", "inventory cannot reach gateway")
+    assert {*swapped.only_known, *swapped.only_new} >= {"gateway", "inventory"}
