@@ -1,16 +1,6 @@
-"""The catalogue of tools."""
+"""Tools are data files: typed parameters, a command for each shell, and a probe."""
 
-from pathlib import Path
+from autofix_tui.rules.tools.catalogue import Catalogue
+from autofix_tui.rules.tools.tool import Recipe, Tool
 
-from autofix_tui.config.settings import Shell
-from autofix_tui.domain.runbooks import Advice
-from autofix_tui.domain.signatures import Signature
-
-
-class Catalogue:
-    @classmethod
-    def load(cls, folder: Path | None = None) -> "Catalogue":
-        return cls()
-
-    def textbook(self, signature: Signature, shell: Shell | None) -> tuple[Advice, ...]:
-        return ()
+__all__ = ["Catalogue", "Recipe", "Tool"]

@@ -1,0 +1,136 @@
+"""The shipped tools and a team's own, and which of them suit a fault."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from autofix_tui.config.loading import read_config
+from autofix_tui.config.settings import Shell
+from autofix_tui.domain.errors import ConfigError
+from autofix_tui.domain.runbooks import Advice
+from autofix_tui.domain.signatures import Signature
+from autofix_tui.rules.tools.parameters import Parameter
+from autofix_tui.rules.tools.signs import Signs, words_of
+from autofix_tui.rules.tools.tool import Recipe, Tool
+
+SHIPPED = Path(__file__).with_name("data")
+MOST_SUGGESTIONS = 3
+NO_FIX = "no_fix"
+"""What the model calls when no tool fits, so no tool may have this name."""
+
+_TOOL_NAME = re.compile(r"[A-Za-z][\w-]{0,63}", re.ASCII)
+_WINDOWS = re.compile(r"windows|event ?id|service control manager|\b[a-z]:(?:\\| |$)|\.exe\b")
+_Table = TypeVar("_Table", Tool, Parameter)
+
+
+class _Entry(NamedTuple):
+    recipes: dict[Shell, Recipe]
+    signs: Signs
+    unless: Signs
+
+
+class Catalogue:
+    def __init__(self, tools: dict[str, Tool]) -> None:
+        """Of tools that suit a fault equally well, the earlier comes first."""
+        self._entries = {
+            name: _Entry(tool.recipes(name), Signs(tool.signs), Signs(tool.unless))
+            for name, tool in tools.items()
+        }
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> "Catalogue":
+        """A team's tool replaces a shipped one of the same name."""
+        own = _read_folder(folder) if folder else {}
+        return cls(own | {name: tool for name, tool in _shipped().items() if name not in own})
+
+    def textbook(self, signature: Signature, shell: Shell | None) -> tuple[Advice, ...]:
+        words = words_of(signature.text)
+        suited = [
+            (strength, recipe)
+            for name, entry in self._entries.items()
+            if (strength := entry.signs.strength(words))
+            and not entry.unless.strength(words)
+            and (recipe := self.recipe(name, signature, shell))
+            and recipe.tool.kind == "fix"
+        ]
+        suited.sort(key=lambda pair: -pair[0])
+        return tuple(_suggested(recipe, signature) for _, recipe in suited[:MOST_SUGGESTIONS])
+
+    def recipe(self, name: str, signature: Signature, shell: Shell | None) -> Recipe | None:
+        """With the shell unknown, the report's wording chooses it."""
+        recipes = self._entries[name].recipes if name in self._entries else {}
+        if shell is None and "sh" in recipes and not _WINDOWS.search(signature.text.lower()):
+            shell = "sh"
+        return recipes.get(shell or "powershell")
+
+    def ranked(self, signature: Signature, shell: Shell | None) -> list[Recipe]:
+        """Every tool for that shell, the likeliest first."""
+        words = words_of(signature.text)
+
+        def likelihood(name: str) -> tuple[int, int]:
+            signs = self._entries[name].signs
+            return signs.strength(words), len(words & (signs.vocabulary | words_of(name)))
+
+        names = sorted(self._entries, key=likelihood, reverse=True)
+        return [recipe for name in names if (recipe := self.recipe(name, signature, shell))]
+
+    def recipes(self, shell: Shell) -> list[Recipe]:
+        return [entry.recipes[shell] for entry in self._entries.values() if shell in entry.recipes]
+
+    def commands(self, shell: Shell) -> tuple[str, ...]:
+        """Each line of each tool with `«name»` for its parameters, for completion."""
+        lines = (line for recipe in self.recipes(shell) for line in recipe.command({}).split("\n"))
+        return tuple(dict.fromkeys(lines))
+
+
+def _suggested(recipe: Recipe, signature: Signature) -> Advice:
+    reason = f"Textbook suggestion, never tried here: {recipe.tool.description}"
+    return recipe.advice(recipe.values_in(signature), reason, "textbook")
+
+
+@cache
+def _shipped() -> dict[str, Tool]:
+    return _read_folder(SHIPPED)
+
+
+def _read_folder(folder: Path) -> dict[str, Tool]:
+    try:
+        files = sorted(file for file in folder.iterdir() if file.match("[!.]*.toml"))
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise ConfigError(f"Cannot read {folder}: {error.strerror}.") from None
+    tools: dict[str, Tool] = {}
+    for file in files:
+        for name, tool in _read_file(file):
+            if tools.setdefault(name, tool) is not tool:
+                raise ConfigError(f"{file}: `{name}` is in another file of that folder too.")
+    return tools
+
+
+def _read_file(file: Path) -> Iterator[tuple[str, Tool]]:
+    try:
+        tables = tomllib.loads(read_config(file))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{file} is not valid TOML: {error}.") from None
+    for name, table in tables.items():
+        if name == NO_FIX or not _TOOL_NAME.fullmatch(name):
+            raise ConfigError(f"{file}: `{name}` cannot name a tool. Write it like `clear_cache`.")
+        # One by one, because msgspec does not say which key of a table holds a mistake.
+        if isinstance(table, dict) and isinstance(parameters := table.get("parameters"), dict):
+            for key, each in parameters.items():
+                _converted(each, Parameter, file, f"{name}.parameters.{key}")
+        yield name, _converted(table, Tool, file, name)
+
+
+def _converted(table: Any, kind: type[_Table], file: Path, key: str) -> _Table:
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$")
+        raise ConfigError(f"{file}: `{key}{place.rstrip('`')}`: {problem}.") from None
