@@ -31,7 +31,6 @@ from statistics import median
 import asyncssh
 
 from autofix_tui.config.settings import GateSettings
-from autofix_tui.domain.requests import Read
 from tests.support.engine import Engine, eventually
 from tests.support.sshd import Sshd, free_port
 
@@ -116,7 +115,8 @@ class Autofix:
 
     def _warm_host(self):
         host = next(self.hosts)
-        assert self.engine.client.read(self.taught.id, Read("true", host)).result.succeeded
+        ticket = self.engine.approve(self.engine.report("Warm the connection", host), "true")
+        assert ticket.status == "RESOLVED_AND_LEARNED", ticket.summary
         time.sleep(0.2)
         return host
 
