@@ -59,6 +59,9 @@ def test_a_header_does_not_hide_the_error(header):
         "Hi team, getting this on web-3 since 10:20, can someone look?\n{}\nThanks, Priya",
         "The nightly export died, output below:\n{}",
         "we keep seeing {}",
+        "Ticket #4411 - {}",
+        "{} <-- this is new",
+        "{}\nStarted after the deploy.",
         'Users get "{}" when they save',
         "$ ./export.sh\n{}",
         "\x1b[31m{}\x1b[0m",
@@ -92,6 +95,7 @@ def test_the_error_is_found_in_what_surrounds_it(report, error):
         "{}\n2026-01-01 10:00:09 ERROR disk quota exceeded",
         "{}\nWe also can't print.",
         "We see that redis is down:\n{}",
+        "Job 48211 has been stuck for 45 minutes\n{}",
         "Our certificate has expired.\n{}",
     ],
 )

@@ -37,7 +37,7 @@ def choose(statements: list[Statement]) -> tuple[list[Statement], list[Statement
         if id(each) in chosen:
             begun = True
         # People introduce an error. What follows it is the program's, unless clearly not.
-        elif (begun and each.voice is Voice.PLAIN) or _matters(each, fault):
+        elif (begun and _may_be_printed(each)) or _matters(each, fault):
             claims.append(each)
         else:
             asides.append(each)
@@ -69,6 +69,10 @@ def _is_printed_error(statement: Statement) -> bool:
     if statement.voice is Voice.PLAIN:
         return bool(prose.CODE.search(statement.text))
     return statement.voice is Voice.ERROR
+
+
+def _may_be_printed(statement: Statement) -> bool:
+    return statement.voice is Voice.PLAIN and not prose.says_when(statement.text)
 
 
 def _matters(statement: Statement, fault: str) -> bool:

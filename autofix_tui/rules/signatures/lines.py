@@ -32,7 +32,7 @@ def lines_of(text: str) -> tuple[list[str], list[str]]:
 
 
 def _cleaned(text: str) -> str:
-    text = _DECORATION.sub("", text)
+    text = _DECORATION.sub("", text).replace("Traceback (most recent call last):", "")
     if "," in text[-40:]:
         text = text[:-60] + _SIGNED_OFF.sub("", text[-60:])
     if not text.isascii():

@@ -7,6 +7,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     ADDITIONS,
     CAUSE_PHRASE,
     CAUSES,
+    CHATTER,
     FAILURES,
     FAULTS,
     PARTS,
@@ -23,13 +24,11 @@ CODE = re.compile(
 )
 """In masked text, where the only numbers left are codes and ports."""
 
-_SENTENCE_END = re.compile(
-    r"""(?<=[^\s.][.?!])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[.?!]["'`])\s+|\s+<-+\s+"""
-)
+_SENTENCE_END = re.compile(r"""(?<=[^\s.][.?!])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[.?!]["'`])\s+""")
 _LEAD_END = re.compile(
     rf""":\s+|,\s+|(?<=^(?i:fyi))\s+|\s(?:-+>?|=>)\s+
     |\s(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:))
-    |\b(?:says|saying|shows|showing|seeing|getting|gives|throws|throwing|with|got|gets?|sees?
+    |\b(?:says|saying|shows|showing|[Ss]eeing|[Gg]etting|gives|throws|throwing|with|got|gets?|sees?
     |reports)
     \s+(?!(?:this|these|that|it|the|an?|lots|loads|on|in)\b)""",
     re.VERBOSE,
@@ -54,7 +53,13 @@ _NAME = re.compile(
     r"(?<![\w<>.-])(?:[a-z]+(?:[-_.][a-z]+)*[-_.](?!(?:up|in|out|end|off|call)\b)[a-z]{2,}(?![\w<-])"
     r"|[a-z-]+(?=-<pod>)|/[\w/.-]+|\w+(?= (?:service|app|api|cluster|database|db|namespace)\b))"
 )
-_LOG_FILE = re.compile(r"(?<!\S)\S+\.log\b|\b(?:this|the|an?|same|following) error\b|full of")
+_LOG_FILE = re.compile(
+    r"(?<!\S)\S+\.log\b|\b(?:this|the|an?|same|following) error\b|full of|stopped working"
+)
+_NUMBERED = re.compile(r"(?<!\S)\S*\d\S*")
+_WHEN = re.compile(r"\b(?:since|ago|every|(?:started|began) (?:after|at|around))\b", re.IGNORECASE)
+_TROUBLE = FAULTS - {"not"}
+_MOST_PLAIN_WORDS = 12
 _LONGEST_LEAD = 240
 
 
@@ -74,7 +79,7 @@ def split_lead(sentence: str) -> tuple[str, str] | None:
         else:
             announced = boundary[0][0] == ":" and lead.count(" ") > 1 and _STARTS_ERROR.match(rest)
             pointed_at = printed and _INTRODUCES.search(lead)
-            idle = boundary[0][0] == ":" and lead.count(" ") > 2 and is_chatter(lead)
+            idle = boundary[0] != ", " and _is_label(lead) and rest.count(" ") > 1
             introduces = is_personal(lead) or idle or bool(announced or pointed_at)
         if introduces:
             return lead, rest
@@ -107,13 +112,27 @@ def is_personal(text: str) -> bool:
     return any(word.strip(",.:;!?()") in PERSONAL for word in text.lower().split())
 
 
+def _is_label(lead: str) -> bool:
+    """Such as `Ticket 4411 -`, or `same as last time:`."""
+    return lead.count(" ") > 1 and is_chatter(_NUMBERED.sub("", lead))
+
+
 def _is_all_personal(text: str) -> bool:
     return is_personal(text) and is_chatter(text)
 
 
+def says_when(text: str) -> bool:
+    return bool(_WHEN.search(text))
+
+
 def names_in(text: str) -> set[str]:
     """What may be the name of a service or a path."""
-    return {*_NAME.findall(text.lower()), *TECHNOLOGIES.intersection(words_in(text))}
+    return {*_NAME.findall(text.lower()), *TECHNOLOGIES.intersection(words_in(text))} - CHATTER
+
+
+def _is_measured(remark: str) -> bool:
+    """Figures and ids make it a report in its own right."""
+    return "<id>" in remark or ("<n>" in remark and not says_when(remark))
 
 
 def changes_the_case(remark: str, fault: str, personal: bool) -> bool:
@@ -127,6 +146,9 @@ def changes_the_case(remark: str, fault: str, personal: bool) -> bool:
         return True
     if any(phrase.lower() not in fault for phrase in CAUSE_PHRASE.findall(remark)):
         return True
-    elsewhere = new & PARTS or any(name not in fault for name in names_in(remark))
+    names_another = any(name not in fault for name in names_in(remark))
+    if not personal and (names_another or _is_measured(remark) or len(words) > _MOST_PLAIN_WORDS):
+        return True
+    elsewhere = new & PARTS or names_another
     adds = words & ADDITIONS or remark.lower().startswith("and ")
-    return bool(words & FAULTS and (adds or elsewhere)) or bool(adds and elsewhere)
+    return bool(words & _TROUBLE and (adds or elsewhere)) or bool(adds and elsewhere)

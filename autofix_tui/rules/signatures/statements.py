@@ -44,6 +44,7 @@ _ROUTINE = re.compile(
 _PROMPT = re.compile(r"(?:\[?\w+@[\w.-]+[: ][^\s$#]*[$#]|\$|PS [A-Z]:\S*>) ")
 _EXPORTER_PORT = re.compile(r"9\d{3}")
 _PASSING_VALUE = re.compile(r"(?i:firing)|GET|POST|PUT|PATCH|DELETE|HEAD")
+_POINTER = re.compile(r" <-+ (?=[A-Za-z]+ )")
 _DEEPEST = 6
 
 
@@ -77,7 +78,9 @@ class Reading:
 
     def read(self, line: str) -> None:
         self._line = line
-        self._read(line, None, _DEEPEST)
+        pasted, *remarks = _POINTER.split(line, maxsplit=1)
+        self._read(pasted, None, _DEEPEST)
+        self._add_masked("".join(remarks), Voice.PERSON)
 
     def _read(self, text: str, outer: Header | None, depth: int) -> None:
         text = text.strip()
@@ -97,7 +100,9 @@ class Reading:
             _inherit(header, outer)
         self._add("", Voice.FIELD, header.values)
         if not message or (message != text and self.trace.takes(message)):
-            self._add_masked("" if message else " ".join(header.sources), Voice.FIELD)
+            self._add_masked(
+                "" if message or header.signed else " ".join(header.sources), Voice.FIELD
+            )
             return
         if depth and (lines := unfold(message)):
             header.signed = True

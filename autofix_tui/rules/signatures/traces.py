@@ -6,14 +6,15 @@ _MOST_FRAMES = 2
 _PYTHON = re.compile(r'File "(?P<file>[^"]+)", line \d+(?:, in (?P<name>\S+))?')
 _CALL = re.compile(
     r"at (?:async |new )?(?P<name>[^\s(]+)(?: \[as \w+\])? ?\((?P<file>[^()]*)\)"
-    r"(?: ~?\[.*| in .*| \{)?"
+    r"(?: ~?\[\S*\]| in .+:line \d+| \{)?"
 )
 _BARE_FILE = re.compile(r"at (?:async )?(?P<name>)(?P<file>\S+:\d+:\d+)(?: \{)?")
 _GO_CALL = re.compile(r"(?P<name>[\w./-]+\.(?:\(\*?\w+\)\.)?[\w.]+|panic)\((?P<file>)[^()]*\)")
 _FILLER = re.compile(
-    r"Traceback \(most recent call last\):?|\.\.\. \d+ (?:more|common frames omitted).*|[~^\s]+"
+    r"\.\.\. \d+ (?:more|common frames omitted)|[~^\s]+"
     r"|During handling of the above exception.*|The above exception was the direct cause.*"
-    r"|goroutine \d+ \[.*|created by \S+\.\S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
+    r"|goroutine \d+ \[[^\]]*\]:?"
+    r"|created by \S+\.\S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
     r"|Node\.js v[\d.]+|node:[\w/]+:\d+|throw \w+;.*|--- End of .*"
 )
 _RAISED = re.compile(r"[\w.]+(?::\s.*)?")

@@ -35,7 +35,7 @@ PERSONAL = listed("""
     customers people colleagues complaining complain reporting attached pasted below urgent asap
     looks seems tried lots loads tons thousands hundreds dozens here shows showing gives giving
     throwing spamming happening happened tail journalctl dmesg excerpt snippet repeats heads
-    called rang wrote spotted told mentioned colleague staff everyone @oncall @here
+    called rang wrote spotted told mentioned colleague staff everyone happens advise @oncall @here
 """)
 """A clause with one of these was typed by a person."""
 
@@ -47,7 +47,7 @@ CHATTER = (GRAMMAR | PERSONAL) | listed("""
     hour hours utc gmt prod production affected only also good dear best kind advance sorry
     idea thoughts know need needs investigate came comes coming report reported reports users
     fwd fw re subject id request correlation timestamp date seen first last count ref details
-    caused labels annotations stderr stdout looking runbook treat
+    caused labels annotations stderr stdout looking runbook treat back monitoring new every
 """)
 """A clause made of these alone says nothing of the fault."""
 
@@ -119,7 +119,7 @@ STAND_DOWN = re.compile(
     |already\ \w+ed|(?:did|does)(?:\ not|n'?t)\ (?:help|fix)|made\ it\ worse|this\ time
     |post-?mortem|retro(?:spective)?|rca|historical|for\ (?:reference|the\ record)|example
     |documentation|docs|training|hypothetical(?:ly)?|if|whether|in\ case|suppose
-    |used\ to|previously|(?<!since\ )last\ (?:week|month|year|\w+day)|(?<!since\ )yesterday
+    |used\ to|previously|(?<!since\ )last\ (?:week|month|quarter|year|\w+day)|(?<!since\ )yesterday
     |(?:days|weeks|months|years)\ ago|old\ (?:alert|log|ticket)|duplicate|withdrawn|cancell?ed
     |(?:i'?m|i\ am|we'?re|we\ are)[ ]
         (?!seeing|getting|having|receiving|hitting|running\ into)\w+ing
