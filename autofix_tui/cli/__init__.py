@@ -13,8 +13,19 @@ from autofix_tui.client import Client
 from autofix_tui.domain.errors import AutofixError
 
 MODULES = {
-    "tickets": ("submit", "list", "show", "claim", "release", "dismiss", "reopen"),
-    "runs": ("approve", "read", "cancel", "outcome", "match"),
+    "tickets": (
+        "submit",
+        "list",
+        "show",
+        "claim",
+        "release",
+        "note",
+        "assign",
+        "dismiss",
+        "reopen",
+    ),
+    "screenshots": ("correct", "image"),
+    "runs": ("approve", "run", "cancel", "outcome", "match"),
     "advice": ("diagnose", "signature", "policy"),
     "memory": ("runbooks", "memory"),
     "hosts": ("hosts",),
@@ -69,4 +80,6 @@ def main(ctx: click.Context) -> None:
 
         from autofix_tui.tui import MissionControl
 
-        MissionControl(client).run()
+        app = MissionControl(client)
+        app.run()
+        sys.exit(app.return_code)

@@ -10,7 +10,7 @@ import click
 
 from autofix_tui.cli.describing import diagnosis_lines
 from autofix_tui.cli.output import json_option, report
-from autofix_tui.cli.reading import file_option, report_text
+from autofix_tui.cli.reading import file_option, image_option, new_report, report_text
 from autofix_tui.client import Client
 from autofix_tui.config.settings import Shell
 from autofix_tui.domain.diagnosis import Comparison, Diagnosis
@@ -38,11 +38,12 @@ def diagnose(text: str | None, file: BinaryIO | None, no_memory: bool, compare: 
 @click.command()
 @click.argument("text", required=False)
 @file_option
+@image_option
 @json_option
-def signature(text: str | None, file: BinaryIO | None) -> None:
+def signature(text: str | None, file: BinaryIO | None, image: BinaryIO | None) -> None:
     """Show an error with its changing values masked."""
-    text = report_text("-" if text is None and file is None else text, file)
-    report(Client().signature(text), _signature_lines)
+    given = new_report(text if text or file or image else "-", file, image)
+    report(Client().signature(given.text, given.image), _signature_lines)
 
 
 @click.group()

@@ -44,6 +44,14 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
     for number, fix in enumerate(diagnosis.fixes, 1):
         yield f"  {number}. {indented(fix.command, '     ').lstrip()}"
         yield indented(fix.reason, "     ")
+    if counsel := diagnosis.counsel:
+        yield f"Model ({counsel.model}): {counsel.unavailable or counsel.hypothesis}"
+        if counsel.proposal:
+            yield from plan_lines(Plan(None, (counsel.proposal.command,), counsel.proposal.probe))
+            yield indented(counsel.proposal.reason, "    ")
+    for passage in diagnosis.history:
+        yield f"History ({passage.origin}):"
+        yield indented(passage.text, "  | ")
     if diagnosis.avoid:
         yield "Avoid:"
     for fix in diagnosis.avoid:
@@ -61,6 +69,9 @@ def ticket_lines(ticket: TicketDetail) -> Iterator[str]:
         yield f"Claimed by: {claimant}"
     yield f"Reports: {ticket.reports}, the first at {ticket.created_at.astimezone():%F %T %Z}"
     yield indented(ticket.text, "  | ")
+    if ticket.ocr:
+        yield f"Read from a screenshot ({'checked' if ticket.ocr.confirmed else 'unchecked'}):"
+        yield indented(ticket.ocr.problem or ticket.ocr.trace, "  | ")
     yield f"Signature: {ticket.signature}"
     yield ""
     yield from diagnosis_lines(ticket.diagnosis)

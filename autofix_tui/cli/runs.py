@@ -1,17 +1,18 @@
 """Running commands for a ticket, and telling memory what came of a fix."""
 
 import sys
+import time
 from collections.abc import Iterator
 
 import click
 
-from autofix_tui.cli.describing import plan_lines, status_line, step_lines
+from autofix_tui.cli.describing import diagnosis_lines, plan_lines, status_line, step_lines
 from autofix_tui.cli.output import fail, json_option, remark, report
 from autofix_tui.cli.tickets import ticket_argument
 from autofix_tui.client import Client
 from autofix_tui.domain.protocol import LONGEST_WAIT
 from autofix_tui.domain.replies import Preview, TicketDetail
-from autofix_tui.domain.requests import Approval, FixTried, MatchVerdict, Read
+from autofix_tui.domain.requests import Approval, Companion, FixTried, MatchVerdict, TerminalCommand
 from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Outcome
 from autofix_tui.domain.tickets import Status, Ticket
@@ -20,6 +21,9 @@ commands_option = click.option(
     "--command", "-c", "commands", multiple=True, help="A step of the fix. Repeat it for more."
 )
 host_option = click.option("--on", "host", metavar="HOST", help="If not the ticket's host.")
+confirm_option = click.option(
+    "--confirm-host", metavar="HOST", help="The host's name, for a destructive command."
+)
 
 
 @click.command()
@@ -28,7 +32,8 @@ host_option = click.option("--on", "host", metavar="HOST", help="If not the tick
 @click.option("--probe", help="A command that changes nothing, and exits 0 when all is well.")
 @host_option
 @click.option("--note", default="", help="Why it broke. Later diagnoses show it.")
-@click.option("--confirm-host", metavar="HOST", help="The host's name, for a destructive command.")
+@confirm_option
+@click.option("--storm", is_flag=True, help="If it works here, go on to this fault's other hosts.")
 @click.option("--wait", is_flag=True, help="Return when the run ends; exit 1 unless it worked.")
 @json_option
 def approve(
@@ -38,6 +43,7 @@ def approve(
     host: str | None,
     note: str,
     confirm_host: str | None,
+    storm: bool,
     wait: bool,
 ) -> None:
     """Approve & Teach: run a fix, probe, and remember what came of it.
@@ -52,14 +58,20 @@ def approve(
         proposed = _runnable_proposal(ticket)
         commands, host = proposed.commands, host or proposed.host
         probe = proposed.probe or "" if probe is None else probe
-    preview = client.preview(ticket.id, Approval(commands, probe, host))
+    preview = client.preview(ticket.id, Approval(commands, probe, host, storm=storm))
     plan = preview.plan
     remark("\n".join(_preview_lines(preview)))
     if preview.needs_host_typed and confirm_host is None and sys.stdin.isatty():
         confirm_host = click.prompt("To run it, type the host's name", err=True)
 
     approval = Approval(
-        plan.commands, plan.probe or "", plan.host, note, ticket.attempts, confirm_host
+        plan.commands,
+        plan.probe or "",
+        plan.host,
+        note,
+        ticket.attempts,
+        confirm_host,
+        companions=preview.companions,
     )
     begun = client.approve(ticket.id, approval)
     if not wait:
@@ -67,17 +79,24 @@ def approve(
         return
     ended = client.ticket(ticket.id, LONGEST_WAIT)
     report(ended, _run_lines)
-    sys.exit(0 if ended.run and ended.run.outcome is Outcome.WORKED else 1)
+    rest = [_after_its_turn(client, other, begun) for other in preview.companions]
+    for other in rest:
+        remark(f"{other.id} on {other.host}: {other.status}")
+    sys.exit(any(not it.run or it.run.outcome is not Outcome.WORKED for it in [ended, *rest]))
 
 
 @click.command()
 @ticket_argument
 @click.argument("command")
 @host_option
+@click.option("--change", is_flag=True, help="Let it change the host. A read needs no such word.")
+@confirm_option
 @json_option
-def read(ticket_id: str, command: str, host: str | None) -> None:
-    """Run a command that changes nothing on a ticket's host. It needs no approval."""
-    step = Client().read(ticket_id, Read(command, host))
+def run(
+    ticket_id: str, command: str, host: str | None, change: bool, confirm_host: str | None
+) -> None:
+    """Run one command on a ticket's host, without teaching."""
+    step = Client().run(ticket_id, TerminalCommand(command, host, change, confirm_host))
     report(step, lambda step: [step.result.output.rstrip("\n")])
     if not step.result.succeeded:
         remark(step.result.detail or f"It exited {step.result.exit_code}.")
@@ -122,12 +141,24 @@ def match(ticket_id: str, same: bool | None) -> None:
     report(Client().judge_match(ticket_id, MatchVerdict(same)), lambda _ticket: [told])
 
 
+def _after_its_turn(client: Client, companion: Companion, first: Ticket) -> Ticket:
+    while True:
+        ticket = client.ticket(companion.ticket_id, LONGEST_WAIT)
+        passed_over = any(
+            it.kind == "refusal" and it.at > first.updated_at for it in ticket.reasoning
+        )
+        if passed_over or ticket.attempts > companion.attempts:
+            return ticket
+        time.sleep(0.1)
+
+
 def _runnable_proposal(ticket: Ticket) -> Plan:
     proposal = ticket.proposal
     if ticket.status is not Status.PENDING_HITL:
         fail(f"{ticket.id} is {ticket.status}, not waiting: {ticket.summary}")
     if proposal is None:
-        fail(f"Memory proposes nothing for {ticket.id}. Give the fix with --command.")
+        shown = "\n".join(diagnosis_lines(ticket.diagnosis))
+        fail(f"Memory proposes nothing for {ticket.id}. Give the fix with --command.\n{shown}")
     if proposal.problems or not proposal.taught_here:
         why = proposal.problems[0] if proposal.problems else "It was not taught here."
         shown = "\n".join(plan_lines(proposal.plan))
@@ -136,10 +167,14 @@ def _runnable_proposal(ticket: Ticket) -> Plan:
 
 
 def _preview_lines(preview: Preview) -> Iterator[str]:
-    yield f"On {preview.plan.host} in {preview.group}, as {preview.login}:"
+    production = " (PRODUCTION)" if preview.production else ""
+    yield f"On {preview.plan.host} in {preview.group}{production}, as {preview.login}:"
     yield from plan_lines(preview.plan)
     for name, value in preview.slots.items():
         yield f"  slot «{name}»: {value} now, and taken from the report next time"
+    for other in preview.companions:
+        yield f"Then, for {other.ticket_id}, on {other.plan.host}:"
+        yield from plan_lines(other.plan)
     yield from (f"  ! {warning}" for warning in preview.warnings)
 
 

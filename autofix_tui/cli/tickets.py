@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 import click
+from msgspec.structs import replace
 
 from autofix_tui.cli.describing import status_line, ticket_lines
-from autofix_tui.cli.output import json_option, report, table
-from autofix_tui.cli.reading import file_option, report_text
+from autofix_tui.cli.output import json_option, remark, report, table
+from autofix_tui.cli.reading import file_option, image_option, new_report
 from autofix_tui.client import Client
 from autofix_tui.domain.clock import duration, now
 from autofix_tui.domain.protocol import LONGEST_WAIT
@@ -22,16 +23,24 @@ severity_option = click.option("--severity", type=click.Choice(SEVERITIES, case_
 @click.command()
 @click.argument("text", required=False)
 @file_option
+@image_option
 @click.option("--host", help="The host that has the fault.")
 @severity_option
 @click.option("--wait", is_flag=True, help="Return once it is fixed or waits for a person.")
 @json_option
 def submit(
-    text: str | None, file: BinaryIO | None, host: str | None, severity: Severity | None, wait: bool
+    text: str | None,
+    file: BinaryIO | None,
+    image: BinaryIO | None,
+    host: str | None,
+    severity: Severity | None,
+    wait: bool,
 ) -> None:
-    """File a report. A TEXT of - is standard input."""
+    """File a report: text, a log, a mail (.eml) or a screenshot. - is standard input."""
     client = Client()
-    ticket = client.submit(report_text(text, file), host, severity)
+    ticket = client.file(replace(new_report(text, file, image), host=host, severity=severity))
+    if ticket.ocr and ticket.ocr.problem:
+        remark(ticket.ocr.problem)
     report(client.ticket(ticket.id, LONGEST_WAIT) if wait else ticket, status_line)
 
 
@@ -78,6 +87,24 @@ def claim(ticket_id: str) -> None:
 def release(ticket_id: str) -> None:
     """Give up your claim on a ticket."""
     report(Client().release(ticket_id), status_line)
+
+
+@click.command()
+@ticket_argument
+@click.argument("text")
+@json_option
+def note(ticket_id: str, text: str) -> None:
+    """Add a note to a ticket's timeline."""
+    report(Client().add_note(ticket_id, text), lambda _ticket: ["Noted."])
+
+
+@click.command()
+@ticket_argument
+@click.argument("host")
+@json_option
+def assign(ticket_id: str, host: str) -> None:
+    """Give a waiting ticket its host."""
+    report(Client().give_host(ticket_id, host), status_line)
 
 
 @click.command()

@@ -29,7 +29,16 @@ class Client:
     # Tickets
 
     def submit(self, text: str, host: str | None = None, severity: str | None = None) -> Ticket:
-        return self._call("POST /tickets", Ticket, requests.NewReport(text, host, severity))
+        return self.file(requests.NewReport(text, host, severity))
+
+    def file(self, report: requests.NewReport) -> Ticket:
+        return self._call("POST /tickets", Ticket, report)
+
+    def image(self, ticket_id: str, position: int = 0) -> bytes:
+        return b"".join(self._download(f"/tickets/{_part(ticket_id)}/image?position={position}"))
+
+    def correct_ocr(self, ticket_id: str, correction: requests.OcrCorrection) -> Ticket:
+        return self._act(ticket_id, "correct", correction)
 
     def tickets(self, wanted: requests.TicketFilter | None = None) -> replies.TicketPage:
         return self._call(f"GET /tickets?{_query(wanted)}", replies.TicketPage)
@@ -68,9 +77,38 @@ class Client:
     def judge_match(self, ticket_id: str, verdict: requests.MatchVerdict) -> Ticket:
         return self._act(ticket_id, "match", verdict)
 
-    def read(self, ticket_id: str, read: requests.Read) -> Step:
-        """Runs a command that changes nothing, with no approval. Returns when it ends."""
-        return self._call(f"POST /tickets/{_part(ticket_id)}/read", Step, read)
+    def add_note(self, ticket_id: str, note: str) -> Ticket:
+        return self._act(ticket_id, "note", requests.Remark(note))
+
+    def give_host(self, ticket_id: str, host: str) -> Ticket:
+        return self._act(ticket_id, "host", requests.HostChoice(host))
+
+    def trends(self, days: int) -> replies.Trends:
+        return self._call(f"GET /trends?days={days}", replies.Trends)
+
+    # The terminal
+
+    def run(self, ticket_id: str, typed: requests.TerminalCommand) -> Step:
+        """Runs one command, and teaches nothing. Returns when it ends."""
+        return self._call(f"POST /tickets/{_part(ticket_id)}/run", Step, typed)
+
+    def classify(self, ticket_id: str, typed: requests.TerminalCommand) -> Verdict:
+        return self._call(f"POST /tickets/{_part(ticket_id)}/classify", Verdict, typed)
+
+    def completions(self, ticket_id: str) -> replies.Completions:
+        return self._call(f"GET /tickets/{_part(ticket_id)}/completions", replies.Completions)
+
+    def note_shell(self, ticket_id: str, host: str | None = None) -> replies.ShellAccess:
+        """Call it before opening the engineer's own ssh."""
+        choice = requests.HostChoice(host)
+        return self._call(f"POST /tickets/{_part(ticket_id)}/shell", replies.ShellAccess, choice)
+
+    def debrief(self, ticket_id: str) -> replies.Debrief:
+        return self._call(f"GET /tickets/{_part(ticket_id)}/debrief", replies.Debrief)
+
+    def teach(self, ticket_id: str, taught: requests.Approval) -> Ticket:
+        """Teaches commands that have run in the terminal. Only the probe runs again."""
+        return self._act(ticket_id, "teach", taught)
 
     # Advice
 
@@ -81,8 +119,8 @@ class Client:
         body = requests.DiagnosisRequest(text, compare=True)
         return self._call("POST /diagnose", Comparison, body)
 
-    def signature(self, text: str) -> replies.SignatureReply:
-        body = requests.SignatureRequest(text)
+    def signature(self, text: str, image: bytes | None = None) -> replies.SignatureReply:
+        body = requests.SignatureRequest(text, image)
         return self._call("POST /signature", replies.SignatureReply, body)
 
     def check_policy(self, question: requests.PolicyQuestion) -> Verdict:

@@ -18,6 +18,9 @@ from autofix_tui.config.monitoring import (
 from autofix_tui.config.section import Name, NotNegative, Section
 
 HOST_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,252}")
+NOT_PRODUCTION = re.compile(
+    r"(?i)(?<![a-z])(stag(e|ing)|dev(elopment)?|test(ing)?|qa|uat|lab|sandbox|(pre|non)-?prod)(?![a-z])"
+)
 
 Shell = Literal["sh", "powershell"]
 Autonomy = Literal["ask", "auto"]
@@ -69,6 +72,8 @@ class HostGroup(People, frozen=True, kw_only=True):
     group: Name = "default"
     autonomy: Autonomy = "ask"
     shell: Shell = "sh"
+    domains: tuple[Name, ...] = ()
+    """If set, the only domains that an alert's instance may have to be one of these hosts."""
     read_only: bool = False
     allow: tuple[Name, ...] | None = None
     """If set, the only changes that may run here, as patterns such as `systemctl restart *`."""
@@ -78,6 +83,12 @@ class HostGroup(People, frozen=True, kw_only=True):
     second_person: bool = False
     investigate: bool = False
     """The model may run the catalogue's read-only tools here."""
+    production: bool | None = None
+    """How loud a confirmation is. Unset, any group is production unless its name says otherwise."""
+
+    @property
+    def is_production(self) -> bool:
+        return not NOT_PRODUCTION.search(self.group) if self.production is None else self.production
 
 
 class Maintenance(Section, frozen=True, kw_only=True):

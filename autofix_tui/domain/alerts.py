@@ -14,10 +14,13 @@ class Alert(Struct, frozen=True, kw_only=True):
     key: str | None = None
     """The source's own name for the alert. Without one, repeats fold by host and signature."""
     occurrence: str = ""
-    """Tells one firing of a key from the next. Empty if the source does not say."""
+    """Tells one firing of a key from the next, and sorts before it. Empty if there is none."""
     resolved: bool = False
+    clears_itself: bool = False
+    """The source resolves the alert when the fault is gone, as a help desk does not."""
     title: str = ""
     text: str = ""
+    """All that it says, its title included. The signature is made from this."""
     identity: str = ""
     """The alert's name and identifying labels, which are part of its signature."""
     host: str | None = None

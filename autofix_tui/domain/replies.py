@@ -10,7 +10,9 @@ from autofix_tui.domain.events import Event, Live
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.imports import Skipped
+from autofix_tui.domain.requests import Companion
 from autofix_tui.domain.runbooks import Plan, Runbook, Verdict
+from autofix_tui.domain.runs import Step
 from autofix_tui.domain.sharing import Sync
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.domain.tickets import Report, Status, Ticket
@@ -38,14 +40,63 @@ class Preview(Struct, kw_only=True):
 
     plan: Plan
     group: str
+    production: bool
     login: str
     verdicts: tuple[Verdict, ...]
     """One for each command."""
+    probe_verdict: Verdict | None
     runbook: Runbook | None
     slots: dict[str, str]
     """Each slot's value in this ticket."""
     warnings: tuple[str, ...]
     needs_host_typed: bool
+    companions: tuple[Companion, ...] = ()
+
+
+class Typed(Struct):
+    step: Step
+    ticked: bool
+    """A change that succeeded, and so is offered as part of the runbook."""
+
+
+class Debrief(Struct):
+    """What an engineer has run in the terminal, ready to be taught."""
+
+    host: str | None
+    typed: list[Typed]
+    probes: list[str]
+    """Reads that failed before the first change, the likeliest probe first."""
+
+
+class Completions(Struct):
+    commands: list[str]
+
+
+class ShellAccess(Struct):
+    host: str
+    ssh_config: str | None
+
+
+class Period(Struct):
+    start: datetime
+    opened: int = 0
+    resolved: int = 0
+    autonomous: int = 0
+    seconds_autonomous: float | None = None
+    """The mean time from report to resolved; and the same where an engineer made the fix."""
+    seconds_by_people: float | None = None
+
+
+class Recurring(Struct):
+    title: str
+    group: str | None
+    tickets: int
+    latest: str
+
+
+class Trends(Struct):
+    periods: list[Period]
+    recurring: list[Recurring]
 
 
 class SignatureReply(Struct):

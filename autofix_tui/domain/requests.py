@@ -1,10 +1,12 @@
 """The bodies of the API's requests."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 from autofix_tui.domain.hosts import HostKey
+from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.tickets import Severity
 
 Command = Annotated[str, Meta(max_length=32_768)]
@@ -20,9 +22,16 @@ class Request(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 class NewReport(Struct, frozen=True):
     """Unknown fields are let through, since refusing a report could lose an alert."""
 
-    text: str
+    text: str = ""
     host: str | None = None
     severity: str | None = None
+    image: bytes | None = None
+    mail: bytes | None = None
+
+
+class OcrCorrection(Request, frozen=True):
+    text: Note | None = None
+    """The error as the screenshot shows it. Unset confirms what was read."""
 
 
 class TicketFilter(Request, frozen=True):
@@ -32,6 +41,21 @@ class TicketFilter(Request, frozen=True):
     search: str | None = None
     limit: Annotated[int, Meta(ge=0, le=10_000)] = 100
     offset: Annotated[int, Meta(ge=0, le=10**12)] = 0
+    storm: str | None = None
+    since: Annotated[datetime, Meta(tz=True)] | None = None
+    """Open now, or closed since then."""
+    mine: bool = False
+    """Claimed by the caller."""
+    order: Literal["newest", "worst"] = "newest"
+    """Worst: those that wait for a person, by severity; then the busy; then the closed."""
+
+
+class Companion(Request, frozen=True):
+    """Another ticket of a storm, with the exact plan that the approval covers for it."""
+
+    ticket_id: str
+    plan: Plan
+    attempts: int
 
 
 class Approval(Request, frozen=True):
@@ -45,6 +69,10 @@ class Approval(Request, frozen=True):
     """The ticket's `attempts` as it was shown, so that an approval cannot be used twice."""
     confirm_host: str | None = None
     """The host's name, typed by an admin to run a destructive command."""
+    storm: bool = False
+    """For a preview: list the storm's other tickets as its `companions`."""
+    companions: Annotated[tuple[Companion, ...], Meta(max_length=10_000)] = ()
+    """They run only once this ticket's run has worked, and it all counts as one approval."""
 
 
 class Feedback(Request, frozen=True):
@@ -75,9 +103,26 @@ class MatchVerdict(Request, frozen=True):
     """The match's signature as it was shown."""
 
 
-class Read(Request, frozen=True):
+class TerminalCommand(Request, frozen=True):
     command: Command
     host: str | None = None
+    approved: bool = False
+    """The engineer has seen that it is a change. Without this, only a read runs."""
+    confirm_host: str | None = None
+
+
+class Remark(Request, frozen=True):
+    note: Annotated[str, Meta(min_length=1, max_length=8_192)]
+
+
+class HostChoice(Request, frozen=True):
+    host: str | None = None
+    """Unset, the ticket's."""
+
+
+class TrendRange(Request, frozen=True):
+    days: Annotated[int, Meta(ge=1, le=366)] = 14
+    """One day is counted by the hour."""
 
 
 class DiagnosisRequest(Request, frozen=True):
@@ -87,7 +132,8 @@ class DiagnosisRequest(Request, frozen=True):
 
 
 class SignatureRequest(Request, frozen=True):
-    text: str
+    text: str = ""
+    image: bytes | None = None
 
 
 class PolicyQuestion(Request, frozen=True):

@@ -60,4 +60,6 @@ class Advice(Struct, frozen=True):
     reason: str
     runbook_id: str | None = None
     probe: str | None = None
+    target: str | None = None
+    """A named host. Without one, it is for the ticket's host."""
     source: Literal["memory", "textbook", "model"] = "memory"

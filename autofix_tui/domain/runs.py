@@ -33,7 +33,8 @@ class Result(Struct, frozen=True):
         return self.ending is Ending.EXITED and self.exit_code == 0
 
 
-Purpose = Literal["probe", "fix", "read"]
+Purpose = Literal["probe", "fix", "read", "change"]
+"""A run has probes and fixes; the terminal has reads and changes."""
 
 
 class Step(Struct, frozen=True):

@@ -13,6 +13,8 @@ from autofix_tui.domain.signatures import Masked, Signature
 
 Severity = Literal["critical", "high", "low"]
 SEVERITIES: tuple[Severity, ...] = ("critical", "high", "low")
+MANUAL = "manual"
+"""The source of what a person files."""
 
 
 class Status(StrEnum):
@@ -38,6 +40,18 @@ class Report(Struct, frozen=True):
     source: str
     by: str
     at: datetime
+
+
+class Ocr(Struct, frozen=True):
+    """What was read from a report's screenshots."""
+
+    trace: str
+    error: str
+    """The lines that state the error. With `typed`, they are the report's text."""
+    doubts: tuple[str, ...] = ()
+    problem: str | None = None
+    typed: str = ""
+    confirmed: bool = False
 
 
 class Check(Struct, frozen=True):
@@ -70,17 +84,24 @@ class Ticket(Struct, kw_only=True):
     title: str
     text: str
     """The first report, cut short if it is long."""
-    host: str | None
-    group: str | None
+    host: str | None = None
+    group: str | None = None
     """None if the host is not allow-listed."""
     severity: Severity
     source: str
-    signature: str
-    masked: tuple[Masked, ...]
-    excerpt: str
+    signature: str = ""
+    masked: tuple[Masked, ...] = ()
+    excerpt: str = ""
+    storm: str = ""
+    """The same for every ticket with this signature in this group."""
     reports: int = 1
+    images: int = 0
+    ocr: Ocr | None = None
+    firing: bool = False
+    """Monitoring has yet to resolve its alert."""
     created_at: datetime
     updated_at: datetime
+    closed_at: datetime | None = None
     revision: int = 0
     summary: str = ""
     """Why the ticket has its status, in one line."""
@@ -101,6 +122,17 @@ class Ticket(Struct, kw_only=True):
     @property
     def full_signature(self) -> Signature:
         return Signature(self.signature, self.masked, self.excerpt)
+
+    @property
+    def urgency(self) -> int:
+        """Highest for a critical ticket that waits for a person, and 0 once closed."""
+        if self.status is Status.PENDING_HITL:
+            return 1 + len(SEVERITIES) - SEVERITIES.index(self.severity)
+        return int(self.status.busy)
+
+    def is_about_the_same_as(self, earlier: "Ticket") -> bool:
+        """An engineer can correct a ticket's text or host, which outdates its assessment."""
+        return (self.host, self.full_signature) == (earlier.host, earlier.full_signature)
 
     def claimant(self, at: datetime) -> str | None:
         return self.claim.by if self.claim and self.claim.until > at else None

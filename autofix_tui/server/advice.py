@@ -4,9 +4,11 @@ import asyncio
 
 from autofix_tui.domain import requests
 from autofix_tui.domain.diagnosis import Comparison
+from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.replies import SignatureReply
+from autofix_tui.intake.manual import look_at, read_with
 from autofix_tui.intake.text import read_text
-from autofix_tui.server.app import Call, Route
+from autofix_tui.server.app import LARGEST_UPLOAD, Call, Route
 
 
 async def diagnose(call: Call) -> object:
@@ -19,7 +21,11 @@ async def diagnose(call: Call) -> object:
 
 
 async def signature(call: Call) -> object:
-    reading = await read_text((await call.body(requests.SignatureRequest)).text)
+    asked = await call.body(requests.SignatureRequest, LARGEST_UPLOAD)
+    ocr = (await look_at([asked.image] if asked.image else [], has_text=False)).ocr
+    if ocr and ocr.problem:
+        raise UnavailableError(ocr.problem)
+    reading = await read_with(asked.text, ocr, None)
     return SignatureReply(reading.text, reading.signature.text, reading.signature.slots)
 
 

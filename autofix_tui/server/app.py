@@ -20,13 +20,22 @@ from autofix_tui.domain.errors import (
     InvalidInputError,
     TooLargeError,
 )
-from autofix_tui.domain.protocol import AGENT_HEADER, MAX_REPORT_BYTES, PREFIX, VERSION_HEADER
+from autofix_tui.domain.protocol import (
+    AGENT_HEADER,
+    MAX_MAIL_BYTES,
+    MAX_REPORT_BYTES,
+    PREFIX,
+    VERSION_HEADER,
+)
 from autofix_tui.rules.redaction import redact
 from autofix_tui.triage.engine import Engine
 from autofix_tui.triage.people import Account, Caller, Role
 
 ACCOUNT_SECONDS = 10
 """How long a caller's Unix groups are remembered."""
+# As JSON, escapes can double a report's size, and base64 adds a third to a file's.
+LARGEST_BODY = 2 * MAX_REPORT_BYTES
+LARGEST_UPLOAD = LARGEST_BODY + MAX_MAIL_BYTES * 4 // 3
 STOP_PATH = f"{PREFIX}/engine/stop"
 
 Body = TypeVar("Body")
@@ -53,9 +62,8 @@ class Call:
                 pass
         raise TooLargeError(f"That is more than the limit of {limit >> 20} MB.")
 
-    async def body(self, kind: type[Body]) -> Body:
-        # As JSON, a report's escapes can double its size.
-        content = await self.content(2 * MAX_REPORT_BYTES)
+    async def body(self, kind: type[Body], limit: int = LARGEST_BODY) -> Body:
+        content = await self.content(limit)
         try:
             return msgspec.json.decode(content, type=kind)
         except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:

@@ -18,7 +18,7 @@ from aiohttp import web
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import ConflictError, UnavailableError
 from autofix_tui.rules.redaction import redact
-from autofix_tui.server import admin, advice, memory, syslog, tickets
+from autofix_tui.server import admin, advice, listener, memory, metrics, syslog, terminal, tickets
 from autofix_tui.server.app import build_app
 from autofix_tui.server.feed import Feed
 from autofix_tui.triage.configuration import Configuration
@@ -48,18 +48,24 @@ async def _serve(config: Configuration) -> None:
 
     engine, team = Engine(config), config.settings.team
     feed = Feed(engine)
-    routes = [*tickets.ROUTES, *advice.ROUTES, *memory.ROUTES, *admin.ROUTES, *feed.routes]
+    modules = tickets, terminal, advice, memory, admin, listener, metrics
+    routes = [*(route for module in modules for route in module.ROUTES), *feed.routes]
     runner = web.AppRunner(build_app(engine, routes), access_log=None, shutdown_timeout=0.2)
     path = Path(team.socket) if team else config.paths.socket
     try:
         if not team and (agent := os.environ.get("SSH_AUTH_SOCK")):
             engine.fleet.adopt_agent(agent)
         # Anyone may open a team's socket: their role decides what they get.
-        with _bound(path, 0o666 if team else 0o600) as listener:
+        with _bound(path, 0o666 if team else 0o600) as bound:
             await engine.start()
-            engine.parts.tasks.spawn(syslog.forward(engine, feed))
+            for work in (
+                syslog.forward(engine, feed),
+                listener.listen(engine),
+                metrics.serve(engine),
+            ):
+                engine.parts.tasks.spawn(work)
             await runner.setup()
-            await web.SockSite(runner, listener, backlog=1024).start()
+            await web.SockSite(runner, bound, backlog=1024).start()
             log.info("Serving on %s.", path)
             await stopping.wait()
             await engine.stop()
@@ -86,18 +92,18 @@ def _only_engine(paths: Paths) -> Iterator[None]:
 
 @contextmanager
 def _bound(path: Path, mode: int) -> Iterator[socket.socket]:
-    with socket.socket(socket.AF_UNIX) as listener:
+    with socket.socket(socket.AF_UNIX) as bound:
         try:
             # Left by an engine that was killed, since this one holds the lock.
             if path.is_socket():
                 path.unlink()
-            listener.bind(str(path))
+            bound.bind(str(path))
             path.chmod(mode)
         except OSError as error:
             cure = "Set AUTOFIX_HOME to a shorter path." if "too long" in str(error) else ""
             raise UnavailableError(f"Cannot listen on {path}: {error}. {cure}".strip()) from None
         try:
-            yield listener
+            yield bound
         finally:
             path.unlink(missing_ok=True)
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from aiohttp import web
 from msgspec import Meta, Struct
 
 from autofix_tui.domain import requests
@@ -9,15 +10,20 @@ from autofix_tui.domain.errors import RunFailedError
 from autofix_tui.domain.protocol import LONGEST_WAIT
 from autofix_tui.domain.runs import Outcome
 from autofix_tui.intake.text import read_text
-from autofix_tui.server.app import Call, Route, as_json
+from autofix_tui.server.app import LARGEST_UPLOAD, Call, Route, as_json
 
 
 class Waiting(Struct):
     wait: Annotated[float, Meta(ge=0, le=LONGEST_WAIT)] = 0
 
 
+class Picking(Struct):
+    position: Annotated[int, Meta(ge=0, le=10**6)] = 0
+
+
 async def submit(call: Call) -> object:
-    return await call.engine.desk.file(call.caller, await call.body(requests.NewReport))
+    new = await call.body(requests.NewReport, LARGEST_UPLOAD)
+    return await call.engine.reception.file(call.caller, new)
 
 
 async def page(call: Call) -> object:
@@ -30,6 +36,16 @@ async def detail(call: Call) -> object:
 
 async def reports(call: Call) -> object:
     return await call.engine.views.reports(call.caller, call.id)
+
+
+async def image(call: Call) -> object:
+    data = await call.engine.views.image(call.caller, call.id, call.query(Picking).position)
+    return web.Response(body=data, content_type="application/octet-stream")
+
+
+async def correct(call: Call) -> object:
+    correction = await call.body(requests.OcrCorrection)
+    return await call.engine.reception.correct(call.caller, call.id, correction)
 
 
 async def preview(call: Call) -> object:
@@ -61,8 +77,19 @@ async def cancel(call: Call) -> object:
     return await call.engine.approvals.cancel(call.caller, call.id)
 
 
-async def read(call: Call) -> object:
-    return await call.engine.approvals.read(call.caller, call.id, await call.body(requests.Read))
+async def note(call: Call) -> object:
+    remark = await call.body(requests.Remark)
+    return await call.engine.desk.note(call.caller, call.id, remark.note)
+
+
+async def host(call: Call) -> object:
+    choice = await call.body(requests.HostChoice)
+    ticket = await call.engine.desk.give_host(call.caller, call.id, choice.host)
+    return await call.engine.views.refreshed(ticket)
+
+
+async def trends(call: Call) -> object:
+    return await call.engine.views.trends(call.caller, call.query(requests.TrendRange).days)
 
 
 async def outcome(call: Call) -> object:
@@ -91,12 +118,27 @@ async def release(call: Call) -> object:
     return await call.engine.desk.release(call.caller, call.id)
 
 
-ACTIONS = preview, approve, cancel, read, outcome, match, close, reopen, claim, release
+ACTIONS = (
+    preview,
+    approve,
+    cancel,
+    outcome,
+    match,
+    correct,
+    note,
+    host,
+    close,
+    reopen,
+    claim,
+    release,
+)
 ROUTES: list[Route] = [
     ("POST", "/tickets", submit),
     ("GET", "/tickets", page),
+    ("GET", "/trends", trends),
     ("POST", "/tickets/feedback", feedback),
     ("GET", "/tickets/{id}", detail),
     ("GET", "/tickets/{id}/reports", reports),
+    ("GET", "/tickets/{id}/image", image),
     *(("POST", f"/tickets/{{id}}/{action.__name__}", action) for action in ACTIONS),
 ]

@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -18,13 +19,16 @@ from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX, AuditReport, Event
 from autofix_tui.domain.lessons import Lesson
 from autofix_tui.store import sqlite
+from autofix_tui.store.alerts import Alerts
 from autofix_tui.store.chain import Chain
 from autofix_tui.store.events import Events
 from autofix_tui.store.lessons import Lessons
 from autofix_tui.store.migrations import migrate
+from autofix_tui.store.reports import Reports
 from autofix_tui.store.runs import Runs
 from autofix_tui.store.state import State
 from autofix_tui.store.tickets import Tickets
+from autofix_tui.store.trends import trends
 
 READERS = 3
 LINGER_SECONDS = 0.05
@@ -37,10 +41,13 @@ log = logging.getLogger(__name__)
 class Transaction:
     def __init__(self, connection: Connection) -> None:
         self.tickets = Tickets(connection)
+        self.reports = Reports(connection)
+        self.alerts = Alerts(connection)
         self.runs = Runs(connection)
         self.lessons = Lessons(connection)
         self.events = Events(connection)
         self.state = State(connection)
+        self.trends = partial(trends, connection)
         self.recorded: list[Event] = []
 
     def record(self, event: Event) -> None:

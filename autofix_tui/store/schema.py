@@ -7,6 +7,7 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     Table,
     Text,
@@ -20,18 +21,23 @@ metadata = MetaData()
 tickets = Table(
     "tickets",
     metadata,
-    Column("number", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
     Column("revision", Integer, nullable=False),
     Column("status", Text, nullable=False),
     Column("severity", Text, nullable=False),
+    Column("urgency", Integer, nullable=False),
     Column("host_group", Text),
+    Column("claimant", Text, index=True),
+    Column("storm", Text, nullable=False, index=True),
+    Column("created_at", Double, nullable=False, index=True),
+    Column("closed_at", Double),
     Column("open_subject", Text, index=True),
     Column("watched", Boolean, nullable=False, index=True),
     Column("would_have_run", Text, index=True),
     Column("words", Text, nullable=False),
     Column("record", Text, nullable=False),
     Index("ix_tickets_status", "status", "number"),
-    sqlite_autoincrement=True,
+    Index("ix_tickets_urgency", "urgency", "number"),
 )
 
 reports = Table(
@@ -40,6 +46,26 @@ reports = Table(
     Column("number", Integer, primary_key=True),
     Column("ticket", Integer, ForeignKey("tickets.number"), nullable=False, index=True),
     Column("record", Text, nullable=False),
+)
+
+images = Table(
+    "images",
+    metadata,
+    Column("number", Integer, primary_key=True),
+    Column("ticket", Integer, ForeignKey("tickets.number"), nullable=False, index=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("occurrence", Text, primary_key=True),
+    Column("ticket_id", Text, index=True),
+    Column("clears_itself", Boolean, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    Column("resolved_at", Double),
 )
 
 runs = Table(

@@ -1,4 +1,4 @@
-"""Tickets and their reports."""
+"""Tickets."""
 
 import hashlib
 import re
@@ -6,21 +6,21 @@ from collections.abc import Collection
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, or_, select
 
 from autofix_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
 from autofix_tui.domain.requests import TicketFilter
-from autofix_tui.domain.tickets import Report, Status, Ticket
+from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store.records import Groups, as_json, in_groups
-from autofix_tui.store.schema import reports, tickets
+from autofix_tui.store.schema import tickets
 
 _decode = msgspec.json.Decoder(Ticket).decode
 
-_ALL = select(tickets.c.number, tickets.c.record)
+_ALL = select(tickets.c.record)
 _ONE = _ALL.where(tickets.c.number == bindparam("number"))
-_ALIKE = _ALL.where(tickets.c.open_subject == bindparam("subject")).order_by(tickets.c.number)
+_ABOUT = _ALL.where(tickets.c.open_subject.in_(bindparam("subjects"))).order_by(tickets.c.number)
+_LAST_NUMBER = select(func.max(tickets.c.number))
 _ADD = tickets.insert()
-_ADD_REPORT = reports.insert()
 _COMPARE_AND_SET = tickets.update().where(
     tickets.c.number == bindparam("which"), tickets.c.revision == bindparam("as_read")
 )
@@ -40,6 +40,8 @@ def spelt_id(number: int) -> str:
 class Tickets:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self._unwritten: dict[str, Ticket] = {}
+        self._last_number: int | None = None
 
     def get(self, ticket_id: str) -> Ticket:
         number = ticket_number(ticket_id)
@@ -48,11 +50,12 @@ class Tickets:
         raise NotFoundError(f"There is no ticket {spelt_id(number)}.")
 
     def several(self, ticket_ids: Collection[str]) -> list[Ticket]:
-        return self._load(_ALL.where(tickets.c.number.in_(map(ticket_number, ticket_ids))))
+        numbers = [ticket_number(ticket_id) for ticket_id in ticket_ids]
+        return self._load(_ALL.where(tickets.c.number.in_(numbers))) if numbers else []
 
-    def open_alike(self, ticket: Ticket) -> list[Ticket]:
-        """The open tickets for the same host, signature and subject, oldest first."""
-        return self._load(_ALIKE, subject=_subject(ticket))
+    def open_about(self, subjects: Collection[str]) -> list[Ticket]:
+        """Oldest first."""
+        return self._load(_ABOUT, subjects=list(subjects))
 
     def busy(self) -> list[Ticket]:
         return self._load(_ALL.where(tickets.c.status.in_([Status.TRIAGING, Status.RUNNING])))
@@ -61,11 +64,14 @@ class Tickets:
         """Those that a brake holds, and those whose fix has yet to prove that it holds."""
         return self._load(_ALL.where(tickets.c.watched).order_by(tickets.c.number))
 
-    def page(self, wanted: TicketFilter, groups: Groups) -> tuple[list[Ticket], int]:
-        conditions = [in_groups(tickets.c.host_group, groups), *_conditions(wanted)]
-        newest_first = _ALL.where(*conditions).order_by(tickets.c.number.desc())
-        total = self._connection.scalar(select(func.count(tickets.c.number)).where(*conditions))
-        return self._load(newest_first.limit(wanted.limit).offset(wanted.offset)), total or 0
+    def page(self, wanted: TicketFilter, groups: Groups, caller: str) -> tuple[list[Ticket], int]:
+        conditions = [in_groups(tickets.c.host_group, groups), *_conditions(wanted, caller)]
+        worst = [tickets.c.urgency.desc()] if wanted.order == "worst" else []
+        in_order = _ALL.where(*conditions).order_by(*worst, tickets.c.number.desc())
+        total = self._connection.scalar(
+            select(func.count()).select_from(tickets).where(*conditions)
+        )
+        return self._load(in_order.limit(wanted.limit).offset(wanted.offset)), total or 0
 
     def counts(self, groups: Groups) -> dict[Status, int]:
         query = select(tickets.c.status, func.count()).group_by(tickets.c.status)
@@ -73,63 +79,71 @@ class Tickets:
         return dict.fromkeys(Status, 0) | {Status(status): number for status, number in rows}
 
     def add(self, ticket: Ticket) -> None:
-        """Gives the ticket its id."""
-        key = self._connection.execute(_ADD, _columns(ticket)).inserted_primary_key
-        assert key is not None
-        ticket.id = spelt_id(key[0])
+        """Gives the ticket its id. New tickets are written together, by `flush`."""
+        if self._last_number is None:
+            self._last_number = self._connection.scalar(_LAST_NUMBER) or 0
+        self._last_number += 1
+        ticket.id = spelt_id(self._last_number)
+        self._unwritten[ticket.id] = ticket
+
+    def flush(self) -> None:
+        rows = [_columns(it) | {"number": ticket_number(it.id)} for it in self._unwritten.values()]
+        if rows:
+            self._connection.execute(_ADD, rows)
+        self._unwritten.clear()
 
     def save(self, ticket: Ticket) -> None:
+        if ticket.id in self._unwritten:
+            return
         as_read = {"which": ticket_number(ticket.id), "as_read": ticket.revision}
         ticket.revision += 1
         if not self._connection.execute(_COMPARE_AND_SET, _columns(ticket) | as_read).rowcount:
             raise ConflictError(f"{ticket.id} has just changed. Look at it again.")
 
-    def add_report(self, ticket: Ticket, report: Report) -> None:
-        row = {"ticket": ticket_number(ticket.id), "record": as_json(report)}
-        self._connection.execute(_ADD_REPORT, row)
-
-    def latest_reports(self, ticket: Ticket, limit: int) -> list[Report]:
-        query = select(reports.c.record).where(reports.c.ticket == ticket_number(ticket.id))
-        records = self._connection.scalars(query.order_by(reports.c.number.desc()).limit(limit))
-        return [msgspec.json.decode(record, type=Report) for record in records]
-
-    def _load(self, query: Select[Any, Any], **values: object) -> list[Ticket]:
-        return [_ticket(row) for row in self._connection.execute(query, values)]
-
-
-def _ticket(row: Row[Any, Any]) -> Ticket:
-    ticket = _decode(row.record)
-    # The first record is written before the database has given it a number.
-    ticket.id = spelt_id(row.number)
-    return ticket
+    def _load(self, query: Select[Any], **values: object) -> list[Ticket]:
+        return [_decode(record) for record in self._connection.scalars(query, values)]
 
 
 def _columns(ticket: Ticket) -> dict[str, object]:
+    title = "" if ticket.title in ticket.excerpt else ticket.title
     return {
         "revision": ticket.revision,
         "status": ticket.status,
         "severity": ticket.severity,
+        "urgency": ticket.urgency,
         "host_group": ticket.group,
-        "open_subject": _subject(ticket) if ticket.status.open else None,
+        "claimant": ticket.claim.by if ticket.claim else None,
+        "storm": ticket.storm,
+        "created_at": ticket.created_at.timestamp(),
+        "closed_at": ticket.closed_at.timestamp() if ticket.closed_at else None,
+        "open_subject": subject_of(ticket) if ticket.status.open else None,
         "watched": ticket.held_by_brake or ticket.hold_until is not None,
         "would_have_run": ticket.would_have_run,
-        "words": f"{ticket.host or ''} {ticket.group or ''} {ticket.excerpt}".lower(),
+        "words": " ".join(filter(None, (ticket.host, ticket.group, title, ticket.excerpt))).lower(),
         "record": as_json(ticket),
     }
 
 
-def _subject(ticket: Ticket) -> str:
+def subject_of(ticket: Ticket) -> str:
+    """What reports with no key fold by: the host, the signature and who or what is affected."""
     named = sorted({masked.value for masked in ticket.masked if masked.subject})
     # With no host field, the host that the text names is all that keeps two hosts' faults apart.
     host = ticket.host or f"?{ticket.suggested_host}"
     return hashlib.sha256(msgspec.json.encode([host.lower(), ticket.signature, named])).hexdigest()
 
 
-def _conditions(wanted: TicketFilter) -> list[ColumnElement[bool]]:
+def _conditions(wanted: TicketFilter, caller: str) -> list[ColumnElement[bool]]:
     conditions = [
         tickets.c.words.contains(word, autoescape=True)
         for word in (wanted.search or "").lower().split()[:20]
     ]
+    if wanted.since:
+        since = wanted.since.timestamp()
+        conditions.append(or_(tickets.c.closed_at.is_(None), tickets.c.closed_at >= since))
+    if wanted.mine:
+        conditions.append(tickets.c.claimant == caller)
+    if wanted.storm:
+        conditions.append(tickets.c.storm == wanted.storm)
     if wanted.severity:
         conditions.append(tickets.c.severity == wanted.severity)
     if wanted.status:

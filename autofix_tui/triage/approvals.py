@@ -1,27 +1,25 @@
-"""Approve & Teach, and the reads that need no approval."""
+"""Approve & Teach: what an approval would do, and setting it going."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from autofix_tui.config.settings import Host
-from autofix_tui.domain.errors import ConflictError, ForbiddenError
+from autofix_tui.domain.errors import ConflictError, InvalidInputError
 from autofix_tui.domain.replies import Preview
-from autofix_tui.domain.requests import Approval, Read
+from autofix_tui.domain.requests import Approval, Companion
 from autofix_tui.domain.runbooks import Plan, Risk, Runbook, Verdict
-from autofix_tui.domain.runs import Purpose, Step
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
-from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.domain.tickets import Ticket
 from autofix_tui.fleet import Fleet
 from autofix_tui.memory.fixes import one_off_warning
 from autofix_tui.rules.actions import actions_of
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.slots import bind
-from autofix_tui.store import Transaction
-from autofix_tui.triage import plans, runs, teaching
-from autofix_tui.triage.commands import Errand, Warrant
-from autofix_tui.triage.desk import require_unclaimed
-from autofix_tui.triage.lifecycle import event_on
+from autofix_tui.triage import plans, runs, storms, teaching
+from autofix_tui.triage.commands import Warrant
+from autofix_tui.triage.lifecycle import event_on, require_waiting
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.views import Views
@@ -47,45 +45,42 @@ class Approvals:
         self._fleet = fleet
 
     async def preview(self, caller: Caller, ticket_id: str, approval: Approval) -> Preview:
-        draft = await self._draft(caller, ticket_id, approval)
-        self._require_allowed(draft, _warrant(caller, draft, typed_host=True))
+        draft = await self.draft(caller, ticket_id, approval)
+        ticket, plan, host, verdicts, runbook = draft
+        self._order(caller, draft, approval, typed_host=True)
         # The engineer now reads the confirmation, which leaves time to connect.
-        self._parts.tasks.spawn(self._fleet.warm(draft.host))
-        ticket, runbook = draft.ticket, draft.runbook
+        self._parts.tasks.spawn(self._fleet.warm(host))
+        companions, left_out = await self._companions(caller, draft) if approval.storm else ([], [])
         return Preview(
-            plan=draft.plan,
-            group=draft.host.group,
-            login=await self._fleet.login(draft.host),
-            verdicts=draft.verdicts,
+            plan=plan,
+            group=host.group,
+            production=host.entry.is_production,
+            login=await self._fleet.login(host),
+            verdicts=verdicts,
+            probe_verdict=self._parts.config.policy.check(plan.probe, host.entry)
+            if plan.probe
+            else None,
             runbook=runbook,
             slots=bind(runbook, ticket.full_signature, ticket.host).values if runbook else {},
-            warnings=tuple(_warnings(draft)),
+            warnings=(*_warnings(draft), *left_out),
             needs_host_typed=draft.destructive,
+            companions=tuple(companions),
         )
 
     async def approve(
         self, caller: Caller, ticket_id: str, approval: Approval, alias: Signature | None = None
     ) -> Ticket:
         """Returns once the run's intent is committed."""
-        draft = await self._draft(caller, ticket_id, approval)
-        host = draft.host.name
-        warrant = _warrant(caller, draft, typed_host=approval.confirm_host == host)
-        self._require_allowed(draft, warrant)
-        note = redact(approval.note.strip())
-        order = runs.Order(host, draft.plan, draft.runbook, warrant, False, note, alias)
+        draft = await self.draft(caller, ticket_id, approval)
+        order = self._order(caller, draft, approval, approval.confirm_host == draft.host.name)
+        order = order._replace(also_known_as=alias)
+        rest = await self._followers(caller, draft, approval)
         attempts = draft.ticket.attempts if approval.attempts is None else approval.attempts
-
-        def commit(tx: Transaction) -> Ticket:
-            ticket = tx.tickets.get(ticket_id)
-            _require_waiting(ticket, caller)
-            if ticket.attempts != attempts:
-                raise ConflictError(f"{ticket.id} has been run since you looked: {ticket.summary}")
-            if self._parts.stopping:
-                raise ConflictError("The engine is stopping, and starts nothing new.")
-            return runs.begin(tx, ticket, order, f"Approved by {caller.name}, to run on {host}.")
-
-        ticket = await self._parts.store.write(commit)
-        self._parts.tasks.spawn(self._runner.run_approved(ticket, order))
+        more = f", and then on {len(rest)} more" if rest else ""
+        why = f"Approved by {caller.name}, to run on {order.host}{more}."
+        begin = partial(runs.begin_approved, self._parts, ticket_id, attempts, order, why)
+        ticket = await self._parts.store.write(begin)
+        self._parts.tasks.spawn(storms.run_storm(self._parts, self._runner, ticket, order, rest))
         return ticket
 
     async def cancel(self, caller: Caller, ticket_id: str) -> Ticket:
@@ -97,71 +92,67 @@ class Approvals:
         )
         return ticket
 
-    async def read(self, caller: Caller, ticket_id: str, read: Read) -> Step:
-        ticket = await self._views.to_act_on(caller, ticket_id, "run a command")
-        host = plans.host_for(read.host or ticket.host, ticket, self._parts.settings)
-        _require_operator(caller, host)
-        plans.require_ready(read.command)
-        warrant = Warrant(caller.name, Risk.READ, caller.role_in(host.group) is Role.ADMIN)
-        self._judge(ticket, host, warrant, "read", read.command)
-        # What cannot be written to the audit log does not run.
-        intent = event_on(ticket, "reasoning", caller.name, f"Reads on {host.name}.")
-        intent.plan = Plan(host.name, (redact(read.command),))
-        await self._parts.store.write(lambda tx: tx.record(intent))
-        with self._runner.cancellable(ticket.id) as cancel:
-            errand = Errand(ticket.id, host.name, warrant, cancel)
-            result = await self._parts.commands.run(errand, "read", read.command)
-        await self._parts.store.flush()
-        return Step("read", intent.plan.commands[0], result)
-
-    async def _draft(self, caller: Caller, ticket_id: str, approval: Approval) -> Draft:
+    async def draft(self, caller: Caller, ticket_id: str, approval: Approval) -> Draft:
         ticket = await self._views.to_act_on(caller, ticket_id, "approve a run")
-        _require_waiting(ticket, caller)
+        require_waiting(ticket, caller.name)
+        return self._draft_on(ticket, caller, approval)
+
+    def _draft_on(self, ticket: Ticket, caller: Caller, approval: Approval) -> Draft:
         plan, host = plans.plan_for(approval, ticket, self._parts.settings)
-        _require_operator(caller, host)
+        caller.require(Role.OPERATOR, host.group, f"run a command on {host.name}")
         verdicts = tuple(
             self._parts.config.policy.check(step, host.entry) for step in plan.commands
         )
         return Draft(ticket, plan, host, verdicts, teaching.runbook_for(plan, ticket))
 
-    def _require_allowed(self, draft: Draft, warrant: Warrant) -> None:
+    def _order(
+        self, caller: Caller, draft: Draft, approval: Approval, typed_host: bool
+    ) -> runs.Order:
         """All of it is judged before any of it runs, so that no runbook stops half-way."""
+        warrant = Warrant.of(caller, draft.host, destructive=draft.destructive and typed_host)
         for command in draft.plan.commands:
-            self._judge(draft.ticket, draft.host, warrant, "fix", command)
-        if draft.plan.probe:
-            self._judge(draft.ticket, draft.host, warrant, "probe", draft.plan.probe)
+            self._parts.commands.judge(draft.ticket.id, draft.host, warrant, "fix", command)
+        if probe := draft.plan.probe:
+            self._parts.commands.judge(draft.ticket.id, draft.host, warrant, "probe", probe)
+        note = redact(approval.note.strip())
+        return runs.Order(draft.host.name, draft.plan, draft.runbook, warrant, note=note)
 
-    def _judge(
-        self, ticket: Ticket, host: Host, warrant: Warrant, purpose: Purpose, command: str
-    ) -> None:
-        try:
-            self._parts.commands.judge(host, warrant, purpose, command)
-        except ForbiddenError as error:
-            self._parts.store.record_soon(event_on(ticket, "refusal", warrant.actor, str(error)))
-            raise
+    async def _companions(self, caller: Caller, draft: Draft) -> tuple[list[Companion], list[str]]:
+        runbook = draft.runbook
+        if runbook is None or draft.destructive:
+            return [], ["Only a fix that can become a trusted runbook is approved for a storm."]
+        return await self._parts.store.read(
+            lambda tx: storms.companions(tx, draft.ticket, runbook, caller.name)
+        )
 
-
-def _warrant(caller: Caller, draft: Draft, *, typed_host: bool) -> Warrant:
-    admin = caller.role_in(draft.host.group) is Role.ADMIN
-    up_to = Risk.DESTRUCTIVE if draft.destructive and admin and typed_host else Risk.CHANGE
-    return Warrant(caller.name, up_to, admin)
-
-
-def _require_operator(caller: Caller, host: Host) -> None:
-    caller.require(Role.OPERATOR, host.group, f"run a command on {host.name}")
-
-
-def _require_waiting(ticket: Ticket, caller: Caller) -> None:
-    if ticket.status is not Status.PENDING_HITL:
-        raise ConflictError(f"{ticket.id} is {ticket.status}, not waiting: {ticket.summary}")
-    require_unclaimed(ticket, caller)
+    async def _followers(
+        self, caller: Caller, first: Draft, approval: Approval
+    ) -> list[storms.Follower]:
+        shown = {companion.ticket_id: companion for companion in approval.companions}
+        if not shown:
+            return []
+        followers = []
+        for ticket in await self._parts.store.read(lambda tx: tx.tickets.several(shown)):
+            if ticket.storm != first.ticket.storm or ticket.id not in shown.keys() - {
+                first.ticket.id
+            }:
+                raise InvalidInputError(f"{ticket.id} is not another ticket of this storm.")
+            plan = shown[ticket.id].plan
+            draft = self._draft_on(
+                ticket, caller, Approval(plan.commands, plan.probe or "", plan.host)
+            )
+            order = self._order(caller, draft, approval, typed_host=False)
+            followers.append(storms.Follower(ticket.id, shown[ticket.id].attempts, order))
+        return followers
 
 
 def _warnings(draft: Draft) -> Iterator[str]:
-    actions = actions_of(draft.plan.commands)
-    for avoided in draft.ticket.diagnosis.avoid:
+    ticket, actions = draft.ticket, actions_of(draft.plan.commands)
+    for avoided in ticket.diagnosis.avoid:
         if actions_of([avoided.command]) == actions:
             yield f"This is under Avoid. {shorten(avoided.reason, 400)}"
+    if ticket.ocr and ticket.ocr.doubts:
+        yield f"The screenshot may have been misread at: {', '.join(ticket.ocr.doubts[:5])}"
     if draft.destructive:
         yield "A destructive command never earns trust, and never runs unattended."
     if draft.plan.probe is None:

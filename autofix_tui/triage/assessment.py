@@ -67,12 +67,15 @@ async def assess(parts: Parts, ticket: Ticket) -> Assessment:
     case = Case(settings.gate.threshold, diagnosis, fix, None, ticket.suggested_host)
     if fix and (target := settings.find_host(fix.binding.plan.host)):
         plan, ticket_id = fix.binding.plan, ticket.id
-        ticket, brakes = await parts.store.read(
+        current, brakes = await parts.store.read(
             lambda tx: (
-                current := tx.tickets.get(ticket_id),
-                brakes_on(tx, parts.config, current, fix, target),
+                stored := tx.tickets.get(ticket_id),
+                brakes_on(tx, parts.config, stored, fix, target),
             )
         )
+        if not current.is_about_the_same_as(ticket):
+            return await assess(parts, current)
+        ticket = current
         case = case._replace(
             target=target,
             verdicts=tuple(policy.check(command, target.entry) for command in plan.commands),

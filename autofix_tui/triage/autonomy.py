@@ -3,13 +3,14 @@
 import asyncio
 import logging
 import time
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Hashable
+from contextlib import AsyncExitStack
 from functools import partial
 
-from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX
 from autofix_tui.domain.tickets import Status, Ticket
-from autofix_tui.store import Commit, Transaction
+from autofix_tui.store import Transaction
+from autofix_tui.store.tickets import ticket_number
 from autofix_tui.triage import runs
 from autofix_tui.triage.assessment import Assessment, assess, recalled
 from autofix_tui.triage.brakes import brakes_on
@@ -19,8 +20,8 @@ from autofix_tui.triage.lifecycle import event_on, move, update
 from autofix_tui.triage.parts import Parts, Turns
 from autofix_tui.triage.probes import Health
 
-LOOK_AGAIN_SECONDS = 10
-"""Budgets, claims and maintenance windows lift by the clock, with no event to tell of it."""
+LANES = 32
+"""How many hosts one runbook works on at once."""
 
 Wave = tuple[str, str]
 """One runbook in one host group."""
@@ -34,72 +35,61 @@ class Autonomy:
         self._runner = runner
         self._holds = holds
         self._first_hosts = Turns()
+        self._lanes = Turns()
         self._last_success: dict[Wave, float] = {}
         self._braked: dict[str, Ticket] = {}
-        self._brake_may_have_lifted = asyncio.Event()
-        parts.store.subscribe(self._on_commit)
 
-    async def triage(self, ticket: Ticket) -> None:
+    async def pursue(self, ticket: Ticket, assessment: Assessment | None) -> None:
+        """Ends with a run, or with a person."""
         try:
-            await self._holds.recheck(ticket)
-            await self._consider(ticket)
+            if assessment is None and ticket.status is Status.TRIAGING:
+                await self._holds.recheck(ticket)
+            await self._consider(assessment or await assess(self._parts, ticket))
         except Exception:
             # Whatever went wrong, a person must get to see the report.
             log.exception("Triage of %s broke off.", ticket.id)
-            await self._parts.store.insist(partial(_hand_over, ticket_id=ticket.id))
+            self.watch_brake(await self._parts.store.insist(partial(_hand_over, ticket.id)))
+
+    async def ask(self, assessments: list[Assessment]) -> None:
+        """Leaves tickets to a person, each with what kept the gate shut."""
+        if assessments:
+            for ticket in await self._parts.store.insist(partial(_park_all, assessments)):
+                self.watch_brake(ticket)
 
     def watch_brake(self, ticket: Ticket) -> None:
         if ticket.held_by_brake:
             self._braked[ticket.id] = ticket
 
-    async def lift_brakes(self) -> None:
-        """Gates again the tickets that only a brake held."""
-        while True:
-            braked, self._braked = self._braked, {}
-            for ticket in braked.values():
-                self._parts.tasks.spawn(self._reconsider(ticket))
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._brake_may_have_lifted.wait(), LOOK_AGAIN_SECONDS)
-            self._brake_may_have_lifted.clear()
+    def take_braked(self) -> list[Ticket]:
+        braked, self._braked = self._braked, {}
+        return list(braked.values())
 
-    def _on_commit(self, commit: Commit) -> None:
-        corrected = any(lesson.runbook is None for lesson in commit.lessons)
-        if corrected or any(
-            event.kind in ("brake", "claim", "settings") for event in commit.events
-        ):
-            self._brake_may_have_lifted.set()
-
-    async def _reconsider(self, ticket: Ticket) -> None:
-        try:
-            await self._consider(ticket)
-        except UnavailableError:
-            self.watch_brake(ticket)
-
-    async def _consider(self, ticket: Ticket) -> None:
+    async def _consider(self, assessment: Assessment) -> None:
         """After any wait, the ticket is assessed anew: nothing runs on an old decision."""
-        arrived, told = time.monotonic(), recalled(ticket.diagnosis) if ticket.gate else ""
-        while not self._parts.stopping:
-            assessment = await assess(self._parts, ticket)
-            if not _may_run_unattended(assessment.ticket):
-                return
-            if (line := recalled(assessment.case.diagnosis)) != told:
-                self._parts.store.record_soon(event_on(ticket, "reasoning", AUTOFIX, told := line))
+        arrived, ticket = time.monotonic(), assessment.ticket
+        if assessment.decision.wants_probe:
+            line = recalled(assessment.case.diagnosis)
+            self._parts.store.record_soon(event_on(ticket, "reasoning", AUTOFIX, line))
+        while _may_run_unattended(assessment.ticket) and not self._parts.stopping:
             if not assessment.decision.wants_probe:
-                await self._ask(assessment)
+                await self.ask([assessment])
                 return
             if turn := self._turn_to_wait_for(assessment, arrived):
                 await turn.wait()
             elif await self._try(assessment, arrived):
                 return
+            assessment = await assess(self._parts, assessment.ticket)
 
     def _turn_to_wait_for(self, assessment: Assessment, arrived: float) -> asyncio.Event | None:
         assert assessment.case.target
-        host, wave = assessment.case.target.name, _wave(assessment)
-        if self._parts.hosts.is_taken(host):
-            return self._parts.hosts.released(host)
-        if self._must_go_first(wave, arrived) and self._first_hosts.is_taken(wave):
-            return self._first_hosts.released(wave)
-        return None
+        wave = _wave(assessment)
+        needed: list[tuple[Turns, Hashable]] = [
+            (self._parts.hosts, assessment.case.target.name),
+            (self._lanes, _lane(assessment)),
+        ]
+        if self._must_go_first(wave, arrived):
+            needed.append((self._first_hosts, wave))
+        return next((turns.released(key) for turns, key in needed if turns.is_taken(key)), None)
 
     def _must_go_first(self, wave: Wave, arrived: float) -> bool:
         """When one fault hits many hosts, the rest go only after one of them has been fixed."""
@@ -112,11 +102,12 @@ class Autonomy:
         wave = _wave(assessment)
         async with AsyncExitStack() as held:
             await held.enter_async_context(self._parts.hosts.take(target.name))
+            await held.enter_async_context(self._lanes.take(_lane(assessment)))
             errand = Errand(ticket.id, target.name, UNATTENDED)
             result = await self._parts.commands.run(errand, "probe", fix.binding.plan.probe)
             assessment = assessment.probed(result)
             if not assessment.decision.opens:
-                await self._ask(assessment)
+                await self.ask([assessment])
                 return True
             if self._must_go_first(wave, arrived):
                 if self._first_hosts.is_taken(wave):
@@ -140,6 +131,7 @@ class Autonomy:
             self._parts.stopping
             or self._parts.settings is not assessment.settings
             or not _may_run_unattended(ticket)
+            or not ticket.is_about_the_same_as(assessment.ticket)
             or not tx.lessons.only_successes_since(assessment.last_lesson)
             or brakes_on(tx, self._parts.config, ticket, fix, target)
         ):
@@ -150,21 +142,27 @@ class Autonomy:
             tx, ticket, order, f"Runbook {fix.id[:8]} runs unattended on {order.host}."
         )
 
-    async def _ask(self, assessment: Assessment) -> None:
-        self.watch_brake(await self._parts.store.insist(partial(_park, assessment=assessment)))
-
 
 def _wave(assessment: Assessment) -> Wave:
     assert assessment.case.fix and assessment.case.target
     return assessment.case.fix.id, assessment.case.target.group
 
 
+def _lane(assessment: Assessment) -> tuple[Wave, int]:
+    return _wave(assessment), ticket_number(assessment.ticket.id) % LANES
+
+
 def _may_run_unattended(ticket: Ticket) -> bool:
     return ticket.status is Status.TRIAGING or ticket.held_by_brake
 
 
-def _park(tx: Transaction, assessment: Assessment) -> Ticket:
-    ticket, decision = tx.tickets.get(assessment.ticket.id), assessment.decision
+def _park_all(assessments: list[Assessment], tx: Transaction) -> list[Ticket]:
+    by_id = {assessment.ticket.id: assessment for assessment in assessments}
+    return [_park(tx, ticket, by_id[ticket.id]) for ticket in tx.tickets.several(by_id)]
+
+
+def _park(tx: Transaction, ticket: Ticket, assessment: Assessment) -> Ticket:
+    decision = assessment.decision
     unchanged = (ticket.gate, ticket.held_by_brake) == (decision.checks, decision.held_by_brake)
     if unchanged or not _may_run_unattended(ticket):
         return ticket
@@ -176,11 +174,14 @@ def _park(tx: Transaction, assessment: Assessment) -> Ticket:
     if ticket.status is Status.PENDING_HITL:
         ticket.summary = decision.reason
         return update(tx, ticket, verdict)
+    if assessment.case.probe_result is None:
+        tx.record(event_on(ticket, "reasoning", AUTOFIX, recalled(ticket.diagnosis)))
     tx.record(verdict)
     return move(tx, ticket, Status.PENDING_HITL, AUTOFIX, decision.reason)
 
 
-def _hand_over(tx: Transaction, ticket_id: str) -> None:
+def _hand_over(ticket_id: str, tx: Transaction) -> Ticket:
     ticket = tx.tickets.get(ticket_id)
     if ticket.status is Status.TRIAGING:
         move(tx, ticket, Status.PENDING_HITL, AUTOFIX, "Triage broke off: see the engine's log.")
+    return ticket

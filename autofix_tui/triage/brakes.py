@@ -34,6 +34,8 @@ def _set_by_people(tx: Transaction, ticket: Ticket, fix: Fix, at: datetime) -> I
         yield f"Autonomy is paused, by {pause.by}."
     if claimant := ticket.claimant(at):
         yield f"The ticket is claimed by {claimant}."
+    if ticket.ocr and ticket.ocr.error and not ticket.ocr.confirmed:
+        yield "Its text was read from a screenshot, and nobody has confirmed it."
     if lesson := fix.flags.get(Kind.PAUSE):
         yield f"The runbook is paused, by {lesson.by}."
     if lesson := fix.flags.get(Kind.NEVER_AUTOMATIC):

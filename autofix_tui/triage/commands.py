@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from autofix_tui.config.settings import Host
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import ForbiddenError
-from autofix_tui.domain.events import AUTOFIX, Event, Live
+from autofix_tui.domain.events import AUTOFIX, Event, EventKind, Live
 from autofix_tui.domain.runbooks import Risk, Verdict
 from autofix_tui.domain.runs import Ending, Purpose, Result, Step
 from autofix_tui.domain.text import shorten
@@ -17,6 +17,7 @@ from autofix_tui.fleet import Fleet
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Store
 from autofix_tui.triage.configuration import Configuration
+from autofix_tui.triage.people import Caller, Role
 
 LIVE_EVERY_SECONDS = 0.1
 LIVE_CHARACTERS = 8192
@@ -29,6 +30,12 @@ class Warrant(NamedTuple):
     actor: str
     up_to: Risk
     admin: bool = False
+
+    @classmethod
+    def of(cls, caller: Caller, host: Host, *, destructive: bool) -> "Warrant":
+        """An engineer's approval. `destructive`: they have typed the host's name."""
+        admin = caller.role_in(host.group) is Role.ADMIN
+        return cls(caller.name, Risk.DESTRUCTIVE if destructive and admin else Risk.CHANGE, admin)
 
     def objection(self, verdict: Verdict, purpose: Purpose) -> str | None:
         if verdict.refusal:
@@ -62,14 +69,18 @@ class Commands:
         self.live: dict[str, Live] = {}
         self.on_live: Callable[[Live], None] = lambda live: None
 
-    def judge(self, host: Host, warrant: Warrant, purpose: Purpose, command: str) -> Verdict:
+    def judge(
+        self, ticket_id: str, host: Host, warrant: Warrant, purpose: Purpose, command: str
+    ) -> Verdict:
         verdict = self._config.policy.check(command, host.entry)
         if warrant.objection(verdict, purpose) is None:
             return verdict
         # The reason quotes parts of the command, in which a secret is no longer recognisable.
         shown = redact(command)
         why = warrant.objection(self._config.policy.check(shown, host.entry), purpose)
-        raise ForbiddenError(f"`{shorten(shown, 200)}` was refused. {why or ''}".strip())
+        message = f"`{shorten(shown, 200)}` was refused. {why or ''}".strip()
+        self._store.record_soon(_event(ticket_id, host, "refusal", warrant.actor, message))
+        raise ForbiddenError(message)
 
     async def run(self, errand: Errand, purpose: Purpose, command: str) -> Result:
         """Raises `ForbiddenError`, with nothing sent, if the command may not run."""
@@ -78,7 +89,8 @@ class Commands:
         host = settings.find_host(errand.host)
         if host is None:
             raise ForbiddenError(f"{errand.host} is not an allow-listed host.")
-        verdict, shown = self.judge(host, errand.warrant, purpose, command), redact(command)
+        verdict = self.judge(errand.ticket_id, host, errand.warrant, purpose, command)
+        shown = redact(command)
 
         # A team's viewers read the events, and must not see what only an admin may read.
         private = verdict.sensitive and settings.team is not None
@@ -94,18 +106,10 @@ class Commands:
             )
         finally:
             screen.close()
-        self._store.record_soon(
-            Event(
-                at=now(),
-                kind="step",
-                actor=errand.warrant.actor,
-                message=f"{purpose.capitalize()} `{shorten(shown, 200)}` {ending(result)}",
-                ticket_id=errand.ticket_id,
-                host=host.name,
-                group=host.group,
-                step=Step(purpose, shown, replace(result, output=WITHHELD) if private else result),
-            )
-        )
+        message = f"{purpose.capitalize()} `{shorten(shown, 200)}` {ending(result)}"
+        event = _event(errand.ticket_id, host, "step", errand.warrant.actor, message)
+        event.step = Step(purpose, shown, replace(result, output=WITHHELD) if private else result)
+        self._store.record_soon(event)
         return result
 
     def _show(self, live: Live) -> None:
@@ -114,6 +118,18 @@ class Commands:
         else:
             self.live[live.ticket_id] = live
         self.on_live(live)
+
+
+def _event(ticket_id: str, host: Host, kind: EventKind, actor: str, message: str) -> Event:
+    return Event(
+        at=now(),
+        kind=kind,
+        actor=actor,
+        message=message,
+        ticket_id=ticket_id,
+        host=host.name,
+        group=host.group,
+    )
 
 
 def ending(result: Result) -> str:

@@ -1,46 +1,34 @@
-"""What people do with tickets, short of running anything: file, claim, close, reopen."""
+"""What people do with tickets, short of running anything: claim, note, close, reopen."""
 
 from datetime import timedelta
 
+from autofix_tui.config.settings import Settings
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import ConflictError
-from autofix_tui.domain.events import AUTOFIX
-from autofix_tui.domain.requests import Closing, NewReport
-from autofix_tui.domain.tickets import SEVERITIES, Claim, Report, Status, Ticket
-from autofix_tui.intake.text import take_in
+from autofix_tui.domain.requests import Closing
+from autofix_tui.domain.tickets import Claim, Status, Ticket
+from autofix_tui.intake.arrivals import identify
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Transaction
-from autofix_tui.triage.autonomy import Autonomy
-from autofix_tui.triage.holds import Holds
-from autofix_tui.triage.lifecycle import event_on, move, update
+from autofix_tui.triage import plans
+from autofix_tui.triage.lifecycle import event_on, move, require_unclaimed, require_waiting, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 
 
 class Desk:
-    def __init__(self, parts: Parts, autonomy: Autonomy, holds: Holds) -> None:
+    def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._autonomy = autonomy
-        self._holds = holds
-
-    async def file(self, caller: Caller, new: NewReport) -> Ticket:
-        """Returns once the report is committed. Triage goes on behind."""
-        draft, report = await take_in(new, caller.name, self._parts.settings)
-        caller.require(Role.OPERATOR, draft.group, "file a report")
-        ticket = await self._parts.store.write(lambda tx: _open_or_fold(tx, draft, report))
-        follow_up = self._autonomy.triage if ticket is draft else self._holds.recheck
-        self._parts.tasks.spawn(follow_up(ticket))
-        return ticket
 
     async def claim(self, caller: Caller, ticket_id: str) -> Ticket:
         """Takes over from whoever had it: they may have gone to bed."""
-        until = now() + timedelta(minutes=self._parts.settings.gate.claim_minutes)
+        claim = claim_for(caller, self._parts.settings)
 
         def commit(tx: Transaction) -> Ticket:
             ticket = _for_operator(tx, caller, ticket_id, "claim")
             if not ticket.status.open:
                 raise ConflictError(f"{ticket.id} is closed.")
-            earlier, ticket.claim = ticket.claimant(now()), Claim(caller.name, until)
+            earlier, ticket.claim = ticket.claimant(now()), claim
             message = "Claimed." if earlier in (None, caller.name) else f"Taken from {earlier}."
             return update(tx, ticket, event_on(ticket, "claim", caller.name, message))
 
@@ -49,9 +37,32 @@ class Desk:
     async def release(self, caller: Caller, ticket_id: str) -> Ticket:
         def commit(tx: Transaction) -> Ticket:
             ticket = _for_operator(tx, caller, ticket_id, "release")
-            require_unclaimed(ticket, caller)
+            require_unclaimed(ticket, caller.name)
             ticket.claim = None
             return update(tx, ticket, event_on(ticket, "claim", caller.name, "Released."))
+
+        return await self._parts.store.write(commit)
+
+    async def note(self, caller: Caller, ticket_id: str, note: str) -> Ticket:
+        def commit(tx: Transaction) -> Ticket:
+            ticket = _for_operator(tx, caller, ticket_id, "add a note to")
+            return update(tx, ticket, event_on(ticket, "note", caller.name, redact(note.strip())))
+
+        return await self._parts.store.write(commit)
+
+    async def give_host(self, caller: Caller, ticket_id: str, name: str | None) -> Ticket:
+        """It only changes the advice: a ticket that waits goes on waiting."""
+
+        def commit(tx: Transaction) -> Ticket:
+            ticket = _for_operator(tx, caller, ticket_id, "give a host to")
+            require_waiting(ticket, caller.name)
+            host = plans.host_for(name or ticket.suggested_host, ticket, self._parts.settings)
+            caller.require(Role.OPERATOR, host.group, f"give {host.name} a ticket")
+            identify(ticket, ticket.full_signature, host.name, self._parts.settings)
+            ticket.suggested_host, ticket.held_by_brake = None, False
+            return update(
+                tx, ticket, event_on(ticket, "note", caller.name, f"Its host is {host.name}.")
+            )
 
         return await self._parts.store.write(commit)
 
@@ -76,28 +87,11 @@ class Desk:
         return await self._parts.store.write(commit)
 
 
-def require_unclaimed(ticket: Ticket, caller: Caller) -> None:
-    if (claimant := ticket.claimant(now())) not in (None, caller.name):
-        raise ConflictError(f"{claimant} is working on {ticket.id}. To take over, claim it first.")
+def claim_for(caller: Caller, settings: Settings) -> Claim:
+    return Claim(caller.name, now() + timedelta(minutes=settings.gate.claim_minutes))
 
 
 def _for_operator(tx: Transaction, caller: Caller, ticket_id: str, verb: str) -> Ticket:
     ticket = tx.tickets.get(ticket_id)
     caller.require(Role.OPERATOR, ticket.group, f"{verb} {ticket.id}")
-    return ticket
-
-
-def _open_or_fold(tx: Transaction, draft: Ticket, report: Report) -> Ticket:
-    if alike := tx.tickets.open_alike(draft):
-        ticket = alike[0]
-        ticket.reports += 1
-        ticket.severity = min(ticket.severity, draft.severity, key=SEVERITIES.index)
-        message = f"Reported again, {ticket.reports} times in all."
-        update(tx, ticket, event_on(ticket, "report", report.by, message))
-    else:
-        ticket = draft
-        tx.tickets.add(ticket)
-        tx.record(event_on(ticket, "report", report.by, f"Reported: {ticket.title}"))
-        tx.record(event_on(ticket, "reasoning", AUTOFIX, f"Signature: {ticket.signature}"))
-    tx.tickets.add_report(ticket, report)
     return ticket

@@ -12,6 +12,7 @@ from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.replies import Checkup, Pause
 from autofix_tui.domain.text import count
+from autofix_tui.intake.screenshots import tesseract_finding
 from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.engine import Engine
 from autofix_tui.triage.parts import Parts
@@ -29,9 +30,8 @@ async def check_up(engine: Engine, caller: Caller) -> Checkup:
         host for host in parts.settings.named_hosts() if caller.role_in(host.group) >= Role.OPERATOR
     ]
     model = asyncio.ensure_future(parts.memory.recall.fetch_model())
-    optional = engine.sharing, engine.counselling
     examined = await asyncio.gather(
-        *map(engine.fleet.examine, hosts), *(part.findings() for part in optional)
+        *map(engine.fleet.examine, hosts), *(part.findings() for part in engine.optional)
     )
     return Checkup(
         [
@@ -41,6 +41,7 @@ async def check_up(engine: Engine, caller: Caller) -> Checkup:
             *_logout(parts),
             *(finding for findings in examined for finding in findings),
             await model,
+            await asyncio.to_thread(tesseract_finding),
         ]
     )
 

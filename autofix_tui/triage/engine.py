@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -11,6 +12,7 @@ from autofix_tui.config.paths import Paths
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.events import AUTOFIX, Event, EventKind
+from autofix_tui.domain.health import Finding
 from autofix_tui.domain.replies import Overview, Pause
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
@@ -29,20 +31,34 @@ from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.commands import Commands
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.counselling import Counselling
+from autofix_tui.triage.debriefing import Debriefing
 from autofix_tui.triage.desk import Desk
 from autofix_tui.triage.diagnosing import with_textbook
 from autofix_tui.triage.holds import Holds
 from autofix_tui.triage.hosts import Hosts
 from autofix_tui.triage.library import Library
+from autofix_tui.triage.notifying import Notifier
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.queue import Queue
+from autofix_tui.triage.reception import Reception
 from autofix_tui.triage.sharing import Sharing
+from autofix_tui.triage.sources import Sources
+from autofix_tui.triage.terminal import Terminal
 from autofix_tui.triage.testimony import Testimony
 from autofix_tui.triage.transfer import Transfer
 from autofix_tui.triage.views import Views
 
 GRACE_SECONDS = 30
 """How long a stopping engine waits for its runs. After that their outcome is unknown."""
+
+
+class OptionalPart(Protocol):
+    """It does nothing until the config switches it on."""
+
+    async def run(self) -> None: ...
+
+    async def findings(self) -> list[Finding]: ...
 
 
 class Engine:
@@ -61,21 +77,32 @@ class Engine:
         self._runner = runs.Runner(self.parts, self._holds)
         self._autonomy = Autonomy(self.parts, self._runner, self._holds)
         self.views = Views(self.parts)
-        self.desk = Desk(self.parts, self._autonomy, self._holds)
+        self.queue = Queue(self.parts, self._autonomy, self._holds)
+        self.reception = Reception(self.parts, self.views, self.queue, self._holds)
+        self.desk = Desk(self.parts)
         self.approvals = Approvals(self.parts, self.views, self._runner, self.fleet)
+        self.terminal = Terminal(self.parts, self.views, self._runner)
+        self.debriefing = Debriefing(self.parts, self.views, self.approvals, self._runner)
         self.testimony = Testimony(self.parts, self.views)
         self.library = Library(self.parts)
         self.transfer = Transfer(self.parts)
         self.hosts = Hosts(self.parts, self.fleet)
         self.sharing = Sharing(self.parts)
         self.counselling = Counselling(self.parts)
+        self.sources = Sources(self.parts, self.reception)
+        self.optional: tuple[OptionalPart, ...] = (
+            self.sharing,
+            self.counselling,
+            self.sources,
+            Notifier(self.parts),
+        )
 
     async def start(self) -> None:
         self.memory.learn(await self.store.read(lambda tx: tx.lessons.all()))
         self.memory.recall.start()
         self.store.record_soon(_event("engine", AUTOFIX, f"Engine {__version__} started."))
         self.config.subscribe(lambda: self.parts.tasks.spawn(self._audit_settings()))
-        for work in self._audit_settings(), self.sharing.run(), self.counselling.run():
+        for work in self._audit_settings(), *(part.run() for part in self.optional):
             self.parts.tasks.spawn(work)
 
         busy, watched = await self.store.read(lambda tx: (tx.tickets.busy(), tx.tickets.watched()))
@@ -128,7 +155,7 @@ class Engine:
             model=self.memory.recall.state,
             unindexed=self.memory.recall.pending,
             sync=self.sharing.sync,
-            sources=[],
+            sources=self.sources.contacts(),
         )
 
     async def set_paused(self, caller: Caller, paused: bool) -> None:
@@ -156,10 +183,8 @@ class Engine:
                 runs.end(tx, ticket, runs.INTERRUPTED)
 
         await self.store.insist(give_up_runs)
-        for ticket in busy:
-            if ticket.status is Status.TRIAGING:
-                self.parts.tasks.spawn(self._autonomy.triage(ticket))
-        await self._autonomy.lift_brakes()
+        self.queue.add(ticket for ticket in busy if ticket.status is Status.TRIAGING)
+        await asyncio.gather(self.queue.run(), self.queue.lift_brakes())
 
     async def _audit_settings(self) -> None:
         described, error = self.config.described(), self.config.error

@@ -38,21 +38,22 @@ class Holds:
 
     async def recheck(self, reported: Ticket) -> None:
         """The fault was reported again, which is a relapse only if the probe fails."""
-        for held in [held for held in self._held.values() if self._is_about(held, reported)]:
+        for held in self.are_about(reported):
             if await self._probe(held) is Health.FAULTY:
                 await self._relapse(held, f"{reported.id} reports it again, and the probe fails")
 
-    def _is_about(self, held: Ticket, reported: Ticket) -> bool:
-        assert held.run
-        if reported.host not in (held.host, held.run.plan.host):
-            return False
+    def are_about(self, reported: Ticket) -> list[Ticket]:
+        on_host = (held for held in self._held.values() if reported.host in _hosts_of(held))
+        return [held for held in on_host if self._is_same_fault(held, reported)]
+
+    def _is_same_fault(self, held: Ticket, reported: Ticket) -> bool:
         wordings = self._parts.memory.ledger.wordings([held.signature])
         known = wordings | {self._parts.memory.known_as(held.signature)}
         return any(compare(each, reported.signature).similarity >= SAME_FAULT for each in known)
 
     async def _watch(self, held: Ticket) -> None:
         assert held.hold_until
-        hold_seconds = (held.hold_until - held.updated_at).total_seconds()
+        hold_seconds = (held.hold_until - (held.closed_at or now())).total_seconds()
         interval = min(PROBE_EVERY_SECONDS, hold_seconds / FEWEST_PROBES)
         failures = 0
         while self._held.get(held.id) is held and (now() < held.hold_until or failures):
@@ -68,8 +69,10 @@ class Holds:
         await self._parts.store.insist(lambda tx: _end_hold(tx, held))
 
     async def _probe(self, held: Ticket) -> Health:
-        assert held.run and held.run.plan.host and held.run.plan.probe
-        host, probe = held.run.plan.host, held.run.plan.probe
+        run = held.run
+        if not (run and run.lesson_id and run.plan.host and run.plan.probe):
+            return Health.NO_EVIDENCE
+        host, probe = run.plan.host, run.plan.probe
         # Not during another fix on the host, which may well have the service down for a moment.
         async with self._parts.hosts.take(host):
             try:
@@ -106,13 +109,21 @@ class Holds:
             del self._held[held.id]
 
 
+def _hosts_of(held: Ticket) -> tuple[str | None, ...]:
+    return held.host, held.run.plan.host if held.run else held.host
+
+
 def _still_held(tx: Transaction, held: Ticket) -> Ticket | None:
     ticket = tx.tickets.get(held.id)
     return ticket if ticket.hold_until == held.hold_until else None
 
 
 def _end_hold(tx: Transaction, held: Ticket) -> None:
-    if ticket := _still_held(tx, held):
+    ticket = _still_held(tx, held)
+    if ticket and ticket.firing:
+        why = "The hold has ended, and the alert is still firing."
+        move(tx, ticket, Status.PENDING_HITL, AUTOFIX, why)
+    elif ticket:
         ticket.hold_until = None
         update(
             tx, ticket, event_on(ticket, "reasoning", AUTOFIX, "The hold ended with no relapse.")

@@ -50,7 +50,19 @@ def move(
         ticket.hold_until = None
     if not to.open:
         ticket.claim = None
+    ticket.closed_at = None if to.open else now()
     ticket.status, ticket.summary = to, why
     event = event_on(ticket, "status", actor, f"{to}: {why}")
     event.plan = plan
     return update(tx, ticket, event)
+
+
+def require_waiting(ticket: Ticket, by: str) -> None:
+    if ticket.status is not Status.PENDING_HITL:
+        raise ConflictError(f"{ticket.id} is {ticket.status}, not waiting: {ticket.summary}")
+    require_unclaimed(ticket, by)
+
+
+def require_unclaimed(ticket: Ticket, by: str) -> None:
+    if (claimant := ticket.claimant(now())) not in (None, by):
+        raise ConflictError(f"{claimant} is working on {ticket.id}. To take over, claim it first.")

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import ConflictError
 from autofix_tui.domain.events import AUTOFIX
 from autofix_tui.domain.lessons import Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Plan, Risk, Runbook
@@ -18,11 +19,12 @@ from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.memory.ledger import runbook_id
 from autofix_tui.store import Transaction
+from autofix_tui.store.tickets import subject_of
 from autofix_tui.triage import teaching
 from autofix_tui.triage.attempt import Attempt, Conclusion
 from autofix_tui.triage.commands import Errand, Warrant
 from autofix_tui.triage.holds import Holds
-from autofix_tui.triage.lifecycle import move
+from autofix_tui.triage.lifecycle import move, require_waiting
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.probes import Health
 
@@ -45,12 +47,19 @@ class Order(NamedTuple):
     unattended: bool = False
     note: str = ""
     also_known_as: Signature | None = None
+    approval: str | None = None
+    """The id of the run whose approval covers this one too."""
 
 
 def begin(tx: Transaction, ticket: Ticket, order: Order, why: str) -> Ticket:
+    run = _note_run(tx, ticket, order, teaching.new_id())
+    return move(tx, ticket, Status.RUNNING, order.warrant.actor, why, run.plan)
+
+
+def _note_run(tx: Transaction, ticket: Ticket, order: Order, run_id: str) -> Run:
     ticket.attempts += 1
     ticket.run = Run(
-        id=teaching.new_id(),
+        id=run_id,
         ticket_id=ticket.id,
         plan=teaching.redacted(order.plan),
         runbook=order.runbook,
@@ -58,9 +67,21 @@ def begin(tx: Transaction, ticket: Ticket, order: Order, why: str) -> Ticket:
         unattended=order.unattended,
         started_at=now(),
     )
-    move(tx, ticket, Status.RUNNING, order.warrant.actor, why, ticket.run.plan)
     tx.runs.add(ticket.run, runbook_id(order.runbook) if order.runbook else None)
-    return ticket
+    return ticket.run
+
+
+def begin_approved(
+    parts: Parts, ticket_id: str, attempts: int, order: Order, why: str, tx: Transaction
+) -> Ticket:
+    """An approval is for the ticket as it was shown, and for one run."""
+    ticket = tx.tickets.get(ticket_id)
+    require_waiting(ticket, order.warrant.actor)
+    if ticket.attempts != attempts:
+        raise ConflictError(f"{ticket.id} has been run since you looked: {ticket.summary}")
+    if parts.stopping:
+        raise ConflictError("The engine is stopping, and starts nothing new.")
+    return begin(tx, ticket, order, why)
 
 
 def end(tx: Transaction, ticket: Ticket, conclusion: Conclusion) -> Ticket:
@@ -74,8 +95,8 @@ def end(tx: Transaction, ticket: Ticket, conclusion: Conclusion) -> Ticket:
     resolved = Status.RESOLVED_AUTONOMOUSLY if run.unattended else Status.RESOLVED_AND_LEARNED
     move(tx, ticket, resolved, AUTOFIX, run.summary)
     # A relapse leaves two tickets on one fault: the reopened one, and the new report's.
-    for twin in tx.tickets.open_alike(ticket):
-        if twin.status is Status.PENDING_HITL:
+    for twin in tx.tickets.open_about([subject_of(ticket)]):
+        if twin.status is Status.PENDING_HITL and not twin.firing:
             move(tx, twin, Status.RESOLVED_ELSEWHERE, AUTOFIX, f"Fixed in {ticket.id}.")
     return ticket
 
@@ -105,16 +126,17 @@ class Runner:
             cancel.set()
         return ticket_id in self._cancels
 
-    async def run_approved(self, ticket: Ticket, order: Order) -> None:
+    async def run_approved(self, ticket: Ticket, order: Order) -> bool:
+        """Returns whether it worked."""
         with self.cancellable(ticket.id) as cancel:
             while self._parts.hosts.is_taken(order.host) and not cancel.is_set():
                 await _either(self._parts.hosts.released(order.host), cancel)
             if cancel.is_set():
                 cancelled = Conclusion(Outcome.CANCELLED, "Cancelled. No command had run.")
                 await self._conclude(ticket, order, cancelled)
-                return
+                return False
             async with self._parts.hosts.take(order.host):
-                await self.carry_out(ticket, order, cancel)
+                return await self.carry_out(ticket, order, cancel)
 
     async def carry_out(
         self, ticket: Ticket, order: Order, cancel: asyncio.Event, before: Health | None = None
@@ -131,34 +153,60 @@ class Runner:
         await self._conclude(ticket, order, conclusion)
         return conclusion.outcome is Outcome.WORKED
 
+    async def record(self, shown: Ticket, order: Order, conclusion: Conclusion) -> Ticket:
+        """A run that an engineer has made by hand begins and ends in one transaction."""
+        run_id = teaching.new_id()
+        conclude = self._concluding(shown, run_id, order, conclusion)
+
+        def commit(tx: Transaction) -> Ticket:
+            ticket = tx.tickets.get(shown.id)
+            require_waiting(ticket, order.warrant.actor)
+            if ticket.attempts != shown.attempts:
+                raise ConflictError(f"{ticket.id} has been run since you looked.")
+            _note_run(tx, ticket, order, run_id)
+            return conclude(tx, ticket)
+
+        self._holds.watch(ticket := await self._parts.store.write(commit))
+        return ticket
+
     async def _conclude(self, begun: Ticket, order: Order, conclusion: Conclusion) -> None:
-        lessons = self._lessons(begun, order, conclusion)
+        assert begun.run
+        conclude = self._concluding(begun, begun.run.id, order, conclusion)
+        ticket = await self._parts.store.insist(lambda tx: conclude(tx, tx.tickets.get(begun.id)))
+        self._holds.watch(ticket)
+
+    def _concluding(
+        self, shown: Ticket, run_id: str, order: Order, conclusion: Conclusion
+    ) -> Callable[[Transaction, Ticket], Ticket]:
+        """Memory is asked here, on the event loop, and not from the store's thread."""
+        lessons = self._lessons(shown, run_id, order, conclusion)
         if order.runbook is None:
             summary = f"{conclusion.summary} {teaching.HOLDS_A_SECRET}"
             conclusion = conclusion._replace(summary=summary)
         hold = timedelta(minutes=self._parts.settings.gate.hold_minutes)
 
-        def commit(tx: Transaction) -> Ticket:
-            ticket = tx.tickets.get(begun.id)
+        def conclude(tx: Transaction, ticket: Ticket) -> Ticket:
             assert ticket.run
             ticket.run.lesson_id = lessons[0].id if lessons else None
-            if lessons and hold and order.plan.probe and conclusion.outcome is Outcome.WORKED:
+            watchable = ticket.firing or (lessons and order.plan.probe)
+            if hold and watchable and conclusion.outcome is Outcome.WORKED:
                 ticket.hold_until = now() + hold
             teaching.retain(tx, lessons, ticket)
             return end(tx, ticket, conclusion)
 
-        self._holds.watch(await self._parts.store.insist(commit))
+        return conclude
 
-    def _lessons(self, ticket: Ticket, order: Order, conclusion: Conclusion) -> list[Lesson]:
+    def _lessons(
+        self, ticket: Ticket, run_id: str, order: Order, conclusion: Conclusion
+    ) -> list[Lesson]:
         """An unknown outcome, a cancel, a refusal and an unreachable host teach nothing."""
         kind, by = LESSON_KINDS.get(conclusion.outcome), order.warrant.actor
         if kind is None or order.runbook is None:
             return []
-        assert ticket.run
         lesson = replace(
             teaching.outcome_lesson(self._parts, kind, by, ticket, order.runbook),
             proof=conclusion.proof,
-            approval=None if order.unattended else ticket.run.id,
+            approval=None if order.unattended else order.approval or run_id,
             destructive=order.warrant.up_to is Risk.DESTRUCTIVE,
             note=order.note
             if kind is Kind.WORKED

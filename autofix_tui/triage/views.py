@@ -2,13 +2,15 @@
 
 import asyncio
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 
 from msgspec.structs import asdict
 
+from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX
-from autofix_tui.domain.replies import ReportPage, TicketDetail, TicketPage
+from autofix_tui.domain.replies import ReportPage, TicketDetail, TicketPage, Trends
 from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Commit, Transaction
@@ -33,7 +35,9 @@ class Views:
 
     async def page(self, caller: Caller, wanted: TicketFilter) -> TicketPage:
         groups = caller.visible_groups
-        return TicketPage(*await self._parts.store.read(lambda tx: tx.tickets.page(wanted, groups)))
+        return TicketPage(
+            *await self._parts.store.read(lambda tx: tx.tickets.page(wanted, groups, caller.name))
+        )
 
     async def detail(self, caller: Caller, ticket_id: str, wait: float = 0) -> TicketDetail:
         """As soon as the ticket is neither being triaged nor run, or after `wait` seconds."""
@@ -55,9 +59,22 @@ class Views:
         )
 
     async def reports(self, caller: Caller, ticket_id: str) -> ReportPage:
-        ticket = await self._visible(caller, ticket_id)
+        ticket = await self.visible(caller, ticket_id)
         read = self._parts.store.read
-        return ReportPage(await read(lambda tx: tx.tickets.latest_reports(ticket, REPORTS_SHOWN)))
+        return ReportPage(await read(lambda tx: tx.reports.latest(ticket, REPORTS_SHOWN)))
+
+    async def image(self, caller: Caller, ticket_id: str, position: int) -> bytes:
+        """Nothing is redacted from a picture, so viewers do not get it."""
+        ticket = await self.visible(caller, ticket_id)
+        caller.require(Role.OPERATOR, ticket.group, "see a screenshot")
+        return await self._parts.store.read(lambda tx: tx.reports.image(ticket, position))
+
+    async def trends(self, caller: Caller, days: int) -> Trends:
+        step, periods = (timedelta(hours=1), 24) if days == 1 else (timedelta(days=1), days)
+        latest = now().astimezone().replace(minute=0, second=0, microsecond=0)
+        since = (latest if days == 1 else latest.replace(hour=0)) - (periods - 1) * step
+        groups = caller.visible_groups
+        return await self._parts.store.read(lambda tx: tx.trends(since, step, periods, groups))
 
     async def to_act_on(self, caller: Caller, ticket_id: str, to: str) -> Ticket:
         """A script may act on a ticket the moment that it has filed it, so triage gets to end."""
@@ -79,7 +96,7 @@ class Views:
             assessment.write_on(ticket)
             return ticket
 
-    async def _visible(self, caller: Caller, ticket_id: str) -> Ticket:
+    async def visible(self, caller: Caller, ticket_id: str) -> Ticket:
         ticket = await self._parts.store.read(lambda tx: tx.tickets.get(ticket_id))
         caller.require(Role.VIEWER, ticket.group, f"see {ticket.id}")
         return ticket
@@ -91,13 +108,13 @@ class Views:
         deadline = asyncio.get_running_loop().time() + seconds
         self._moved.setdefault(ticket_id, set()).add(moved)
         try:
-            ticket = await self._visible(caller, ticket_id)
+            ticket = await self.visible(caller, ticket_id)
             while ticket.status in passing and asyncio.get_running_loop().time() < deadline:
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(deadline):
                         await moved.wait()
                 moved.clear()
-                ticket = await self._visible(caller, ticket_id)
+                ticket = await self.visible(caller, ticket_id)
         finally:
             self._moved[ticket_id].remove(moved)
             if not self._moved[ticket_id]:

@@ -8,7 +8,7 @@ from textual.widgets import Input, TextArea
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import AutofixError, InvalidInputError
-from autofix_tui.domain.requests import Approval, Closing, FixTried, MatchVerdict, Read
+from autofix_tui.domain.requests import Approval, Closing, FixTried, MatchVerdict, TerminalCommand
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.dialogs.approval import approval_dialog
 from autofix_tui.tui.dialogs.dialog import Question
@@ -71,7 +71,9 @@ class Operations(Screen[None]):
             return
         prompt.clear()
         try:
-            await in_thread(self.client.read, ticket.id, Read(command, self.terminal.draft.target))
+            await in_thread(
+                self.client.run, ticket.id, TerminalCommand(command, self.terminal.draft.target)
+            )
         except AutofixError:
             if not prompt.value and self.board.selected_id == ticket.id:
                 prompt.insert_text_at_cursor(command)

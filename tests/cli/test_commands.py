@@ -104,7 +104,7 @@ def test_a_host_is_added_once_its_key_is_accepted(ssh_server, tmp_path):
         [host] = engine.json("hosts", "list")["hosts"]
         assert (host["match"], host["group"], host["autonomy"]) == ("web-1", "prod", "ask")
         assert (
-            engine.cli("read", engine.report("nginx is down").id, "echo hello").stdout == "hello\n"
+            engine.cli("run", engine.report("nginx is down").id, "echo hello").stdout == "hello\n"
         )
         assert engine.cli("doctor").returncode == 0
 
@@ -113,4 +113,4 @@ def test_a_host_is_added_once_its_key_is_accepted(ssh_server, tmp_path):
         assert (examined.returncode, "autofix hosts add web-1" in examined.stdout) == (1, True)
 
         engine.cli("hosts", "remove", "web-1")
-        assert "not an allow-listed" in engine.cli("read", "T-1", "echo hello").stderr
+        assert "not an allow-listed" in engine.cli("run", "T-1", "echo hello").stderr

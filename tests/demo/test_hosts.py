@@ -9,7 +9,7 @@ from autofix_tui.demo.acts import PAYMENTS, POOL, RESTART
 from autofix_tui.demo.hosts import PaymentsHost
 from autofix_tui.demo.services import payments
 from autofix_tui.domain.errors import ForbiddenError
-from autofix_tui.domain.requests import Approval, PolicyQuestion, Read
+from autofix_tui.domain.requests import Approval, PolicyQuestion, TerminalCommand
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.domain.runs import Ending, Outcome
 from tests.support.engine import eventually
@@ -40,7 +40,7 @@ def test_only_the_hosts_own_tools_may_change_anything(client):
 
     assert {risk(fix) for fix in (POOL.fix, PAYMENTS.fix, RESTART)} == {Risk.CHANGE}
     assert {risk(probe) for probe in (POOL.probe, PAYMENTS.probe)} == {Risk.READ}
-    assert "10 of 10" in client.read("T-1", Read("poolctl status")).result.output
+    assert "10 of 10" in client.run("T-1", TerminalCommand("poolctl status")).result.output
     with pytest.raises(ForbiddenError):
         client.approve("T-1", Approval(("touch marker",)))
 
@@ -53,7 +53,7 @@ def test_a_command_ends_at_a_cancel_and_at_its_time_limit(client):
 
     config = client.connection.paths.config
     config.write_text(config.read_text().replace("[ssh]", "[ssh]\ncommand_seconds = 1"))
-    assert client.read("T-1", Read("sleep 100")).result.ending is Ending.TIMED_OUT
+    assert client.run("T-1", TerminalCommand("sleep 100")).result.ending is Ending.TIMED_OUT
 
 
 def test_a_restart_postpones_the_leak_and_a_rollback_cures_it(temporary):

@@ -40,7 +40,7 @@ def test_bad_requests_get_an_error_that_names_the_cause(engine):
     for method, path, body, status, cause in [
         ("POST", "/tickets", b"{not json", 400, "malformed"),
         ("POST", "/tickets", b'{"text": "\xff"}', 400, "body"),
-        ("POST", "/tickets", {"host": "web-1"}, 400, "`text`"),
+        ("POST", "/tickets", {"text": 7}, 400, "text"),
         ("POST", "/tickets", {"text": " \n"}, 400, "empty"),
         ("POST", "/tickets", {"text": "down", "severity": "dire"}, 400, "critical, high or low"),
         ("POST", "/tickets", {"text": "x" * (5 << 20)}, 413, "4 MB"),

@@ -3,7 +3,7 @@
 import pytest
 
 from autofix_tui.domain.errors import ForbiddenError
-from autofix_tui.domain.requests import Approval, AuditFilter, Closing, Read
+from autofix_tui.domain.requests import Approval, AuditFilter, Closing, TerminalCommand
 from autofix_tui.domain.tickets import Status
 from tests.support.engine import HOSTS, steps, unmet
 
@@ -12,9 +12,12 @@ PASSWORD = "hunter2-" + "Zq81xT"
 
 def test_a_read_needs_no_approval_and_a_change_does(engine, tmp_path):
     ticket = engine.report("nginx is down")
-    assert engine.client.read(ticket.id, Read("echo up | wc -l")).result.output.strip() == "1"
+    assert (
+        engine.client.run(ticket.id, TerminalCommand("echo up | wc -l")).result.output.strip()
+        == "1"
+    )
     with pytest.raises(ForbiddenError, match="needs an approval"):
-        engine.client.read(ticket.id, Read(f"echo up > {tmp_path}/written"))
+        engine.client.run(ticket.id, TerminalCommand(f"echo up > {tmp_path}/written"))
     assert list(tmp_path.iterdir()) == []
     ticket = engine.client.ticket(ticket.id)
     assert (ticket.status, steps(ticket)) == (Status.PENDING_HITL, [("read", 0)])
@@ -49,7 +52,7 @@ def test_a_read_only_group_refuses_even_an_admin(engine, fault):
     ticket = fault.strike(engine)
     with pytest.raises(ForbiddenError, match=r"read.only"):
         engine.approve(ticket, fault.fix)
-    assert engine.client.read(ticket.id, Read("uptime")).result.succeeded
+    assert engine.client.run(ticket.id, TerminalCommand("uptime")).result.succeeded
 
 
 def test_a_host_that_is_removed_mid_run_gets_no_further_command(engine, fault, tmp_path):
@@ -74,10 +77,10 @@ def test_no_secret_is_stored_logged_or_shown(engine, tmp_path):
     ticket = engine.report(f"cannot connect to {url}")
     assert (
         "app:[redacted]@"
-        in engine.client.read(ticket.id, Read(f"cat {tmp_path}/app.log")).result.output
+        in engine.client.run(ticket.id, TerminalCommand(f"cat {tmp_path}/app.log")).result.output
     )
     with pytest.raises(ForbiddenError):
-        engine.client.read(ticket.id, Read(f"unknown-tool --password={PASSWORD}"))
+        engine.client.run(ticket.id, TerminalCommand(f"unknown-tool --password={PASSWORD}"))
 
     command = f"PGPASSWORD={PASSWORD} sh -c 'echo $PGPASSWORD | wc -c'"
     ticket = engine.approve(ticket, command, note=f"the url was {url}")

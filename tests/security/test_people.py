@@ -97,7 +97,7 @@ def test_a_viewer_sees_all_and_does_nothing(team, fault):
     for request, body in {
         "POST /tickets": {"text": "nginx is down"},
         "POST /tickets/feedback": {"ticket_id": ticket.id, "human_approved_command": "true"},
-        f"POST /tickets/{ticket.id}/read": {"command": "uptime"},
+        f"POST /tickets/{ticket.id}/run": {"command": "uptime"},
         f"POST /tickets/{ticket.id}/preview": {"commands": ["true"]},
         f"POST /tickets/{ticket.id}/approve": {"commands": ["true"]},
         f"POST /tickets/{ticket.id}/outcome": {"worked": True, "commands": ["true"]},
@@ -123,7 +123,7 @@ def test_an_operator_is_no_admin(team):
     opaque = {"commands": ["eval true"], "confirm_host": "web-1"}
     for request, body in {
         f"POST /tickets/{ticket.id}/approve": opaque,
-        f"POST /tickets/{ticket.id}/read": {"command": "cat ~/.ssh/id_none"},
+        f"POST /tickets/{ticket.id}/run": {"command": "cat ~/.ssh/id_none"},
         "POST /hosts": {"name": "new-*"},
         "POST /hosts/scan": {"name": "new-1"},
         "DELETE /hosts/db-1": {},
@@ -140,8 +140,8 @@ def test_what_only_an_admin_may_read_is_shown_to_no_one_else(team, tmp_path):
     (tmp_path / "ledger").write_text("for admins' eyes\n")
     team.configure(hosts=[HOSTS[0] | {"protected_paths": [str(tmp_path)]}])
     ticket, read = team.report("nginx is down"), {"command": f"cat {tmp_path}/ledger"}
-    assert call(team, OPERATOR, f"POST /tickets/{ticket.id}/read", read)[0] == 403
-    assert "eyes" in call(team, ADMIN, f"POST /tickets/{ticket.id}/read", read)[1]
+    assert call(team, OPERATOR, f"POST /tickets/{ticket.id}/run", read)[0] == 403
+    assert "eyes" in call(team, ADMIN, f"POST /tickets/{ticket.id}/run", read)[1]
     seen = call(team, VIEWER, f"GET /tickets/{ticket.id}")[1]
     assert ("withheld" in seen, "eyes" in seen) == (True, False)
 

@@ -1,7 +1,7 @@
-"""Tickets, reports, runs, lessons, events and state."""
+"""Tickets, reports, images, alerts, runs, lessons, events and state."""
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, Text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, LargeBinary, Text
 
 revision = "0001"
 down_revision = None
@@ -10,17 +10,21 @@ down_revision = None
 def upgrade() -> None:
     op.create_table(
         "tickets",
-        Column("number", Integer, primary_key=True),
+        Column("number", Integer, primary_key=True, autoincrement=False),
         Column("revision", Integer, nullable=False),
         Column("status", Text, nullable=False),
         Column("severity", Text, nullable=False),
+        Column("urgency", Integer, nullable=False),
         Column("host_group", Text),
+        Column("claimant", Text, index=True),
+        Column("storm", Text, nullable=False, index=True),
+        Column("created_at", Double, nullable=False, index=True),
+        Column("closed_at", Double),
         Column("open_subject", Text, index=True),
         Column("watched", Boolean, nullable=False, index=True),
         Column("would_have_run", Text, index=True),
         Column("words", Text, nullable=False),
         Column("record", Text, nullable=False),
-        sqlite_autoincrement=True,
     )
     op.create_index("ix_tickets_status", "tickets", ["status", "number"])
     op.create_table(
@@ -68,3 +72,20 @@ def upgrade() -> None:
         Column("name", Text, primary_key=True),
         Column("record", Text, nullable=False),
     )
+    op.create_table(
+        "images",
+        Column("number", Integer, primary_key=True),
+        Column("ticket", Integer, ForeignKey("tickets.number"), nullable=False, index=True),
+        Column("data", LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "alerts",
+        Column("source", Text, primary_key=True),
+        Column("key", Text, primary_key=True),
+        Column("occurrence", Text, primary_key=True),
+        Column("ticket_id", Text, index=True),
+        Column("clears_itself", Boolean, nullable=False),
+        Column("seen_at", Double, nullable=False),
+        Column("resolved_at", Double),
+    )
+    op.create_index("ix_tickets_urgency", "tickets", ["urgency", "number"])

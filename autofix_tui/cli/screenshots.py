@@ -1,0 +1,30 @@
+"""A ticket's screenshots, and the text that was read from them."""
+
+import sys
+
+import click
+
+from autofix_tui.cli.describing import status_line
+from autofix_tui.cli.output import json_option, report
+from autofix_tui.cli.tickets import ticket_argument
+from autofix_tui.client import Client
+from autofix_tui.domain.requests import OcrCorrection
+
+
+@click.command()
+@ticket_argument
+@click.argument("text", required=False)
+@json_option
+def correct(ticket_id: str, text: str | None) -> None:
+    """Correct the error that was read from a ticket's screenshot. With no TEXT, confirm it."""
+    report(Client().correct_ocr(ticket_id, OcrCorrection(text)), status_line)
+
+
+@click.command()
+@ticket_argument
+@click.option("--number", type=click.IntRange(1), default=1, help="Which, if it has several.")
+def image(ticket_id: str, number: int) -> None:
+    """Write a ticket's screenshot to standard output."""
+    if sys.stdout.isatty():
+        raise click.UsageError(f"Send it to a file: ssh JUMP autofix image {ticket_id} > shot.png")
+    sys.stdout.buffer.write(Client().image(ticket_id, number - 1))

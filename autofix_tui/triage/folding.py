@@ -1,0 +1,179 @@
+"""Puts each report on its ticket, all in one transaction, so that duplicates cannot race."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from autofix_tui.domain.alerts import Alert
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.events import AUTOFIX, Event
+from autofix_tui.domain.tickets import SEVERITIES, Report, Status, Ticket
+from autofix_tui.intake.arrivals import Arrival
+from autofix_tui.store import Transaction
+from autofix_tui.store.alerts import Firing
+from autofix_tui.store.tickets import subject_of
+from autofix_tui.triage.lifecycle import event_on, move, update
+
+LATE_SECONDS = 600
+"""A repeat this soon after the end is a straggler. Any later, and the fault is back."""
+
+
+class Filed(NamedTuple):
+    tickets: list[Ticket]
+    opened: list[Ticket]
+    repeated: list[Ticket]
+
+
+def fold(tx: Transaction, arrivals: Sequence[Arrival]) -> Filed:
+    """The alerts among the arrivals must be of one source."""
+    return _Folding(tx, arrivals).run()
+
+
+class _Folding:
+    """Reads all that a batch needs at once, and writes it at once: a storm is many batches."""
+
+    def __init__(self, tx: Transaction, arrivals: Sequence[Arrival]) -> None:
+        self._tx = tx
+        self._arrivals = arrivals
+        self._now = now().timestamp()
+        self._opened: list[Ticket] = []
+        self._repeated: dict[str, Ticket] = {}
+        self._reports: list[tuple[Ticket, Report]] = []
+
+        keyed = [arrival.alert for arrival in arrivals if arrival.alert and arrival.alert.key]
+        keys = {alert.key or "" for alert in keyed}
+        known = tx.alerts.with_keys(keyed[0].source, keys) if keyed else []
+        alike = tx.tickets.open_about({subject_of(arrival.draft) for arrival in arrivals})
+        involved = [*alike, *tx.tickets.several({it.ticket_id for it in known if it.ticket_id})]
+        self._tickets = {ticket.id: ticket for ticket in involved}
+        self._by_subject: dict[str, list[Ticket]] = defaultdict(list)
+        for ticket in alike:
+            self._by_subject[subject_of(ticket)].append(self._tickets[ticket.id])
+
+        stored = [*known, *tx.alerts.of_tickets(self._tickets)]
+        self._stored = {(it.source, it.key, it.occurrence): it for it in stored}
+        self._by_key: dict[tuple[str, str], dict[str, Firing]] = defaultdict(dict)
+        self._by_ticket: dict[str | None, list[Firing]] = defaultdict(list)
+        for firing in self._stored.values():
+            self._remember(firing)
+
+    def run(self) -> Filed:
+        found = [self._place(arrival) for arrival in self._arrivals]
+        self._tx.tickets.flush()
+        self._tx.reports.add(self._reports)
+        self._tx.alerts.remove(self._stored.values())
+        self._tx.alerts.add(it for firings in self._by_key.values() for it in firings.values())
+        for arrival, ticket in zip(self._arrivals, found, strict=True):
+            for image in arrival.images if ticket else ():
+                assert ticket
+                self._tx.reports.add_image(ticket, image)
+        tickets = {ticket.id: ticket for ticket in found if ticket}
+        return Filed(list(tickets.values()), self._opened, list(self._repeated.values()))
+
+    def _place(self, arrival: Arrival) -> Ticket | None:
+        alert = arrival.alert
+        if alert and alert.resolved:
+            return self._resolve(arrival, alert)
+        if alert is None or alert.key is None:
+            return self._open_or_repeat(arrival, self._open_alike(arrival))
+
+        firings = self._by_key[alert.source, alert.key]
+        firing = firings.get(alert.occurrence)
+        if firing and self._is_still(firing):
+            ticket = self._tickets.get(firing.ticket_id or "")
+            return self._repeat(arrival, ticket) if ticket else None
+        for earlier in firings.values():
+            if earlier.resolved_at is None and earlier.occurrence < alert.occurrence:
+                self._end(earlier, f"{alert.source} has fired anew, so this firing is over.")
+
+        # Two keys of one source are two tickets, as each is resolved by itself.
+        others = [it for it in self._open_alike(arrival) if not self._is_from(it, alert.source)]
+        arrival.draft.firing = alert.clears_itself
+        ticket = self._open_or_repeat(arrival, others)
+        self._remember(
+            Firing(
+                alert.source, alert.key, alert.occurrence, ticket.id, alert.clears_itself, self._now
+            )
+        )
+        return ticket
+
+    def _is_still(self, firing: Firing) -> bool:
+        """Whether a repeat belongs to this firing, or tells of a new one."""
+        if firing.resolved_at is not None:
+            return bool(firing.occurrence) and self._now - firing.resolved_at < LATE_SECONDS
+        ticket = self._tickets[firing.ticket_id or ""]
+        if firing.occurrence or ticket.closed_at is None:
+            return True
+        return self._now - ticket.closed_at.timestamp() < LATE_SECONDS
+
+    def _resolve(self, arrival: Arrival, alert: Alert) -> Ticket | None:
+        """A resolve only ever closes: it opens nothing, and triggers no fix."""
+        why = f"{alert.source} says that it is resolved."
+        if alert.key is None:
+            own = [it for it in self._open_alike(arrival) if it.source == alert.source]
+            return self._close(own[0], why) if own else None
+        firings = self._by_key[alert.source, alert.key]
+        meant = [it for it in firings.values() if alert.occurrence in ("", it.occurrence)]
+        if not meant:
+            # Its firing may yet come, from a sender that retries.
+            at = self._now
+            self._remember(Firing(alert.source, alert.key, alert.occurrence, None, True, at, at))
+            message = f"A resolve for an alert that has no ticket: {arrival.draft.title}"
+            self._tx.record(Event(at=now(), kind="source", actor=alert.source, message=message))
+        for firing in meant:
+            if firing.resolved_at is None:
+                self._end(firing, why)
+        return self._tickets.get(meant[-1].ticket_id or "") if meant else None
+
+    def _end(self, firing: Firing, why: str) -> None:
+        firing.resolved_at = self._now
+        ticket = self._tickets[firing.ticket_id or ""]
+        others = [it for it in self._by_ticket[ticket.id] if it.resolved_at is None]
+        ticket.firing = any(other.clears_itself for other in others)
+        if ticket.firing:
+            update(self._tx, ticket, event_on(ticket, "report", firing.source, why))
+        else:
+            self._close(ticket, why, firing.source)
+
+    def _close(self, ticket: Ticket, why: str, by: str = AUTOFIX) -> Ticket:
+        if ticket.status in (Status.TRIAGING, Status.PENDING_HITL):
+            return move(self._tx, ticket, Status.RESOLVED_ELSEWHERE, by, why)
+        return update(self._tx, ticket, event_on(ticket, "report", by, why))
+
+    def _open_alike(self, arrival: Arrival) -> list[Ticket]:
+        return [it for it in self._by_subject[subject_of(arrival.draft)] if it.status.open]
+
+    def _is_from(self, ticket: Ticket, source: str) -> bool:
+        return any(firing.source == source for firing in self._by_ticket[ticket.id])
+
+    def _open_or_repeat(self, arrival: Arrival, alike: list[Ticket]) -> Ticket:
+        if alike:
+            alike[0].firing |= arrival.draft.firing
+            return self._repeat(arrival, alike[0])
+        ticket, report = arrival.draft, arrival.report
+        ticket.images = len(arrival.images)
+        self._tx.tickets.add(ticket)
+        self._tx.record(event_on(ticket, "report", report.by, f"Reported: {ticket.title}"))
+        if ticket.ocr and ticket.ocr.problem:
+            self._tx.record(event_on(ticket, "reasoning", AUTOFIX, ticket.ocr.problem))
+        self._tx.record(event_on(ticket, "reasoning", AUTOFIX, f"Signature: {ticket.signature}"))
+        self._tickets[ticket.id] = ticket
+        # A storm of one source on one subject must not make each arrival walk all before it.
+        if len(same_subject := self._by_subject[subject_of(ticket)]) < 10:
+            same_subject.append(ticket)
+        self._opened.append(ticket)
+        self._reports.append((ticket, report))
+        return ticket
+
+    def _repeat(self, arrival: Arrival, ticket: Ticket) -> Ticket:
+        ticket.reports += 1
+        ticket.images += len(arrival.images)
+        ticket.severity = min(ticket.severity, arrival.draft.severity, key=SEVERITIES.index)
+        message = f"Reported again, {ticket.reports} times in all."
+        self._repeated[ticket.id] = ticket
+        self._reports.append((ticket, arrival.report))
+        return update(self._tx, ticket, event_on(ticket, "report", arrival.report.by, message))
+
+    def _remember(self, firing: Firing) -> None:
+        self._by_key[firing.source, firing.key][firing.occurrence] = firing
+        self._by_ticket[firing.ticket_id].append(firing)

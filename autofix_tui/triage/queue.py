@@ -1,0 +1,92 @@
+"""Tickets waiting for triage. Most only need a person, and are dealt with by the batch."""
+
+import asyncio
+import heapq
+import time
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+
+from autofix_tui.domain.tickets import SEVERITIES, Ticket
+from autofix_tui.store import Commit
+from autofix_tui.triage.assessment import Assessment, assess
+from autofix_tui.triage.autonomy import Autonomy
+from autofix_tui.triage.holds import Holds
+from autofix_tui.triage.parts import Parts
+
+BATCH_SECONDS = 0.015
+STORM_BACKLOG = 200
+STORM_PAUSE_SECONDS = 0.2
+"""In a storm, getting reports stored comes before getting them triaged."""
+LOOK_AGAIN_SECONDS = 10
+"""Budgets, claims and maintenance windows lift by the clock, with no event to tell of it."""
+LOOKS_A_SECOND = 20
+
+
+class Queue:
+    def __init__(self, parts: Parts, autonomy: Autonomy, holds: Holds) -> None:
+        self._parts = parts
+        self._autonomy = autonomy
+        self._holds = holds
+        self._heap: list[tuple[int, int, int, Ticket]] = []
+        self._queued_of_storm: Counter[str] = Counter()
+        self._arrival = count()
+        self._last_added = 0.0
+        self._not_empty = asyncio.Event()
+        self._brake_may_have_lifted = asyncio.Event()
+        parts.store.subscribe(self._on_commit)
+
+    def __len__(self) -> int:
+        return len(self._heap)
+
+    def add(self, tickets: Iterable[Ticket]) -> None:
+        """Worst first; then the first of each fault before the second of any."""
+        for ticket in tickets:
+            self._queued_of_storm[ticket.storm] += 1
+            rank = SEVERITIES.index(ticket.severity), self._queued_of_storm[ticket.storm]
+            heapq.heappush(self._heap, (*rank, next(self._arrival), ticket))
+            self._last_added = time.monotonic()
+            self._not_empty.set()
+
+    async def run(self) -> None:
+        while await self._not_empty.wait():
+            await self._autonomy.ask(await self._next_batch())
+            if not self._heap:
+                self._not_empty.clear()
+                self._queued_of_storm.clear()
+            elif (
+                len(self) > STORM_BACKLOG
+                and time.monotonic() - self._last_added < STORM_PAUSE_SECONDS
+            ):
+                await asyncio.sleep(STORM_PAUSE_SECONDS)
+
+    async def lift_brakes(self) -> None:
+        """Gates again the tickets that only a brake held."""
+        while True:
+            braked = self._autonomy.take_braked()
+            self.add(braked)
+            with suppress(TimeoutError):
+                seconds = max(LOOK_AGAIN_SECONDS, len(braked) / LOOKS_A_SECOND)
+                await asyncio.wait_for(self._brake_may_have_lifted.wait(), seconds)
+            self._brake_may_have_lifted.clear()
+
+    async def _next_batch(self) -> list[Assessment]:
+        """Those that need a person. A ticket that needs a host goes its own way."""
+        batch, deadline = [], time.monotonic() + BATCH_SECONDS
+        while self._heap and time.monotonic() < deadline:
+            ticket, assessment = heapq.heappop(self._heap)[-1], None
+            # If this fails it is tried again on its own, where a failure is handed to a person.
+            with suppress(Exception):
+                if not self._holds.are_about(ticket):
+                    assessment = await assess(self._parts, ticket)
+            if assessment and not assessment.decision.wants_probe:
+                batch.append(assessment)
+            else:
+                self._parts.tasks.spawn(self._autonomy.pursue(ticket, assessment))
+        return batch
+
+    def _on_commit(self, commit: Commit) -> None:
+        corrected = any(lesson.runbook is None for lesson in commit.lessons)
+        if corrected or any(it.kind in ("brake", "claim", "settings") for it in commit.events):
+            self._brake_may_have_lifted.set()

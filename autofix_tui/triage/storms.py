@@ -1,0 +1,92 @@
+"""One approval for a fault on many hosts: one host goes first, and a failure stops the rest."""
+
+import asyncio
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import AutofixError
+from autofix_tui.domain.requests import Companion, TicketFilter
+from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.rules.slots import bind
+from autofix_tui.store import Transaction
+from autofix_tui.triage import runs
+from autofix_tui.triage.lifecycle import event_on
+from autofix_tui.triage.parts import Parts
+
+LARGEST_STORM = 1000
+AT_ONCE = 8
+
+
+class Follower(NamedTuple):
+    ticket_id: str
+    attempts: int
+    order: runs.Order
+
+
+def companions(
+    tx: Transaction, first: Ticket, runbook: Runbook, by: str
+) -> tuple[list[Companion], list[str]]:
+    """The storm's other waiting tickets that the runbook fits, and why it does not fit the rest."""
+    wanted = TicketFilter(Status.PENDING_HITL, limit=LARGEST_STORM, storm=first.storm)
+    others, total = tx.tickets.page(wanted, None, by)
+    if runbook.target or runbook.one_offs:
+        return [], ["It names its host or holds a one-off, so it fits no other ticket."]
+    fitting, left_out = [], []
+    for ticket in reversed(others):
+        if ticket.id == first.id:
+            continue
+        binding, claimant = (
+            bind(runbook, ticket.full_signature, ticket.host),
+            ticket.claimant(now()),
+        )
+        if claimant not in (None, by):
+            left_out.append(f"{ticket.id} is left out: {claimant} has claimed it.")
+        elif binding.problems:
+            left_out.append(f"{ticket.id} is left out: {binding.problems[0]}")
+        else:
+            fitting.append(Companion(ticket.id, binding.plan, ticket.attempts))
+    if total > len(others):
+        left_out.append(f"{total - len(others)} more are left for another approval.")
+    return fitting, left_out
+
+
+async def run_storm(
+    parts: Parts, runner: runs.Runner, first: Ticket, order: runs.Order, rest: Sequence[Follower]
+) -> None:
+    """Until its turn comes, each follower is just a waiting ticket, so a crash leaves it one."""
+    assert first.run
+    approval, waiting = first.run.id, list(reversed(rest))
+    passed_over: dict[str, str] = {}
+    stopped_by = None if await runner.run_approved(first, order) else first.id
+
+    async def work() -> None:
+        nonlocal stopped_by
+        while waiting and stopped_by is None:
+            follower = waiting.pop()
+            shared = follower.order._replace(approval=approval)
+            why = f"Approved by {order.warrant.actor} with {first.id}, which went first."
+            begin = partial(runs.begin_approved, parts, follower.ticket_id, follower.attempts)
+            try:
+                ticket = await parts.store.write(partial(begin, shared, why))
+            except AutofixError as error:
+                passed_over[follower.ticket_id] = str(error)
+            else:
+                if not await runner.run_approved(ticket, shared):
+                    stopped_by = ticket.id
+
+    await asyncio.gather(*(work() for _ in range(AT_ONCE)))
+    for follower in waiting:
+        passed_over[follower.ticket_id] = (
+            f"The fix did not work on {stopped_by}, which stopped the rest."
+        )
+
+    def tell(tx: Transaction) -> None:
+        for ticket in tx.tickets.several(passed_over):
+            message = f"Not run with {first.id}. {passed_over[ticket.id]}"
+            tx.record(event_on(ticket, "refusal", order.warrant.actor, message))
+
+    if passed_over:
+        await parts.store.insist(tell)

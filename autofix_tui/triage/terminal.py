@@ -1,0 +1,106 @@
+"""The workspace's terminal: single commands on a ticket's host, which teach nothing."""
+
+from contextlib import AsyncExitStack
+
+from autofix_tui.config.settings import Host
+from autofix_tui.domain.errors import ConflictError
+from autofix_tui.domain.replies import Completions, ShellAccess
+from autofix_tui.domain.requests import TerminalCommand
+from autofix_tui.domain.runbooks import Plan, Risk, Verdict
+from autofix_tui.domain.runs import Purpose, Step
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.rules.redaction import redact
+from autofix_tui.store import Transaction
+from autofix_tui.triage import plans
+from autofix_tui.triage.commands import Errand, Warrant
+from autofix_tui.triage.desk import claim_for
+from autofix_tui.triage.lifecycle import event_on, require_waiting, update
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.runs import Runner
+from autofix_tui.triage.views import Views
+
+MOST_COMPLETIONS = 500
+
+
+class Terminal:
+    def __init__(self, parts: Parts, views: Views, runner: Runner) -> None:
+        self._parts = parts
+        self._views = views
+        self._runner = runner
+
+    async def run(self, caller: Caller, ticket_id: str, typed: TerminalCommand) -> Step:
+        """Returns when the command has ended."""
+        ticket, host = await self._place(caller, ticket_id, typed.host)
+        command = typed.command.strip()
+        plans.require_ready(command)
+        warrant = Warrant.of(caller, host, destructive=typed.confirm_host == host.name)
+        warrant = warrant if typed.approved else warrant._replace(up_to=Risk.READ)
+        verdict = self._parts.commands.judge(ticket.id, host, warrant, "read", command)
+        purpose: Purpose = "read" if verdict.risk is Risk.READ else "change"
+
+        async with AsyncExitStack() as held:
+            if purpose == "change":
+                if self._parts.hosts.is_taken(host.name):
+                    raise ConflictError(f"A runbook or its probe is running on {host.name}.")
+                await held.enter_async_context(self._parts.hosts.take(host.name))
+            cancel = held.enter_context(self._runner.cancellable(ticket.id))
+            plan = Plan(host.name, (redact(command),))
+            # What cannot be written to the audit log does not run.
+            await self._parts.store.write(
+                lambda tx: self._intend(tx, caller, ticket, purpose, plan)
+            )
+            errand = Errand(ticket.id, host.name, warrant, cancel)
+            result = await self._parts.commands.run(errand, purpose, command)
+        await self._parts.store.flush()
+        return Step(purpose, plan.commands[0], result)
+
+    async def classify(self, caller: Caller, ticket_id: str, typed: TerminalCommand) -> Verdict:
+        """For the risk class that is shown while typing, so it is quick and records nothing."""
+        ticket = await self._views.visible(caller, ticket_id)
+        host, policy = (
+            self._parts.settings.find_host(typed.host or ticket.host),
+            self._parts.config.policy,
+        )
+        return policy.check(typed.command, host.entry) if host else policy.classify(typed.command)
+
+    async def completions(self, caller: Caller, ticket_id: str) -> Completions:
+        """This fault's own fixes first, then other runbooks that were taught, then the tools."""
+        ticket = await self._views.visible(caller, ticket_id)
+        host, avoided = self._parts.settings.find_host(ticket.host), ticket.diagnosis.avoid
+        commands = [text for fix in ticket.diagnosis.fixes for text in (fix.command, fix.probe)]
+        for lesson in self._parts.memory.log[-MOST_COMPLETIONS:][::-1]:
+            if lesson.runbook and lesson.taught_here:
+                commands += [*lesson.runbook.commands, lesson.runbook.probe]
+        commands += self._parts.config.tools.commands(host.entry.shell if host else "sh")
+        offered = dict.fromkeys(it for it in commands if it and "\n" not in it)
+        return Completions([it for it in offered if all(it != bad.command for bad in avoided)])
+
+    async def note_shell(self, caller: Caller, ticket_id: str, name: str | None) -> ShellAccess:
+        """The engineer opens their own ssh, with their own credentials. This only notes it."""
+        ticket, host = await self._place(caller, ticket_id, name)
+        event = event_on(ticket, "shell", caller.name, f"Opened their own ssh to {host.name}.")
+        event.host = host.name
+        await self._parts.store.write(lambda tx: tx.record(event))
+        settings = self._parts.settings
+        return ShellAccess(host.name, None if settings.team else settings.ssh.config)
+
+    async def _place(self, caller: Caller, ticket_id: str, name: str | None) -> tuple[Ticket, Host]:
+        ticket = await self._views.to_act_on(caller, ticket_id, "run a command")
+        host = plans.host_for(name or ticket.host, ticket, self._parts.settings)
+        caller.require(Role.OPERATOR, host.group, f"run a command on {host.name}")
+        return ticket, host
+
+    def _intend(
+        self, tx: Transaction, caller: Caller, shown: Ticket, purpose: Purpose, plan: Plan
+    ) -> None:
+        intent = event_on(shown, "command", caller.name, f"Starts a {purpose} on {plan.host}.")
+        intent.plan = plan
+        if purpose == "read":
+            tx.record(intent)
+            return
+        # Whoever changes a host by hand has taken the ticket: nothing may start under them.
+        ticket = tx.tickets.get(shown.id)
+        require_waiting(ticket, caller.name)
+        ticket.claim, ticket.held_by_brake = claim_for(caller, self._parts.settings), False
+        update(tx, ticket, intent)
