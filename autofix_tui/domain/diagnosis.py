@@ -10,15 +10,19 @@ from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.sharing import Passage
 from autofix_tui.domain.signatures import SAME_FAULT
 
+LOCAL = "local"
+
 
 class Match(Struct, frozen=True):
     ref: str
-    """The id of the earlier ticket or imported record."""
+    """The id of the earlier ticket or imported record. Another engine's is `T-1@its-name`."""
     similarity: float
     signature: str
     only_known: tuple[str, ...] = ()
     """The words that set the two signatures apart, on each side."""
     only_new: tuple[str, ...] = ()
+    origin: str = LOCAL
+    """In words: local, another engine and whether it is trusted, or an imported file."""
 
     @property
     def same_fault(self) -> bool:
@@ -54,3 +58,5 @@ class Moment(Struct, frozen=True):
     note: str
     trust: float
     """What that fix had earned, in that place, once this lesson counted."""
+    origin: str = LOCAL
+    """As a match's."""

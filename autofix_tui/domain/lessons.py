@@ -30,12 +30,34 @@ class Kind(StrEnum):
     NOT_THE_SAME = "not_the_same"
 
 
+OF_A_FIX = (Kind.WORKED, Kind.FAILED, Kind.DID_NOT_HOLD, Kind.WRITTEN)
+_REQUIRED: dict[Kind, tuple[str, ...]] = {
+    **dict.fromkeys(OF_A_FIX, ("signature", "runbook")),
+    **dict.fromkeys((Kind.SAME_FAULT, Kind.NOT_THE_SAME), ("signature", "about")),
+    Kind.INCIDENT: ("signature",),
+}
+
+
 class Proof(StrEnum):
     VERIFIED = "verified"
     """The probe failed before the run and passed after it."""
     UNVERIFIED = "unverified"
     ALREADY_HEALTHY = "already_healthy"
     """The probe passed before the run too, so the fix gets no credit."""
+
+
+class Signer(Struct, frozen=True):
+    """The engine that put a lesson in the bank."""
+
+    key: str
+    hostname: str
+    """As the engine tells it. Only the key is proof."""
+    lesson_id: str
+    """What the lesson is called there. Here it has an id of its own, so that none can collide."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.hostname}-{self.key[:6]}"
 
 
 class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -68,7 +90,32 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The history file that this came from. History only suggests."""
     restored: bool = False
     """It was taught to another engine, and came here in an export."""
+    signer: Signer | None = None
+    hearsay: bool = False
+    """Its signer is not trusted, so it only suggests. In the log: unless the signer is trusted."""
+    order: int = 0
+    """Its place among the lessons of all engines, which is the same on each of them."""
+    lifts: tuple[str, ...] = ()
+    """On a resume, the pauses that its engine knew of. It lifts no others."""
 
     @property
     def taught_here(self) -> bool:
-        return not (self.imported_from or self.restored)
+        """On this engine, or on one that it trusts."""
+        return not (self.imported_from or self.restored or self.hearsay)
+
+    @property
+    def shared_id(self) -> str:
+        """The same for every copy, however it came here."""
+        return self.signer.lesson_id if self.signer else self.id
+
+    @property
+    def defect(self) -> str | None:
+        """What a lesson from outside lacks, if anything."""
+        for field in ("id", *_REQUIRED.get(self.kind, ("about",))):
+            if not getattr(self, field):
+                return f"A lesson of kind {self.kind} needs `{field}`."
+        if self.at.tzinfo is None:
+            return "Its `at` has no time zone."
+        if self.runbook and not self.runbook.commands:
+            return "Its runbook has no commands."
+        return None

@@ -8,6 +8,7 @@ from autofix_tui.domain.lessons import Kind, Lesson
 from autofix_tui.domain.signatures import SAME_FAULT, Likeness, Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.memory.fixes import Fix
+from autofix_tui.memory.provenance import origin
 
 MOST_FIXES = 3
 MOST_TO_AVOID = 20
@@ -35,7 +36,12 @@ def recollect(
     """`first` is the lesson that made the matched signature known."""
     similarity = int(likeness.similarity * 1000) / 1000  # down, so never across the threshold
     match = Match(
-        first.ref or first.id, similarity, likeness.known, likeness.only_known, likeness.only_new
+        first.ref or first.id,
+        similarity,
+        likeness.known,
+        likeness.only_known,
+        likeness.only_new,
+        origin(first),
     )
     diagnosis = Diagnosis(
         root_cause=_root_cause(likeness, first, lessons),

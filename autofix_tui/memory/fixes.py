@@ -77,6 +77,18 @@ def sort_out(
     return fixes, avoid
 
 
+def beyond(known: Sequence[Fix], heard: Sequence[Fix]) -> list[Fix]:
+    """Hearsay has no say on an action of which anything else is known."""
+    settled = {actions_of(fix.binding.plan.commands) for fix in known}
+    failed = [actions_of(fix.binding.plan.commands) for fix in known if fix.to_avoid]
+    return [
+        fix
+        for fix in heard
+        if (actions := actions_of(fix.binding.plan.commands)) not in settled
+        and not any(failure <= actions for failure in failed)
+    ]
+
+
 def _spellings(
     question: Question,
     lessons: list[Lesson],

@@ -7,11 +7,14 @@ from functools import lru_cache
 
 import msgspec
 
-from autofix_tui.domain.lessons import Kind, Lesson, Proof
+from autofix_tui.domain.lessons import OF_A_FIX, Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.memory.provenance import BRAKES, position
 
 ERASERS = (Kind.RETRACT, Kind.FORGET)
 """These reach back in the log, so a ledger is built anew after one."""
+MOST_HEARD = 200
+"""Of one signature's hearsay, so that no amount of it slows a diagnosis."""
 
 
 @lru_cache(maxsize=4096)
@@ -21,7 +24,10 @@ def runbook_id(runbook: Runbook) -> str:
 
 class Ledger:
     def __init__(self, log: Sequence[Lesson]) -> None:
+        """`log` is as `Provenance` has read it, and in its order."""
         self.by_signature: dict[str, list[Lesson]] = {}
+        self.hearsay: dict[str, list[Lesson]] = {}
+        """By signature. It is kept apart from all that the gate goes by."""
         self.by_runbook: dict[str, list[Lesson]] = {}
         self.flags: dict[str, dict[Kind, Lesson]] = {}
         self.replaced: set[str] = set()
@@ -30,21 +36,38 @@ class Ledger:
         self._same_fault: dict[str, set[str]] = defaultdict(set)
         self._same_incident: dict[str, set[str]] = defaultdict(set)
         self._imported_signature: dict[str, str] = {}
-        for lesson in _not_erased(log):
+        self._marks: dict[str, list[Lesson]] = {}
+        self._retracted = {lesson.about for lesson in log if lesson.kind is Kind.RETRACT}
+        self._forgotten = {
+            (_speaker(lesson), lesson.about): lesson.order
+            for lesson in log
+            if lesson.kind is Kind.FORGET and not self._is_retracted(lesson)
+        }
+        for lesson in log:
             self.add(lesson)
 
     def add(self, lesson: Lesson) -> None:
+        if lesson.kind in ERASERS or self.is_erased(lesson):
+            return
         about = lesson.about or ""
         match lesson.kind:
-            case Kind.PAUSE | Kind.NEVER_AUTOMATIC | Kind.ROUTINE:
-                self.flags.setdefault(about, {})[lesson.kind] = lesson
-            case Kind.RESUME:
-                for lifted in Kind.PAUSE, Kind.NEVER_AUTOMATIC:
-                    self.flags.get(about, {}).pop(lifted, None)
+            case _ if lesson.hearsay:
+                self._add_hearsay(lesson)
+            case Kind.PAUSE | Kind.NEVER_AUTOMATIC | Kind.ROUTINE | Kind.RESUME:
+                self._add_mark(lesson, about)
             case Kind.SAME_FAULT | Kind.NOT_THE_SAME:
                 self._add_verdict(lesson, about)
             case _:
                 self._add_experience(lesson)
+
+    def is_erased(self, lesson: Lesson) -> bool:
+        if self._is_retracted(lesson):
+            return True
+        if not self._forgotten or lesson.runbook is None:
+            return False
+        identity = runbook_id(lesson.runbook)
+        forgotten = (self._forgotten.get((by, identity)) for by in (None, _speaker(lesson)))
+        return any(order is not None and lesson.order < order for order in forgotten)
 
     def fault(self, signatures: Iterable[str]) -> list[Lesson]:
         """Every lesson about these signatures and those known to be the same, oldest first."""
@@ -55,6 +78,15 @@ class Ledger:
         ]
         return sorted(lessons, key=lambda lesson: lesson.at)
 
+    def heard_of(self, signatures: Iterable[str]) -> list[Lesson]:
+        """What untrusted engines say of the same, oldest first."""
+        lessons = [
+            lesson
+            for signature in self.wordings(signatures)
+            for lesson in self.hearsay.get(signature, [])[-MOST_HEARD:]
+        ]
+        return sorted(lessons, key=lambda lesson: (lesson.at, position(lesson)))
+
     def wordings(self, signatures: Iterable[str]) -> set[str]:
         return _reachable(signatures, self._same_fault)
 
@@ -63,6 +95,29 @@ class Ledger:
         if lesson.imported_from is None or lesson.ref not in self._same_incident:
             return lesson.id
         return min(_reachable([lesson.ref], self._same_incident))
+
+    def _is_retracted(self, lesson: Lesson) -> bool:
+        return lesson.id in self._retracted or lesson.shared_id in self._retracted
+
+    def _add_mark(self, lesson: Lesson, identity: str) -> None:
+        marks = self._marks.setdefault(identity, [])
+        marks.append(lesson)
+        lifted = {brake for mark in marks if mark.kind is Kind.RESUME for brake in mark.lifts}
+        self.flags[identity] = {
+            mark.kind: mark
+            for mark in marks
+            if mark.kind is Kind.ROUTINE or (mark.kind in BRAKES and mark.id not in lifted)
+        }
+
+    def _add_hearsay(self, lesson: Lesson) -> None:
+        if lesson.kind not in (*OF_A_FIX, Kind.INCIDENT):
+            return
+        self.hearsay.setdefault(lesson.signature, []).append(lesson)
+        if lesson.runbook:
+            # Listed, so that it can be read and forgotten, until something better is known of it.
+            lessons = self.by_runbook.setdefault(runbook_id(lesson.runbook), [])
+            if not lessons or lessons[0].hearsay:
+                lessons.append(lesson)
 
     def _add_verdict(self, lesson: Lesson, known: str) -> None:
         for one, other in (lesson.signature, known), (known, lesson.signature):
@@ -82,7 +137,10 @@ class Ledger:
         if lesson.runbook is None:
             return
         identity = runbook_id(lesson.runbook)
-        self.by_runbook.setdefault(identity, []).append(lesson)
+        lessons = self.by_runbook.setdefault(identity, [])
+        if lessons and lessons[0].hearsay:
+            lessons.clear()
+        lessons.append(lesson)
         if lesson.kind in (Kind.WORKED, Kind.WRITTEN) and not lesson.imported_from:
             self.replaced.discard(identity)
         if lesson.kind is Kind.WRITTEN and lesson.about:
@@ -101,16 +159,9 @@ class Ledger:
                 self._same_fault[lesson.signature].add(signature)
 
 
-def _not_erased(log: Sequence[Lesson]) -> Iterable[Lesson]:
-    retracted = {lesson.about for lesson in log if lesson.kind is Kind.RETRACT}
-    kept = [lesson for lesson in log if lesson.id not in retracted]
-    forgotten = {lesson.about: at for at, lesson in enumerate(kept) if lesson.kind is Kind.FORGET}
-    for position, lesson in enumerate(kept):
-        if lesson.kind in ERASERS:
-            continue
-        if forgotten and lesson.runbook and position < forgotten.get(runbook_id(lesson.runbook), 0):
-            continue
-        yield lesson
+def _speaker(lesson: Lesson) -> str | None:
+    """None for all who are trusted."""
+    return lesson.signer.key if lesson.signer and lesson.hearsay else None
 
 
 def _reachable(starts: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:

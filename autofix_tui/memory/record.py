@@ -32,6 +32,10 @@ class Record:
         return latest if latest and latest.kind in FAILURES else None
 
     def __str__(self) -> str:
+        hearsay = any(lesson.hearsay for lesson in self._lessons)
+        return f"An untrusted engine says: {self._told()}" if hearsay else self._told()
+
+    def _told(self) -> str:
         if not self.outcomes:
             if any(lesson.proof is Proof.ALREADY_HEALTHY for lesson in self._lessons):
                 return "No credit yet: the probe already passed before it ran."

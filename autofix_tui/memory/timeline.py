@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from autofix_tui.domain.diagnosis import Moment
 from autofix_tui.domain.lessons import Lesson
+from autofix_tui.memory.provenance import origin
 from autofix_tui.memory.record import summary
 from autofix_tui.memory.trust import Standings
 from autofix_tui.rules.actions import actions_of
@@ -33,4 +34,5 @@ def moment(lesson: Lesson, trust: float) -> Moment:
         command="\n".join(lesson.runbook.commands) if lesson.runbook else "",
         note=lesson.note or lesson.cause,
         trust=round(trust, 3),
+        origin=f"{origin(lesson)}, by way of an export" if lesson.restored else origin(lesson),
     )

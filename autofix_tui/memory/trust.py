@@ -46,7 +46,7 @@ class Standing:
 
     @property
     def approvers(self) -> set[str]:
-        """Those who verified it on this engine: an export's word is not enough to run anything."""
+        """Those who verified it here or on a trusted engine: an export's word runs nothing."""
         return {lesson.by for lesson in self.approvals.values() if not lesson.restored}
 
     def succeed(self, lesson: Lesson) -> None:
@@ -77,7 +77,7 @@ class Standings:
 
     def count(self, lesson: Lesson) -> Standing:
         """Returns the standing of the lesson's own runbook and place."""
-        if lesson.runbook is None or lesson.imported_from:
+        if lesson.runbook is None or lesson.imported_from or lesson.hearsay:
             return Standing()
         places = self._standings.setdefault(runbook_id(lesson.runbook), {})
         place = Place(lesson.group, lesson.origin)

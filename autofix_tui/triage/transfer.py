@@ -37,7 +37,8 @@ class Transfer:
         name = shorten(redact(name), 200)
         history = await asyncio.to_thread(read_history, name, data, caller.name)
         async with self._one_at_a_time:
-            known = self._parts.memory.by_id
+            memory = self._parts.memory
+            known = memory.by_id.keys() | {lesson.id for lesson in memory.log}
             new = list({each.id: each for each in history.lessons if each.id not in known}.values())
             for start in () if dry_run else range(0, len(new), BATCH):
                 await self._add(caller, name, new[start : start + BATCH])
@@ -54,12 +55,14 @@ class Transfer:
         )
 
     def export(self, caller: Caller) -> Iterator[bytes]:
-        """The whole log, corrections and what they corrected included."""
+        """The whole log, corrections and what they corrected included. Hearsay stays hearsay."""
         caller.require_everywhere(Role.OPERATOR, "export memory")
         log, encoder = list(self._parts.memory.log), msgspec.json.Encoder()
+        is_hearsay = self._parts.memory.provenance.is_hearsay
         return (
             encoder.encode_lines(
-                replace(each, restored=False) for each in log[start : start + BATCH]
+                replace(each, restored=False, hearsay=is_hearsay(each))
+                for each in log[start : start + BATCH]
             )
             for start in range(0, len(log), BATCH)
         )

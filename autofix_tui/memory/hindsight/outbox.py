@@ -1,0 +1,114 @@
+"""Sends this engine's lessons. The log is the outbox: what the bank lacks of it is unsent."""
+
+import asyncio
+from collections.abc import Collection
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.memory.hindsight.keys import EngineKey
+from autofix_tui.memory.hindsight.records import document_id, sealed
+from autofix_tui.memory.memory import Memory
+from autofix_tui.store import Store
+
+if TYPE_CHECKING:
+    from autofix_tui.memory.hindsight.bank import Bank
+
+BATCH = 10
+"""Small, so that a new lesson never waits long behind an import."""
+STATE = "hindsight"
+
+
+class Progress(Struct, frozen=True):
+    destination: str
+    sent: int
+    """How many of this engine's lessons, from the first, the bank had taken."""
+
+
+class Outbox:
+    def __init__(self, store: Store, memory: Memory, key: EngineKey, address: str) -> None:
+        self._store, self._memory, self._key = store, memory, key
+        self._progress = Progress(f"{address} {key.public}", 0)
+        self._places: dict[str, int] = {}
+        """Each document's place among this engine's lessons."""
+        self._queues: tuple[dict[str, int], ...] = ({}, {}, {})
+        self.refused: dict[str, int] = {}
+        self.wanted = asyncio.Event()
+
+    def __len__(self) -> int:
+        uncollected = len(self._memory.provenance.own) - len(self._places)
+        return sum(map(len, self._queues)) + len(self.refused) + uncollected
+
+    def __contains__(self, document: str) -> bool:
+        return document in self._places
+
+    async def open(self) -> None:
+        kept = await self._store.read(lambda tx: tx.state.get(STATE, Progress))
+        if kept and kept.destination == self._progress.destination:
+            self._progress = kept
+        self._collect(sent=self._progress.sent)
+
+    def _collect(self, sent: int = 0) -> None:
+        """Takes up the lessons that are new in the log."""
+        own = self._memory.provenance.own
+        for place in range(len(self._places), len(own)):
+            self._places[document := document_id(self._key.public, own[place].id)] = place
+            if place >= sent:
+                self.send_again(document)
+
+    def send_again(self, document: str) -> None:
+        place = self._places[document]
+        self.refused.pop(document, None)
+        self._queues[_urgency(self._memory.provenance.own[place])][document] = place
+        self.wanted.set()
+
+    def reconcile(self, intact: Collection[str]) -> None:
+        """With all that the bank holds of this engine's."""
+        self._collect()
+        for document in self._places:
+            if document in intact:
+                self._tick_off(document)
+            else:
+                self.send_again(document)
+
+    async def send_some(self, bank: "Bank") -> list[str]:
+        """Returns the documents that the bank took."""
+        self._collect()
+        queue = next((queue for queue in self._queues if queue), {})
+        taken = await self._send(bank, list(islice(queue, BATCH))) if queue else []
+        self._collect()
+        if not any(self._queues):
+            self.wanted.clear()
+            await self._keep_progress()
+        return taken
+
+    async def _send(self, bank: "Bank", documents: list[str]) -> list[str]:
+        own = self._memory.provenance.own
+        items = [sealed(own[self._places[document]], self._key) for document in documents]
+        kept = await bank.retain(items)
+        if not kept and len(documents) > 1:
+            # One lesson that the bank will not have fails its whole batch.
+            return [taken for each in documents for taken in await self._send(bank, [each])]
+        for document in documents:
+            self._tick_off(document)
+            if not kept:
+                self.refused[document] = self._places[document]
+        return documents if kept else []
+
+    def _tick_off(self, document: str) -> None:
+        for unsent in (*self._queues, self.refused):
+            unsent.pop(document, None)
+
+    async def _keep_progress(self) -> None:
+        sent = min(self.refused.values(), default=len(self._places))
+        progress = Progress(self._progress.destination, sent)
+        if progress != self._progress:
+            await self._store.write(lambda tx: tx.state.set(STATE, progress))
+            self._progress = progress
+
+
+def _urgency(lesson: Lesson) -> int:
+    """After an outage, no engine hears of a success before the failure that withdrew it."""
+    return 2 if lesson.imported_from else 1 if lesson.kind is Kind.WORKED else 0

@@ -1,0 +1,84 @@
+"""A lesson on its way through the bank."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import ConfigError, InvalidInputError
+from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.memory.hindsight.keys import EngineKey
+from autofix_tui.memory.hindsight.records import sealed, unsealed
+
+LESSON = Lesson(
+    id="1",
+    kind=Kind.FAILED,
+    at=now(),
+    by="asha",
+    signature="nginx is down",
+    note="Größe \0 \x1b",
+    runbook=Runbook(("systemctl restart nginx",)),
+)
+NOBODY = frozenset()
+
+
+@pytest.fixture(scope="module")
+def key(tmp_path_factory):
+    return EngineKey(tmp_path_factory.mktemp("keys") / "engine.key")
+
+
+def signed(key, record):
+    return {"record": record, "engine_key": key.public, "engine_signature": key.sign(record)}
+
+
+def test_the_record_comes_back_exactly_though_a_later_release_added_to_it(key):
+    document = sealed(LESSON, key)
+    assert "`systemctl restart nginx` FAILED" in document["content"]
+    assert document["metadata"]["record"].isascii()
+    record = json.loads(document["metadata"]["record"])
+    record["lesson"]["mood"] = "calm"
+    lesson = unsealed(signed(key, json.dumps(record)), NOBODY)
+    assert (lesson.signer.key, lesson.shared_id) == (key.public, "1")
+    assert replace(lesson, id="1", signer=None, hearsay=False) == LESSON
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"runbook": None}, "needs `runbook`"),
+        ({"runbook": Runbook(())}, "no commands"),
+        ({"runbook": Runbook(("echo \u202eok",))}, "invisible"),
+        ({"runbook": Runbook(("mysql -u app -pS3cr3tValue9 -e 'FLUSH HOSTS'",))}, "secret"),
+        ({"at": now().replace(tzinfo=None)}, "time zone"),
+        ({"by": "\x1b[2J"}, "`by` is not a name"),
+        ({"text": "x" * 40_000}, "larger than 32 KB"),
+    ],
+)
+def test_an_unsound_lesson_is_refused_though_it_is_signed(key, changes, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        unsealed(sealed(replace(LESSON, **changes), key)["metadata"], NOBODY)
+
+
+def test_a_secret_in_prose_is_not_stored(key):
+    leaky = replace(LESSON, note="used password=hunter2hunter2")
+    assert "hunter2" not in unsealed(sealed(leaky, key)["metadata"], NOBODY).note
+
+
+@given(st.text(), st.sampled_from(["record", "engine_key", "engine_signature"]))
+def test_nothing_else_passes_for_a_lesson(key, text, field):
+    for metadata in signed(key, text), sealed(LESSON, key)["metadata"] | {field: text}:
+        with pytest.raises(InvalidInputError):
+            unsealed(metadata, NOBODY)
+
+
+def test_the_key_is_private_and_lasts_and_a_damaged_one_is_not_replaced(tmp_path):
+    file = tmp_path / "engine.key"
+    assert EngineKey(file).public == EngineKey(file).public
+    assert file.stat().st_mode & 0o777 == 0o600
+    file.write_text("oops")
+    with pytest.raises(ConfigError, match="Restore it"):
+        EngineKey(file)
