@@ -2,9 +2,7 @@
 
 from msgspec import Struct
 
-from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.intake.screenshots.tesseract import tesseract_finding
-from autofix_tui.rules.redaction import redact
 
 __all__ = ["Screenshot", "read_screenshot", "tesseract_finding"]
 
@@ -21,9 +19,6 @@ class Screenshot(Struct, frozen=True):
 def read_screenshot(data: bytes) -> Screenshot:
     """Blocks for about a second. Both texts are redacted."""
     from autofix_tui.intake.screenshots.decoding import decode
-    from autofix_tui.intake.screenshots.tesseract import words_on
+    from autofix_tui.intake.screenshots.screen import read_screen
 
-    text = redact(" ".join(word.text for word in words_on(decode(data))))
-    if not text:
-        raise InvalidInputError("No text was found in the image.")
-    return Screenshot(text, text)
+    return Screenshot(*read_screen(decode(data)))

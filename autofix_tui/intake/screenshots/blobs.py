@@ -1,0 +1,119 @@
+"""Finds the patches of a picture that may be words, whatever their colours.
+
+Letters are rich in upright strokes, so only changes from left to right are looked at. Horizontal
+rules, gradients and flat backgrounds then vanish by themselves.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageChops, ImageFilter
+
+Mask = NDArray[np.bool_]
+Levels = NDArray[np.uint8]
+
+CELL = 4
+"""Strokes are gathered in cells this many pixels wide and one high."""
+
+_FAINTEST_STROKE = 22
+_SHORTEST_WALL = 56
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+
+def contrast(one: Image.Image, other: Image.Image) -> Levels:
+    """Mostly brightness, which JPEG keeps sharp, but colour where that is all there is."""
+    brightness = np.asarray(ImageChops.difference(one.convert("L"), other.convert("L")))
+    red, green, blue = map(np.asarray, ImageChops.difference(one, other).split())
+    return np.maximum(brightness, np.maximum(np.maximum(red, green), blue) // 3)
+
+
+def widest(levels: Levels, reach: int, axis: int) -> Levels:
+    """The highest level within `reach` on either side."""
+    levels = np.swapaxes(levels, 0, axis).copy(order="K")
+    done = 0
+    while done < reach:
+        step = min(done + 1, reach - done)
+        levels[step:] = np.maximum(levels[step:], levels[:-step])
+        levels[:-step] = np.maximum(levels[:-step], levels[step:])
+        done += step
+    return np.swapaxes(levels, 0, axis)
+
+
+def find_blobs(picture: Image.Image) -> tuple[list[Box], Mask]:
+    """The patches, and the cells that hold a wall: the upright edge of a window or a table."""
+    width = -(-picture.width // CELL) * CELL
+    wide = picture.crop((0, 0, width, picture.height))
+    changes = contrast(wide, ImageChops.offset(wide, 2, 0))
+    changes[:, :2] = changes[:, picture.width :] = 0
+    floor = max(_FAINTEST_STROKE, 4 * int(np.median(changes[::7, ::7])))
+    walls = _long_upright(changes > floor // 2)
+    changes[walls] = 0
+    cells = _in_cells(changes)
+    # JPEG's ripples are faint beside the letters that cause them.
+    strokes = (cells > floor) & (cells > widest(widest(cells, 4, 0), 1, 1) // 3)
+    return _connected(strokes & ~_bridges(changes)), _in_cells(walls.view(np.uint8)) > 0
+
+
+def _in_cells(levels: Levels) -> Levels:
+    cells: Levels = np.maximum.reduce([levels[:, at::CELL] for at in range(CELL)])
+    return cells
+
+
+def _long_upright(mask: Mask) -> Mask:
+    reach = _SHORTEST_WALL // 2
+    unbroken = widest((~mask).view(np.uint8), reach, 0) ^ 1
+    return widest(unbroken, reach, 0) > 0
+
+
+def _bridges(changes: Levels) -> Mask:
+    """The thin places where one line's tails may touch the next line's heads."""
+    cells = Image.fromarray(changes).reduce((CELL, 1))
+    density = np.asarray(cells.filter(ImageFilter.BoxBlur((6, 0))))
+    around = np.pad(widest(density, 3, 0), ((4, 4), (0, 0)))
+    return density < np.minimum(around[:-8], around[8:]) // 3
+
+
+def _connected(cells: Mask) -> list[Box]:
+    """The boxes around connected cells, found by joining each row's runs to the next row's."""
+    stride = cells.shape[1] + 2
+    turns = np.flatnonzero(np.diff(np.pad(cells, ((0, 0), (1, 1))).ravel()))
+    starts, ends = turns[::2], turns[1::2]
+    first = np.searchsorted(ends, starts + stride)
+    counts = np.searchsorted(starts, ends + stride, "right") - first
+    upper = np.repeat(np.arange(len(starts)), counts)
+    lower = np.arange(len(upper)) + np.repeat(first - (counts.cumsum() - counts), counts)
+    label = np.arange(len(starts))
+    while (label[upper] != label[lower]).any():
+        one, other = label[upper], label[lower]
+        np.minimum.at(label, np.maximum(one, other), np.minimum(one, other))
+        while (label[label] != label).any():
+            label = label[label]
+    order = np.argsort(label, kind="stable")
+    groups = np.flatnonzero(np.diff(label[order], prepend=-1))
+    rows, lefts = np.divmod(starts[order], stride)
+    sides = (
+        np.minimum.reduceat(lefts, groups) * CELL,
+        np.minimum.reduceat(rows, groups),
+        np.maximum.reduceat(ends[order] % stride, groups) * CELL,
+        np.maximum.reduceat(rows, groups) + 1,
+    )
+    return list(map(Box._make, np.column_stack(sides).tolist()))

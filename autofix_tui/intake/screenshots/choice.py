@@ -1,0 +1,120 @@
+"""Picks the lines that state the error out of everything else on the screen."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from autofix_tui.intake.screenshots.blocks import PROMPT, Block, Line, is_red, joined
+from autofix_tui.rules.signatures.vocabulary import CAUSE_PHRASE, CAUSES, FAILURES, listed, words_in
+
+_CODE = re.compile(
+    r"""\b(?: 0x[0-9a-fA-F]{4,} | [A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b(?!=) | E(?!RROR)[A-Z]{4,}\b(?!\ [A-Z]{2})
+        | (?:[A-Z][A-Za-z]+)(?:Error|Exception|BackOff|Killed) | Err[A-Z][a-z]+
+        | [A-Z]{2,}-?\d{3,}(?=:\ ?\S) | SIG[A-Z]{3,} | [45]\d\d\ (?:[-:]\ )?(?:[A-Z][a-z]+|\d\.\d\.\d)
+        | (?i:err(?:or|no)?|code|status|http|event\ id)\W{1,3}(?!20\d\b|0\b)\d+\b(?![.%]\d) )""",
+    re.VERBOSE,
+)
+_LEVEL = re.compile(
+    r"""\b(?:ERROR|ERR|FATAL|CRIT(?:ICAL)?|PANIC|SEVERE|FAILED|FIRING)\b | ^E:
+      | (?i:\b(?:error|fatal|panic|failed|exception)\ ?: | [\[(=](?:error|emerg|crit|alert|fatal)\b)""",
+    re.VERBOSE,
+)
+_DENIAL = re.compile(
+    r"(?i)\b(?:not|no|never|\w+n't|down|wrong|problem|stale|missing|unknown|unexpected|too|errors"
+    r"|fault|incorrect|broken|stuck|low|high|disabled|warn|notready|fails|failing)\b"
+)
+_ROUTINE = re.compile(
+    r"\b(?:INFO|DEBUG|TRACE|NOTICE)\b|(?i:[\[=](?:info|debug|notice)\b"
+    r"|\b(?:0|no) (?:errors?|failed|failures?|warnings?|problems?)\b|\b(?:errors?|failed)[=:] ?0\b)"
+)
+_SPEECH = listed("i i'm i've me my we we're hi hey thanks anyone anybody someone says lol pls fyi")
+_TRACE = re.compile(r'Traceback \(|File ["\']|at [\w$.<>]+ ?[(\[]|Caused by|At line:|DETAIL:|HINT:')
+_BYLINE = re.compile(r".{0,30}\d:?\d\d ?[AP]M$", re.IGNORECASE)
+
+_SUSPECT, _CERTAIN = 2, 5
+_LONGEST_MESSAGE = 6
+"""A block of more sentences than this is a log or a page, not one message."""
+
+
+class _Sentence(Struct, frozen=True):
+    lines: list[Line]
+    text: str
+    weight: float
+    """How surely it states an error. Below 0, it is known to be something else."""
+
+
+def error_in(blocks: list[Block]) -> list[list[Line]]:
+    """The error's sentences, each as the lines that it wraps over."""
+    passages = [passage for block in blocks for passage in _passages(block)]
+    if not passages:
+        return [[line] for block in blocks for line in block]
+    best = max(passages, key=_weight)
+    if _weight(best) < _SUSPECT:
+        best = max(passages, key=lambda each: (1 + _weight(each)) * sum(len(s.text) for s in each))
+        return [sentence.lines for sentence in best]
+    bar = min(_CERTAIN, max(_SUSPECT + 1, 0.75 * _weight(best)))
+    chosen = (each for each in passages if each is best or _heaviest(each) >= bar)
+    return [sentence.lines for passage in chosen for sentence in _stated(passage)]
+
+
+def _passages(block: Block) -> Iterator[list[_Sentence]]:
+    """What stands between a terminal's prompts."""
+    passage: list[_Sentence] = []
+    lines: list[Line] = []
+    for line in block:
+        lines.append(line)
+        if line.wraps and not (PROMPT.match(line.text) and len(line.text) < 78):
+            continue
+        text = joined(lines)
+        if not PROMPT.match(text):
+            passage.append(_Sentence(lines, text, _weigh(text, is_red(lines[0]))))
+        elif passage:
+            yield passage
+            passage = []
+        lines = []
+    if passage:
+        yield passage
+
+
+def _weigh(text: str, red: bool) -> float:
+    words = set(words_in(text))
+    printed = 3 * bool(_CODE.search(text)) + 2 * bool(_LEVEL.search(text))
+    if _BYLINE.match(text) or (_ROUTINE.search(text) and not _LEVEL.search(text)):
+        return -1
+    has_cause = bool(words & CAUSES or CAUSE_PHRASE.search(text) or "timed out" in text)
+    told = 3 * has_cause + 2 * bool(words & FAILURES) + 2 * bool(_DENIAL.search(text))
+    if printed:
+        return printed + told + red
+    if text.endswith("?") or _SPEECH.intersection(re.findall(r"[\w/']+", text.lower())):
+        return min(told, 1) - 0.5
+    is_label = len(re.findall(r"[^\W\d]{2,}", text)) <= 3 and not re.search(r"[:.!](?: |$)", text)
+    if is_label:
+        return (told + red) * (0.7 if has_cause and " " in text else 0.4)
+    return told + 1.5 * red
+
+
+def _heaviest(passage: list[_Sentence]) -> float:
+    return max(sentence.weight for sentence in passage)
+
+
+def _weight(passage: list[_Sentence]) -> float:
+    first, *others = sorted((max(0, each.weight) for each in passage), reverse=True)
+    return first + sum(others[:2]) / 3
+
+
+def _stated(passage: list[_Sentence]) -> list[_Sentence]:
+    is_terminal = 2 * sum(bool(each.lines[0].strip.pitch) for each in passage) >= len(passage)
+    is_message = not is_terminal and len(passage) <= _LONGEST_MESSAGE
+    floor = min(_SUSPECT, _heaviest(passage))
+    stated = []
+    in_traceback = False
+    for sentence in passage:
+        is_frame = bool(_TRACE.match(sentence.text))
+        is_weighty = sentence.weight >= floor
+        is_prose = len(re.findall(r"\b[a-z]{2,}\b", sentence.text)) >= 3
+        explains = is_message and is_prose and sentence.weight >= 0 and sentence.text[-1] != ":"
+        if is_weighty or is_frame or in_traceback or explains:
+            stated.append(sentence)
+        in_traceback = sentence.text.startswith("File ")
+    return stated

@@ -1,0 +1,77 @@
+"""From a picture to its text, its error and the doubts about it."""
+
+import re
+from statistics import median
+
+from PIL import Image
+
+from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.intake.screenshots.blocks import Block, Line, arrange, joined
+from autofix_tui.intake.screenshots.choice import error_in
+from autofix_tui.intake.screenshots.layout import Place, find_lines
+from autofix_tui.intake.screenshots.reading import Reading, check_amount, read, read_again
+from autofix_tui.intake.screenshots.secrets import without_secrets
+from autofix_tui.intake.screenshots.strips import strip_at
+from autofix_tui.rules.redaction import redact
+
+_VAST = 10_000_000
+_SMALL_LETTERS, _HUGE_LETTERS = 14, 40
+"""All in pixels."""
+_TOKEN = re.compile(r"\w+(?:[-.:/]\w+)*")
+_IDENTIFIES = re.compile(r"\d|_|[A-Z]{4}|[a-z][A-Z]")
+
+
+def read_screen(picture: Image.Image) -> tuple[str, str, tuple[str, ...]]:
+    blocks = _blocks_in(*_at_working_size(picture))
+    if not any(_is_legible(line.reading) for block in blocks for line in block):
+        raise InvalidInputError("No text was found in the image.")
+    sentences = error_in(blocks)
+    stated = [line for sentence in sentences for line in sentence]
+    second_readings = read_again([(line.strip, line.reading) for line in stated])
+    for line, reading in zip(stated, second_readings, strict=True):
+        line.reading, line.text = reading, reading.text
+    lines = [line for block in blocks for line in block]
+    safe = without_secrets([line.text for line in lines], [line.wraps for line in lines])
+    for line, text in zip(lines, safe, strict=True):
+        line.text = text
+    error = redact("\n".join(dict.fromkeys(filter(None, map(joined, sentences)))))
+    return redact("\n".join(filter(None, safe))), error, _doubts(error, stated)
+
+
+def _at_working_size(picture: Image.Image) -> tuple[Image.Image, list[Place]]:
+    """Halves a vast picture unless its letters are small, and any whose letters are all huge."""
+    if picture.width * picture.height > _VAST:
+        half = picture.reduce(2)
+        places = find_lines(half)
+        if places and median(place.box.height for place in places) >= _SMALL_LETTERS:
+            return half, places
+    places = find_lines(picture)
+    if places and min(place.box.height for place in places) > _HUGE_LETTERS:
+        return _at_working_size(picture.reduce(2))
+    return picture, places
+
+
+def _blocks_in(picture: Image.Image, places: list[Place]) -> list[Block]:
+    check_amount(sum(place.box.width // place.box.height for place in places))
+    strips = [strip_at(picture, place) for place in places]
+    pairs = zip(strips, read(strips), strict=True)
+    return arrange([Line(strip, it, it.text) for strip, it in pairs if _is_text(it)], picture)
+
+
+def _is_text(reading: Reading) -> bool:
+    """Graphs and icons are read too, as a few unsure signs."""
+    letters = sum(map(str.isalnum, reading.text))
+    return letters >= 12 or (letters > 1 and reading.confidence > 40) or reading.confidence > 70
+
+
+def _is_legible(reading: Reading) -> bool:
+    return reading.confidence > 50 and bool(re.search(r"\w{3}", reading.text))
+
+
+def _doubts(error: str, lines: list[Line]) -> tuple[str, ...]:
+    """A token that no one line holds was put together across a wrap, which is a guess too."""
+    words = {word for line in lines for word in line.reading.text.split()}
+    unsure = {word for line in lines for word in line.reading.unsure}
+    doubted = (word for word in error.split() if word in unsure or word not in words)
+    tokens = (token for word in doubted for token in _TOKEN.findall(word))
+    return tuple(dict.fromkeys(filter(_IDENTIFIES.search, tokens)))

@@ -1,0 +1,125 @@
+"""Cuts a line out of the picture as black on white, at the size that Tesseract reads best."""
+
+import numpy as np
+from msgspec import Struct
+from numpy.lib.stride_tricks import sliding_window_view
+from PIL import Image, ImageOps
+
+from autofix_tui.intake.screenshots.blobs import Levels, Mask, contrast, widest
+from autofix_tui.intake.screenshots.layout import Place
+
+Colour = tuple[int, int, int]
+
+
+class Strip(Struct, frozen=True):
+    place: Place
+    image: Image.Image
+    ink: Colour
+    paper: Colour
+    pitch: float
+    """The width of a character in a terminal's font, and 0 in any other."""
+
+    @property
+    def has_columns(self) -> bool:
+        """Wide blanks were cut out of it."""
+        return self.image.width < self.place.box.width
+
+    def scaled(self, height: int, stretch: float = 1) -> Image.Image:
+        """With its letters `height` pixels high."""
+        zoom = height / self.place.box.height
+        size = round(self.image.width * zoom * stretch), round(self.image.height * zoom)
+        return self.image.resize((max(1, size[0]), size[1]), Image.Resampling.BICUBIC)
+
+    def between(self, left: float, right: float, in_code: bool) -> str:
+        """What parts two words there. Tesseract invents spaces, and drops underscores."""
+        height = self.place.box.height
+        inked = np.asarray(self.image) < 150
+        start = max(0, round(min(left, right) - height / 2))
+        gap = inked[:, start : round(max(left, right) + height / 2)]
+        blank = _longest(~gap.any(axis=0))
+        rows = inked.sum(axis=1)
+        baseline = int(np.flatnonzero(rows >= 0.4 * rows.max())[-1]) + 1
+        is_underlined = rows.max() > 0.8 * inked.shape[1]
+        bar = _longest(~gap[:baseline].any(axis=0) & gap[baseline:].any(axis=0))
+        if bar >= 0.38 * height and blank < 0.3 * height and not is_underlined:
+            return "_"
+        return "" if blank < (0.9 * self.pitch or 0.27 * height * in_code) else " "
+
+
+def _longest(run: Mask) -> int:
+    return int(np.diff(np.flatnonzero(~np.pad(run, 1))).max()) - 1
+
+
+def strip_at(picture: Image.Image, place: Place) -> Strip:
+    height = place.box.height
+    margin = max(3, round(0.4 * height))
+    cut = _cut(picture, place, margin)
+    pixels = np.asarray(cut)
+    paper = _paper(pixels, height)
+    ink = contrast(cut, paper)
+    ink[:, _is_furniture(ink, height + margin)] = 0
+    top, bottom = _own_rows(ink, margin)
+    ink, pixels = ink[top:bottom], pixels[top:bottom]
+    # A line may change colour, so each stretch is brought to full black by itself.
+    darkest = np.maximum(widest(ink.max(axis=0), height, 0), max(1, ink.max() // 3))
+    levels = (ink * (255 / darkest)).astype(np.uint8)
+    # Tesseract takes as long over a blank as over letters.
+    near_ink = widest(levels.max(axis=0), height, 0) > 100
+    image = ImageOps.invert(Image.fromarray(levels[:, near_ink | ~near_ink.any()]))
+    colours = _colour(pixels[ink >= 0.6 * darkest]), _colour(np.asarray(paper)[0])
+    return Strip(place, image, *colours, _pitch(levels, height))
+
+
+def _cut(picture: Image.Image, place: Place, margin: int) -> Image.Image:
+    box, slope = place.box, place.slope
+    left, right = max(0, box.left - margin), min(picture.width, box.right + margin)
+    top = box.top - margin - slope * (right - left) / 2
+    return picture.transform(
+        (right - left, box.height + 2 * margin),
+        Image.Transform.AFFINE,
+        (1, 0, left, slope, 1, top),
+        Image.Resampling.BILINEAR if slope else Image.Resampling.NEAREST,
+        fillcolor=picture.getpixel((left, min(max(0, box.top), picture.height - 1))),
+    )
+
+
+def _paper(pixels: Levels, reach: int) -> Image.Image:
+    """The background, which a badge, a highlight or glare changes along the line."""
+    height, width, _ = pixels.shape
+    columns = np.sort(pixels, axis=0, kind="stable")[height // 2]
+    padded = np.pad(columns, ((reach, reach), (0, 0)), "reflect")
+    nearby = sliding_window_view(padded, 2 * reach + 1, axis=0)
+    colours = np.sort(nearby, kind="stable")[None, :, :, reach]
+    return Image.fromarray(colours).resize((width, height), Image.Resampling.NEAREST)
+
+
+def _colour(pixels: Levels) -> Colour:
+    if not len(pixels):
+        return 0, 0, 0
+    red, green, blue = np.sort(pixels, axis=0, kind="stable")[len(pixels) // 2].tolist()
+    return red, green, blue
+
+
+def _is_furniture(ink: Levels, too_tall: int) -> Mask:
+    """The columns where a border or an icon stands, taller than any letter."""
+    inked = ink > max(8, int(ink.max()) // 8)
+    columns: Levels = (inked[:too_tall].all(axis=0) | inked[-too_tall:].all(axis=0)).view(np.uint8)
+    return widest(columns, 1, 0) > 0
+
+
+def _pitch(levels: Levels, height: int) -> float:
+    """Evenly spaced characters give the line one strong beat."""
+    profile = levels.max(axis=0).astype(float)
+    power = np.abs(np.fft.rfft(profile - profile.mean(), 4 * len(profile))) ** 2
+    slowest, fastest = (int(4 * len(profile) / (share * height)) for share in (1, 0.42))
+    band = power[slowest:fastest]
+    if len(band) < 70 or band.max() < 0.115 * band.sum() or not band.any():
+        return 0
+    return 4 * len(profile) / (slowest + int(band.argmax()))
+
+
+def _own_rows(ink: Levels, margin: int) -> tuple[int, int]:
+    """Up to the emptiest row on each side, which keeps underscores and drops the neighbours."""
+    filled = (ink > ink[margin:-margin].max() // 3).sum(axis=1)
+    top = int(filled[: margin + 1].argmin())
+    return top, len(filled) - int(filled[: -margin - 2 : -1].argmin())
