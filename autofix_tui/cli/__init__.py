@@ -27,10 +27,13 @@ MODULES = {
     "screenshots": ("correct", "image"),
     "runs": ("approve", "run", "cancel", "outcome", "match"),
     "advice": ("diagnose", "signature", "policy"),
+    "reporting": ("report",),
     "memory": ("runbooks", "memory"),
+    "setup": ("setup", "completion"),
     "hosts": ("hosts",),
     "engine": ("pause", "resume", "doctor", "engine"),
     "audit": ("audit", "backup", "restore"),
+    "store": ("store",),
     "demo": ("demo",),
 }
 

@@ -36,13 +36,7 @@ def add(
 
     A key that ssh does not know yet, of the host or of a jump, is shown for you to accept.
     """
-    client = Client()
-    is_pattern = "*" in name or "?" in name
-    while not is_pattern and (key := client.scan_host(name)):
-        if key.fingerprint not in fingerprints:
-            _ask_to_accept(key, asking=not fingerprints)
-        client.accept_key(name, key)
-    report(client.add_host(NewHost(name, group, autonomy, shell)), _allow_list)
+    report(enrol(NewHost(name, group, autonomy, shell), fingerprints), _allow_list)
 
 
 @hosts.command("list")
@@ -58,6 +52,15 @@ def list_hosts() -> None:
 def remove(name: str) -> None:
     """Take a host or a pattern off the allow-list."""
     report(Client().remove_host(name), _allow_list)
+
+
+def enrol(host: NewHost, fingerprints: tuple[str, ...] = ()) -> HostList:
+    client, is_pattern = Client(), "*" in host.name or "?" in host.name
+    while not is_pattern and (key := client.scan_host(host.name)):
+        if key.fingerprint not in fingerprints:
+            _ask_to_accept(key, asking=not fingerprints)
+        client.accept_key(host.name, key)
+    return client.add_host(host)
 
 
 def _ask_to_accept(key: HostKey, *, asking: bool) -> None:

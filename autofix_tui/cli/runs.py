@@ -147,7 +147,7 @@ def _after_its_turn(client: Client, companion: Companion, first: Ticket) -> Tick
         passed_over = any(
             it.kind == "refusal" and it.at > first.updated_at for it in ticket.reasoning
         )
-        if passed_over or ticket.attempts > companion.attempts:
+        if passed_over or (ticket.attempts > companion.attempts and not ticket.status.busy):
             return ticket
         time.sleep(0.1)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 import click
+from click.shell_completion import CompletionItem
 from msgspec.structs import replace
 
 from autofix_tui.cli.describing import status_line, ticket_lines
@@ -11,12 +12,25 @@ from autofix_tui.cli.output import json_option, remark, report, table
 from autofix_tui.cli.reading import file_option, image_option, new_report
 from autofix_tui.client import Client
 from autofix_tui.domain.clock import duration, now
+from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.protocol import LONGEST_WAIT
 from autofix_tui.domain.replies import TicketPage
 from autofix_tui.domain.requests import Closing, TicketFilter
+from autofix_tui.domain.text import visible
 from autofix_tui.domain.tickets import SEVERITIES, Severity, Status
 
-ticket_argument = click.argument("ticket_id", metavar="ID")
+
+def _open_tickets(_ctx: click.Context, _param: click.Parameter, typed: str) -> list[CompletionItem]:
+    """Pressing Tab never starts an engine."""
+    try:
+        page = Client(autostart=False).tickets(TicketFilter(order="worst", limit=50))
+    except AutofixError:
+        return []
+    fitting = (ticket for ticket in page.tickets if ticket.id.startswith(typed.upper()))
+    return [CompletionItem(ticket.id, help=visible(ticket.title)) for ticket in fitting]
+
+
+ticket_argument = click.argument("ticket_id", metavar="ID", shell_complete=_open_tickets)
 severity_option = click.option("--severity", type=click.Choice(SEVERITIES, case_sensitive=False))
 
 

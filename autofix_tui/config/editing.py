@@ -1,4 +1,4 @@
-"""Changes the allow-list in config.toml, keeping the engineer's comments and layout."""
+"""Changes config.toml, keeping the engineer's comments and layout."""
 
 import os
 import shutil
@@ -58,6 +58,12 @@ def remove_host(path: Path, name: str) -> None:
         )
     if not found:
         raise NotFoundError(f"{name} is not in the allow-list.")
+    _save(path, document)
+
+
+def set_values(path: Path, section: str, values: dict[str, str]) -> None:
+    document = _document(path)
+    document.setdefault(section, tomlkit.table()).update(values)
     _save(path, document)
 
 

@@ -18,6 +18,7 @@ from autofix_tui.config.monitoring import (
 from autofix_tui.config.section import Name, NotNegative, Section
 
 HOST_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9._-]{0,252}")
+STORE_URL = r"^postgres(ql)?://"
 NOT_PRODUCTION = re.compile(
     r"(?i)(?<![a-z])(stag(e|ing)|dev(elopment)?|test(ing)?|qa|uat|lab|sandbox|(pre|non)-?prod)(?![a-z])"
 )
@@ -105,6 +106,11 @@ class Maintenance(Section, frozen=True, kw_only=True):
             raise ValueError("`end` must be after `start`")
 
 
+class StoreSettings(Section, frozen=True):
+    url: Annotated[str, Meta(pattern=STORE_URL)] | None = None
+    """Unset, the store is an SQLite file."""
+
+
 class AuditSettings(Section, frozen=True):
     syslog: Annotated[str, Meta(pattern=r"^(/.+|(udp|tcp)://[^/]+:\d+)$")] | None = None
 
@@ -123,6 +129,7 @@ class Host(Struct, frozen=True):
 class Settings(Section, frozen=True):
     gate: GateSettings = GateSettings()
     ssh: SshSettings = SshSettings()
+    store: StoreSettings = StoreSettings()
     memory: MemorySettings = MemorySettings()
     hosts: tuple[HostGroup, ...] = ()
     maintenance: tuple[Maintenance, ...] = ()

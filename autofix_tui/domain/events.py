@@ -17,6 +17,7 @@ EventKind = Literal[
     "reasoning",
     "status",
     "command",
+    "cancel",
     "step",
     "shell",
     "note",

@@ -40,7 +40,7 @@ class TicketFilter(Request, frozen=True):
     severity: Severity | None = None
     search: str | None = None
     limit: Annotated[int, Meta(ge=0, le=10_000)] = 100
-    offset: Annotated[int, Meta(ge=0, le=10**12)] = 0
+    offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
     storm: str | None = None
     since: Annotated[datetime, Meta(tz=True)] | None = None
     """Open now, or closed since then."""

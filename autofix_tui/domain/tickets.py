@@ -114,6 +114,8 @@ class Ticket(Struct, kw_only=True):
     """The runbook that would have run, had the group not said `autonomy = "ask"`."""
     held_by_brake: bool = False
     claim: Claim | None = None
+    engine: int = 0
+    """The identity of the engine that last moved it, and answers for whatever is left to do."""
     attempts: int = 0
     run: Run | None = None
     """The latest."""

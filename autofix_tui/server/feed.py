@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import Event, Live
 from autofix_tui.server.app import Call, Route
 from autofix_tui.store import Transaction
@@ -36,7 +37,7 @@ class Feed:
         self._engine = engine
         self._followers: set[Follower] = set()
         self._closed = False
-        engine.store.subscribe(lambda commit: self._wake())
+        engine.store.subscribe(lambda commit: self._wake(), of_all_engines=True)
         engine.parts.commands.on_live = self._on_live
         self.routes: list[Route] = [("GET", "/events", self.serve)]
 
@@ -55,7 +56,8 @@ class Feed:
     async def serve(self, call: Call) -> object:
         seq = _starting_point(call)
         response = await call.stream("text/event-stream")
-        with self.following() as follower:
+        # If the store is lost the feed ends, and the client learns why when it reconnects.
+        with self.following() as follower, suppress(UnavailableError):
             while not self._closed:
                 follower.news.clear()
                 events = await self._engine.store.read(partial(_news, seq))

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AuditReport, Event
 from autofix_tui.store.events import EventRow, as_row
 
@@ -28,21 +29,31 @@ class Link(NamedTuple):
 START = Link(0, "0" * 64)
 
 
+def link_of(rows: Sequence[EventRow]) -> Link:
+    """The last row's."""
+    return Link(rows[-1]["seq"], rows[-1]["mac"]) if rows else START
+
+
 class Chain:
-    def __init__(self, key_file: Path, anchor_file: Path, last_row: EventRow | None) -> None:
-        if not key_file.exists() or not key_file.stat().st_size:
+    def __init__(
+        self, key_file: Path, anchor_file: Path, last_rows: Sequence[EventRow], shared: bool
+    ) -> None:
+        """`last_rows` are the log's last two."""
+        joining = shared and bool(last_rows)
+        if not joining and not (key_file.exists() and key_file.stat().st_size):
             with open(key_file, "w", opener=_private) as new_key:
                 print(secrets.token_hex(32), file=new_key, flush=True)
                 os.fsync(new_key)
-        self._key = key_file.read_bytes().strip()
+        self._key = key_file.read_bytes().strip() if key_file.exists() else b""
         self._anchor = _private(anchor_file, os.O_RDWR | os.O_CREAT)
 
-        stored = Link(last_row["seq"], last_row["mac"]) if last_row else START
-        anchored = self._read_anchor()
-        self.anchor_lost = anchored is None and last_row is not None
+        stored, anchored = link_of(last_rows), self._read_anchor()
+        if joining and not anchored:
+            self._require_same_key(last_rows, key_file)
+        self.anchor_lost = anchored is None and bool(last_rows) and not shared
         # Going on from the anchor leaves a gap where a tail was cut, which no later entry hides.
         self.head = anchored if anchored and anchored.seq >= stored.seq else stored
-        if last_row is None:
+        if not self.anchor_lost:
             self.advance(self.head)
             os.fsync(self._anchor)
 
@@ -80,6 +91,14 @@ class Chain:
 
     def close(self) -> None:
         os.close(self._anchor)
+
+    def _require_same_key(self, last_rows: Sequence[EventRow], key_file: Path) -> None:
+        """An engine with another key would break the chain for all of them."""
+        if last_rows[-1]["mac"] != self._mac_of(last_rows[-1], link_of(last_rows[:-1])):
+            raise UnavailableError(
+                f"The store's audit log has another key. Copy {key_file.name} from an engine "
+                f"that uses the store to {key_file}."
+            )
 
     def _problem_with(self, row: EventRow, previous: Link) -> str | None:
         if row["seq"] > previous.seq + 1:

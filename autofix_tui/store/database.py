@@ -6,72 +6,48 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DatabaseError
 
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX, AuditReport, Event
-from autofix_tui.domain.lessons import Lesson
-from autofix_tui.store import sqlite
-from autofix_tui.store.alerts import Alerts
-from autofix_tui.store.chain import Chain
-from autofix_tui.store.events import Events
-from autofix_tui.store.lessons import Lessons
+from autofix_tui.store.chain import Chain, link_of
 from autofix_tui.store.migrations import migrate
-from autofix_tui.store.reports import Reports
-from autofix_tui.store.runs import Runs
-from autofix_tui.store.state import State
-from autofix_tui.store.tickets import Tickets
-from autofix_tui.store.trends import trends
+from autofix_tui.store.moving import copy_store, open_backend
+from autofix_tui.store.sqlite import Sqlite
+from autofix_tui.store.transaction import Commit, Transaction
 
 READERS = 3
 LINGER_SECONDS = 0.05
 RETRY_SECONDS = 1.0
+CATCH_UP_BATCH = 2000
 
 Value = TypeVar("Value")
+Listener = Callable[[Commit], None]
 log = logging.getLogger(__name__)
 
 
-class Transaction:
-    def __init__(self, connection: Connection) -> None:
-        self.tickets = Tickets(connection)
-        self.reports = Reports(connection)
-        self.alerts = Alerts(connection)
-        self.runs = Runs(connection)
-        self.lessons = Lessons(connection)
-        self.events = Events(connection)
-        self.state = State(connection)
-        self.trends = partial(trends, connection)
-        self.recorded: list[Event] = []
-
-    def record(self, event: Event) -> None:
-        self.recorded.append(event)
-
-
-class Commit(NamedTuple):
-    events: list[Event]
-    lessons: list[Lesson]
-
-
 class Store:
-    def __init__(self, paths: Paths) -> None:
-        self._path = paths.store
+    def __init__(self, paths: Paths, url: str | None = None) -> None:
+        self.backend = open_backend(paths, url)
+        self.on_broadcast: Callable[[str], None] = lambda message: None
         self._loop = asyncio.get_running_loop()
-        self._engine = sqlite.open_database(paths.store)
         self._writer = ThreadPoolExecutor(1, "store-writer")
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
-        self._listeners: list[Callable[[Commit], None]] = []
+        self._own_listeners: list[Listener] = []
+        self._listeners: list[Listener] = []
         self._lingering: deque[Event] = deque()
         self._flusher: asyncio.Task[None] | None = None
+        self._catch_up_is_due = False
+        self._lessons_told = 0
         with self._transaction(writing=True) as connection:
             migrate(connection)
-            self._chain = Chain(paths.audit_key, paths.audit_anchor, Events(connection).last_row())
+            last = Transaction(connection, self.backend).events.last_rows()
+            self._chain = Chain(paths.audit_key, paths.audit_anchor, last, self.backend.shared)
         if self._chain.anchor_lost:
             message = "The audit anchor was lost or altered, so earlier entries may have been cut."
             self.record_soon(Event(at=now(), kind="tampering", actor=AUTOFIX, message=message))
@@ -80,9 +56,19 @@ class Store:
     def seq(self) -> int:
         return self._chain.head.seq
 
-    def subscribe(self, listener: Callable[[Commit], None]) -> None:
-        """The listener hears of each commit, in order, before whoever made it goes on."""
-        self._listeners.append(listener)
+    def subscribe(self, listener: Listener, *, of_all_engines: bool = False) -> None:
+        """The listener hears of each commit, in order, before whoever made it goes on.
+
+        What must happen once, such as a notification, follows only this engine's own commits.
+        """
+        self._own_listeners.append(listener)
+        if of_all_engines:
+            self._listeners.append(listener)
+
+    async def start(self) -> None:
+        """Tells the listeners of all engines every lesson so far."""
+        await self._loop.run_in_executor(self._writer, self._catch_up_now)
+        await self.backend.join(self)
 
     async def read(self, work: Callable[[Transaction], Value]) -> Value:
         return await self._loop.run_in_executor(self._readers, self._read, work)
@@ -92,7 +78,7 @@ class Store:
         return await self._loop.run_in_executor(self._writer, self._write, work)
 
     async def insist(self, work: Callable[[Transaction], Value]) -> Value:
-        """A write that waits out a full disk, for what has happened and must be told."""
+        """A write that waits out a full disk or an outage. Doing it twice must be harmless."""
         while True:
             try:
                 return await self.write(work)
@@ -107,7 +93,7 @@ class Store:
             self._flusher = asyncio.create_task(self._flush_soon())
 
     async def flush(self) -> None:
-        """Commits what `record_soon` was given, if the disk allows."""
+        """Commits what `record_soon` was given, if the store allows."""
         if self._lingering:
             with suppress(UnavailableError):
                 await self.write(lambda tx: None)
@@ -117,20 +103,28 @@ class Store:
         return await self.read(lambda tx: self._chain.verify(tx.events.rows(), head))
 
     async def snapshot(self, destination: Path) -> bytes:
-        """Copies the store, and returns an audit anchor that fits the copy."""
+        """Copies the store to an SQLite file, and returns an audit anchor that fits the copy."""
         anchor = self._chain.anchor_for(self._chain.head)
-        with self._explained():
-            await asyncio.to_thread(sqlite.copy, self._engine, destination)
+        await asyncio.to_thread(copy_store, self.backend, Sqlite(destination))
         return anchor
 
     async def close(self) -> None:
         if self._flusher:
             self._flusher.cancel()
         await self.flush()
+        await self.backend.close()
         self._writer.shutdown()
         self._readers.shutdown()
-        self._engine.dispose()
         self._chain.close()
+
+    def committed(self) -> None:
+        """Another engine has, or the link to the database has changed."""
+        if not self._catch_up_is_due:
+            self._catch_up_is_due = True
+            self._writer.submit(self._catch_up_now)
+
+    def broadcast(self, message: str) -> None:
+        self.on_broadcast(message)
 
     async def _flush_soon(self) -> None:
         while self._lingering:
@@ -139,35 +133,61 @@ class Store:
 
     def _read(self, work: Callable[[Transaction], Value]) -> Value:
         with self._transaction(writing=False) as connection:
-            return work(Transaction(connection))
+            return work(Transaction(connection, self.backend))
 
     def _write(self, work: Callable[[Transaction], Value]) -> Value:
         lingering = list(self._lingering.copy())
         with self._transaction(writing=True) as connection:
-            tx = Transaction(connection)
+            tx = Transaction(connection, self.backend)
+            if self.backend.shared:
+                self._catch_up(tx)
             value = work(tx)
-            commit = Commit(lingering + tx.recorded, tx.lessons.added)
+            commit = Commit(lingering + tx.recorded, tx.lessons.added, tx.tickets.changed())
             rows, head = self._chain.seal(commit.events)
             if rows:
                 tx.events.add_rows(rows)
+                self.backend.announce_commit(connection)
         self._chain.advance(head)
+        self._lessons_told += len(commit.lessons)
         for _ in lingering:
             self._lingering.popleft()
-        for listener in self._listeners if rows else ():
-            self._loop.call_soon_threadsafe(listener, commit)
+        if any(commit):
+            self._tell(self._own_listeners, commit)
         return value
+
+    def _catch_up_now(self) -> None:
+        self._catch_up_is_due = False
+        try:
+            self._read(lambda tx: self._catch_up(tx, lessons_too=True))
+        except UnavailableError:
+            if not self.backend.shared:
+                raise
+            # So that those who wait for news find out that there can be none.
+            self._tell(self._listeners, Commit([], [], []))
+
+    def _catch_up(self, tx: Transaction, *, lessons_too: bool = False) -> None:
+        """Tells of what other engines have committed, and carries the chain on from there."""
+        last = link_of(tx.events.last_rows(1))
+        if last.seq <= self.seq and not lessons_too:
+            return
+        lessons, seq = tx.lessons.after(self._lessons_told), self.seq
+        self._lessons_told += len(lessons)
+        self._tell(self._listeners, Commit([], lessons, []))
+        while seq < last.seq:
+            events = tx.events.after(seq, CATCH_UP_BATCH)
+            tickets = tx.tickets.several({it.ticket_id for it in events if it.ticket_id})
+            self._tell(self._listeners, Commit(events, [], tickets))
+            seq = events[-1].seq
+        if last.seq > self.seq:
+            self._chain.advance(last)
+
+    def _tell(self, listeners: list[Listener], commit: Commit) -> None:
+        for listener in listeners:
+            self._loop.call_soon_threadsafe(listener, commit)
 
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[Connection]:
-        with self._explained(), self._engine.begin() as connection:
-            sqlite.begin(connection, writing=writing)
+        if trouble := self.backend.trouble:
+            raise self.backend.unusable(trouble)
+        with self.backend.transaction(writing=writing) as connection:
             yield connection
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except DatabaseError as error:
-            raise UnavailableError(
-                f"The store, {self._path}, cannot be used: {error.orig}."
-            ) from error

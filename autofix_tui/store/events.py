@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Connection, Select, bindparam, func, or_, select
+from sqlalchemy import BigInteger, Connection, Select, bindparam, func, or_, select
 
 from autofix_tui.domain.events import Event
 from autofix_tui.domain.requests import AuditFilter
@@ -14,15 +14,19 @@ from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Step
 from autofix_tui.domain.tickets import Check
 from autofix_tui.store.records import Groups, as_json, in_groups
-from autofix_tui.store.schema import events
+from autofix_tui.store.schema import events, without_nul
 from autofix_tui.store.tickets import spelt_id, ticket_number
 
 EventRow = Mapping[str, Any]
 
 _OLDEST_FIRST = select(events).order_by(events.c.seq)
 _NEWEST_FIRST = select(events).order_by(events.c.seq.desc())
-_AFTER = _OLDEST_FIRST.where(events.c.seq > bindparam("seq")).limit(bindparam("limit"))
+_AFTER = _OLDEST_FIRST.where(events.c.seq > bindparam("seq", type_=BigInteger)).limit(
+    bindparam("limit")
+)
 _OF_TICKET = _NEWEST_FIRST.where(events.c.ticket_id == bindparam("id")).limit(bindparam("limit"))
+_LAST = _NEWEST_FIRST.limit(bindparam("limit"))
+_STREAMED = _OLDEST_FIRST.execution_options(yield_per=1000)
 _ADD = events.insert()
 
 
@@ -41,9 +45,9 @@ def as_row(event: Event) -> EventRow:
         "at": event.at.isoformat(),
         "kind": event.kind,
         "actor": event.actor,
-        "message": event.message,
+        "message": without_nul(event.message),
         "ticket_id": event.ticket_id,
-        "host": event.host,
+        "host": event.host and without_nul(event.host),
         "host_group": event.group,
         "details": as_json(Details(event.checks, event.plan, event.step)),
     }
@@ -65,7 +69,7 @@ class Events:
         if wanted.ticket_id:
             query = query.where(events.c.ticket_id == spelt_id(ticket_number(wanted.ticket_id)))
         if wanted.host:
-            query = query.where(func.lower(events.c.host) == wanted.host.lower())
+            query = query.where(func.lower(events.c.host) == without_nul(wanted.host.lower()))
         if wanted.actor:
             query = query.where(events.c.actor == wanted.actor)
         searched = events.c.message, events.c.details, events.c.host, events.c.actor
@@ -77,11 +81,11 @@ class Events:
         self._connection.execute(_ADD, rows)
 
     def rows(self) -> Iterator[EventRow]:
-        return (row._asdict() for row in self._connection.execute(_OLDEST_FIRST))
+        return (row._asdict() for row in self._connection.execute(_STREAMED))
 
-    def last_row(self) -> EventRow | None:
-        row = self._connection.execute(_NEWEST_FIRST.limit(1)).first()
-        return row._asdict() if row else None
+    def last_rows(self, limit: int = 2) -> Sequence[EventRow]:
+        """Oldest first."""
+        return [row._asdict() for row in self._connection.execute(_LAST, {"limit": limit})][::-1]
 
     def _load(self, query: Select[Any], **values: object) -> list[Event]:
         return [_event(row) for row in self._connection.execute(query, values)]

@@ -1,9 +1,9 @@
-"""The log of lessons. It is only ever added to."""
+"""The log of lessons. It is only ever added to, and numbered from 1 with no gaps."""
 
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from autofix_tui.domain.lessons import Kind, Lesson
 from autofix_tui.store.records import as_json
@@ -12,6 +12,9 @@ from autofix_tui.store.schema import lessons
 _decode = msgspec.json.Decoder(Lesson).decode
 
 _ADD = lessons.insert()
+_KNOWN = select(lessons.c.id).where(lessons.c.id.in_(bindparam("ids")))
+_LAST_SEQ = select(func.max(lessons.c.seq))
+_AFTER = select(lessons.c.record).where(lessons.c.seq > bindparam("seq")).order_by(lessons.c.seq)
 _SEQ_OF = select(lessons.c.seq).where(lessons.c.id == bindparam("id")).scalar_subquery()
 _SETBACK = select(lessons.c.seq).where(lessons.c.seq > _SEQ_OF, lessons.c.kind != Kind.WORKED)
 
@@ -21,14 +24,21 @@ class Lessons:
         self._connection = connection
         self.added: list[Lesson] = []
 
-    def add(self, new: Sequence[Lesson]) -> None:
-        rows = [{"id": lesson.id, "kind": lesson.kind, "record": as_json(lesson)} for lesson in new]
-        self._connection.execute(_ADD, rows)
+    def add(self, lessons_to_add: Sequence[Lesson]) -> None:
+        """One that is there already, as another engine may have pulled it too, is passed over."""
+        known = set(self._connection.scalars(_KNOWN, {"ids": [it.id for it in lessons_to_add]}))
+        new = [lesson for lesson in lessons_to_add if lesson.id not in known]
+        first = (self._connection.scalar(_LAST_SEQ) or 0) + 1
+        rows = [
+            {"seq": seq, "id": lesson.id, "kind": lesson.kind, "record": as_json(lesson)}
+            for seq, lesson in enumerate(new, first)
+        ]
+        if rows:
+            self._connection.execute(_ADD, rows)
         self.added += new
 
-    def all(self) -> list[Lesson]:
-        query = select(lessons.c.record).order_by(lessons.c.seq)
-        return [_decode(record) for record in self._connection.scalars(query)]
+    def after(self, seq: int) -> list[Lesson]:
+        return [_decode(record) for record in self._connection.scalars(_AFTER, {"seq": seq})]
 
     def only_successes_since(self, lesson_id: str) -> bool:
         """Whether a decision that knew the log up to that lesson can still stand."""

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, exists, func, select
+from sqlalchemy import Connection, and_, bindparam, exists, func, or_, select
 
 from autofix_tui.domain.runs import Outcome, Run
 from autofix_tui.domain.tickets import Status
@@ -19,6 +19,8 @@ _of_runbook = runs.c.runbook == bindparam("runbook")
 _this_hour = runs.c.started_at > bindparam("hour_ago")
 _this_week = runs.c.started_at > bindparam("week_ago")
 _unattended = select(func.count()).where(runs.c.unattended)
+_left_in_doubt = and_(runs.c.unattended, _of_runbook, runs.c.outcome.in_(INCONCLUSIVE))
+_may_be_running = and_(_on_host, runs.c.outcome == Outcome.UNKNOWN)
 
 _USAGE = select(
     _unattended.where(_on_host, _this_hour).scalar_subquery(),
@@ -28,7 +30,7 @@ _USAGE = select(
     _unattended.where(_on_host, _of_runbook, _this_week).scalar_subquery(),
     select(func.min(runs.c.ticket))
     .join(tickets)
-    .where(runs.c.unattended, _of_runbook, runs.c.outcome.in_(INCONCLUSIVE))
+    .where(or_(_left_in_doubt, _may_be_running))
     .where(tickets.c.status == Status.PENDING_HITL)
     .scalar_subquery(),
 )
@@ -43,7 +45,7 @@ class Usage(Struct, frozen=True):
     other_hosts_this_hour: int
     repeats_this_week: int
     unsettled_ticket: str | None
-    """A ticket that still waits after a run of this runbook told nothing."""
+    """A ticket that still waits after a run of this runbook, or on this host, told nothing."""
 
 
 class Runs:

@@ -3,6 +3,7 @@
 from sqlalchemy import (
     Boolean,
     Column,
+    Dialect,
     Double,
     ForeignKey,
     Index,
@@ -11,12 +12,31 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TypeDecorator,
 )
 
 REVISION = "0001"
 """The latest migration. Knowing it spares every start the import of Alembic."""
 
 metadata = MetaData()
+
+
+class Words(TypeDecorator[str]):
+    """Text that may be untrusted. PostgreSQL refuses a NUL, which only JSON records escape."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and without_nul(value)
+
+    def coerce_compared_value(self, op: object, value: object) -> "Words":
+        return self
+
+
+def without_nul(text: str) -> str:
+    return text.replace("\0", "\N{SYMBOL FOR NULL}")
+
 
 tickets = Table(
     "tickets",
@@ -27,14 +47,14 @@ tickets = Table(
     Column("severity", Text, nullable=False),
     Column("urgency", Integer, nullable=False),
     Column("host_group", Text),
+    Column("engine", Integer, index=True),
     Column("claimant", Text, index=True),
-    Column("storm", Text, nullable=False, index=True),
+    Column("storm", Words, nullable=False, index=True),
     Column("created_at", Double, nullable=False, index=True),
     Column("closed_at", Double),
     Column("open_subject", Text, index=True),
-    Column("watched", Boolean, nullable=False, index=True),
     Column("would_have_run", Text, index=True),
-    Column("words", Text, nullable=False),
+    Column("words", Words, nullable=False),
     Column("record", Text, nullable=False),
     Index("ix_tickets_status", "status", "number"),
     Index("ix_tickets_urgency", "urgency", "number"),
@@ -60,8 +80,8 @@ alerts = Table(
     "alerts",
     metadata,
     Column("source", Text, primary_key=True),
-    Column("key", Text, primary_key=True),
-    Column("occurrence", Text, primary_key=True),
+    Column("key", Words, primary_key=True),
+    Column("occurrence", Words, primary_key=True),
     Column("ticket_id", Text, index=True),
     Column("clears_itself", Boolean, nullable=False),
     Column("seen_at", Double, nullable=False),
@@ -74,7 +94,7 @@ runs = Table(
     Column("id", Text, primary_key=True),
     Column("ticket", Integer, ForeignKey("tickets.number"), nullable=False, index=True),
     Column("runbook", Text),
-    Column("host", Text, nullable=False),
+    Column("host", Words, nullable=False),
     Column("unattended", Boolean, nullable=False),
     Column("started_at", Double, nullable=False),
     Column("outcome", Text),
@@ -86,7 +106,7 @@ runs = Table(
 lessons = Table(
     "lessons",
     metadata,
-    Column("seq", Integer, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
     Column("id", Text, nullable=False, unique=True),
     Column("kind", Text, nullable=False),
     Column("record", Text, nullable=False),
@@ -98,12 +118,12 @@ events = Table(
     Column("seq", Integer, primary_key=True, autoincrement=False),
     Column("at", Text, nullable=False),
     Column("kind", Text, nullable=False),
-    Column("actor", Text, nullable=False),
-    Column("message", Text, nullable=False),
+    Column("actor", Words, nullable=False),
+    Column("message", Words, nullable=False),
     Column("ticket_id", Text),
-    Column("host", Text),
+    Column("host", Words),
     Column("host_group", Text),
-    Column("details", Text, nullable=False),
+    Column("details", Words, nullable=False),
     Column("mac", Text, nullable=False),
     Index("ix_events_ticket", "ticket_id", "seq"),
 )

@@ -1,16 +1,22 @@
-"""All that is particular to SQLite."""
+"""The default store: one file, for one engine."""
 
 import sqlite3
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event
+
+from autofix_tui.store.backend import Backend
 
 
-def open_database(path: Path) -> Engine:
-    # Parameters hold reports, which have no place in an error message or a log.
-    engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
-    event.listen(engine, "connect", _configure)
-    return engine
+class Sqlite(Backend):
+    def __init__(self, path: Path) -> None:
+        # Parameters hold reports, which have no place in an error message or a log.
+        engine = create_engine(URL.create("sqlite", database=str(path)), hide_parameters=True)
+        event.listen(engine, "connect", _configure)
+        super().__init__(str(path), engine)
+
+    def begin(self, connection: Connection, *, writing: bool) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -19,12 +25,3 @@ def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # FULL: a report that was acknowledged survives a power cut.
     for pragma in "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON":
         connection.execute(f"PRAGMA {pragma}")
-
-
-def begin(connection: Connection, *, writing: bool) -> None:
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
-
-
-def copy(engine: Engine, destination: Path) -> None:
-    with engine.connect() as connection:
-        connection.exec_driver_sql("VACUUM INTO ?", (str(destination),))

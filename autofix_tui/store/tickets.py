@@ -28,7 +28,7 @@ _COMPARE_AND_SET = tickets.update().where(
 
 def ticket_number(ticket_id: str) -> int:
     """People type `T-12` as `t12`, `#12` or `12`."""
-    if typed := re.fullmatch(r"(?:[Tt]-?|#)?([0-9]{1,15})", ticket_id.strip()):
+    if typed := re.fullmatch(r"(?:[Tt]-?|#)?([0-9]{1,9})", ticket_id.strip()):
         return int(typed[1])
     raise NotFoundError(f"There is no ticket {ticket_id[:40]!r}. Ids look like T-12.")
 
@@ -38,8 +38,10 @@ def spelt_id(number: int) -> str:
 
 
 class Tickets:
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, engine: int = 0) -> None:
         self._connection = connection
+        self._engine = engine
+        self._changed: dict[str, Ticket] = {}
         self._unwritten: dict[str, Ticket] = {}
         self._last_number: int | None = None
 
@@ -57,14 +59,24 @@ class Tickets:
         """Oldest first."""
         return self._load(_ABOUT, subjects=list(subjects))
 
-    def busy(self) -> list[Ticket]:
-        return self._load(_ALL.where(tickets.c.status.in_([Status.TRIAGING, Status.RUNNING])))
+    def in_hands_other_than(self, engines: Collection[int]) -> list[Ticket]:
+        """Those being triaged or run, held by a brake, or whose fix has yet to hold."""
+        elsewhere = tickets.c.engine >= 0, tickets.c.engine.not_in(engines)
+        return self._load(_ALL.where(*elsewhere).order_by(tickets.c.number))
 
-    def watched(self) -> list[Ticket]:
-        """Those that a brake holds, and those whose fix has yet to prove that it holds."""
-        return self._load(_ALL.where(tickets.c.watched).order_by(tickets.c.number))
+    def holding(self) -> list[Ticket]:
+        return [ticket for ticket in self.in_hands_other_than([]) if ticket.hold_until]
 
-    def page(self, wanted: TicketFilter, groups: Groups, caller: str) -> tuple[list[Ticket], int]:
+    def take(self, ticket: Ticket) -> None:
+        """Makes this engine answer for it, once it is saved."""
+        ticket.engine = self._engine
+
+    def changed(self) -> list[Ticket]:
+        return list(self._changed.values())
+
+    def page(
+        self, wanted: TicketFilter, groups: Groups, caller: str = ""
+    ) -> tuple[list[Ticket], int]:
         conditions = [in_groups(tickets.c.host_group, groups), *_conditions(wanted, caller)]
         worst = [tickets.c.urgency.desc()] if wanted.order == "worst" else []
         in_order = _ALL.where(*conditions).order_by(*worst, tickets.c.number.desc())
@@ -84,7 +96,8 @@ class Tickets:
             self._last_number = self._connection.scalar(_LAST_NUMBER) or 0
         self._last_number += 1
         ticket.id = spelt_id(self._last_number)
-        self._unwritten[ticket.id] = ticket
+        self.take(ticket)
+        self._unwritten[ticket.id] = self._changed[ticket.id] = ticket
 
     def flush(self) -> None:
         rows = [_columns(it) | {"number": ticket_number(it.id)} for it in self._unwritten.values()]
@@ -95,6 +108,7 @@ class Tickets:
     def save(self, ticket: Ticket) -> None:
         if ticket.id in self._unwritten:
             return
+        self._changed[ticket.id] = ticket
         as_read = {"which": ticket_number(ticket.id), "as_read": ticket.revision}
         ticket.revision += 1
         if not self._connection.execute(_COMPARE_AND_SET, _columns(ticket) | as_read).rowcount:
@@ -105,6 +119,7 @@ class Tickets:
 
 
 def _columns(ticket: Ticket) -> dict[str, object]:
+    in_hand = ticket.status.busy or ticket.held_by_brake or ticket.hold_until
     title = "" if ticket.title in ticket.excerpt else ticket.title
     return {
         "revision": ticket.revision,
@@ -117,7 +132,7 @@ def _columns(ticket: Ticket) -> dict[str, object]:
         "created_at": ticket.created_at.timestamp(),
         "closed_at": ticket.closed_at.timestamp() if ticket.closed_at else None,
         "open_subject": subject_of(ticket) if ticket.status.open else None,
-        "watched": ticket.held_by_brake or ticket.hold_until is not None,
+        "engine": ticket.engine if in_hand else None,
         "would_have_run": ticket.would_have_run,
         "words": " ".join(filter(None, (ticket.host, ticket.group, title, ticket.excerpt))).lower(),
         "record": as_json(ticket),

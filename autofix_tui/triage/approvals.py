@@ -11,7 +11,7 @@ from autofix_tui.domain.requests import Approval, Companion
 from autofix_tui.domain.runbooks import Plan, Risk, Runbook, Verdict
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
-from autofix_tui.domain.tickets import Ticket
+from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.fleet import Fleet
 from autofix_tui.memory.fixes import one_off_warning
 from autofix_tui.rules.actions import actions_of
@@ -85,11 +85,10 @@ class Approvals:
 
     async def cancel(self, caller: Caller, ticket_id: str) -> Ticket:
         ticket = await self._views.to_act_on(caller, ticket_id, "cancel a run")
-        if not self._runner.cancel(ticket.id):
+        if ticket.status is not Status.RUNNING and not self._runner.has(ticket):
             raise ConflictError(f"Nothing is running for {ticket.id}.")
-        self._parts.store.record_soon(
-            event_on(ticket, "reasoning", caller.name, "Asked to cancel.")
-        )
+        self._runner.cancel(ticket.id)
+        self._parts.store.record_soon(event_on(ticket, "cancel", caller.name, "Asked to cancel."))
         return ticket
 
     async def draft(self, caller: Caller, ticket_id: str, approval: Approval) -> Draft:

@@ -3,13 +3,15 @@
 import asyncio
 import logging
 import time
-from collections.abc import Hashable
 from contextlib import AsyncExitStack
 from functools import partial
 
+from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX
+from autofix_tui.domain.lessons import Kind
 from autofix_tui.domain.tickets import Status, Ticket
-from autofix_tui.store import Transaction
+from autofix_tui.memory.ledger import runbook_id
+from autofix_tui.store import Commit, Transaction
 from autofix_tui.store.tickets import ticket_number
 from autofix_tui.triage import runs
 from autofix_tui.triage.assessment import Assessment, assess, recalled
@@ -17,14 +19,13 @@ from autofix_tui.triage.brakes import brakes_on
 from autofix_tui.triage.commands import UNATTENDED, Errand
 from autofix_tui.triage.holds import Holds
 from autofix_tui.triage.lifecycle import event_on, move, update
-from autofix_tui.triage.parts import Parts, Turns
+from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.probes import Health
+from autofix_tui.triage.turns import Turns
 
+RETRY_SECONDS = 1
 LANES = 32
 """How many hosts one runbook works on at once."""
-
-Wave = tuple[str, str]
-"""One runbook in one host group."""
 
 log = logging.getLogger(__name__)
 
@@ -34,10 +35,11 @@ class Autonomy:
         self._parts = parts
         self._runner = runner
         self._holds = holds
-        self._first_hosts = Turns()
-        self._lanes = Turns()
-        self._last_success: dict[Wave, float] = {}
+        self._first_hosts = Turns("first host", parts.store.backend)
+        self._lanes = Turns("lane")
+        self._last_success: dict[str, float] = {}
         self._braked: dict[str, Ticket] = {}
+        parts.store.subscribe(self._on_commit, of_all_engines=True)
 
     async def pursue(self, ticket: Ticket, assessment: Assessment | None) -> None:
         """Ends with a run, or with a person."""
@@ -45,6 +47,9 @@ class Autonomy:
             if assessment is None and ticket.status is Status.TRIAGING:
                 await self._holds.recheck(ticket)
             await self._consider(assessment or await assess(self._parts, ticket))
+        except UnavailableError:
+            await asyncio.sleep(RETRY_SECONDS)
+            self._parts.tasks.spawn(self.pursue(ticket, None))
         except Exception:
             # Whatever went wrong, a person must get to see the report.
             log.exception("Triage of %s broke off.", ticket.id)
@@ -64,9 +69,17 @@ class Autonomy:
         braked, self._braked = self._braked, {}
         return list(braked.values())
 
+    def _on_commit(self, commit: Commit) -> None:
+        for lesson in commit.lessons:
+            if lesson.kind is Kind.WORKED and lesson.by == AUTOFIX and lesson.runbook:
+                wave = f"{runbook_id(lesson.runbook)} {lesson.group}"
+                self._last_success[wave] = max(
+                    lesson.at.timestamp(), self._last_success.get(wave, 0)
+                )
+
     async def _consider(self, assessment: Assessment) -> None:
         """After any wait, the ticket is assessed anew: nothing runs on an old decision."""
-        arrived, ticket = time.monotonic(), assessment.ticket
+        arrived, ticket = time.time(), assessment.ticket
         if assessment.decision.wants_probe:
             line = recalled(assessment.case.diagnosis)
             self._parts.store.record_soon(event_on(ticket, "reasoning", AUTOFIX, line))
@@ -83,7 +96,7 @@ class Autonomy:
     def _turn_to_wait_for(self, assessment: Assessment, arrived: float) -> asyncio.Event | None:
         assert assessment.case.target
         wave = _wave(assessment)
-        needed: list[tuple[Turns, Hashable]] = [
+        needed: list[tuple[Turns, str]] = [
             (self._parts.hosts, assessment.case.target.name),
             (self._lanes, _lane(assessment)),
         ]
@@ -91,7 +104,7 @@ class Autonomy:
             needed.append((self._first_hosts, wave))
         return next((turns.released(key) for turns, key in needed if turns.is_taken(key)), None)
 
-    def _must_go_first(self, wave: Wave, arrived: float) -> bool:
+    def _must_go_first(self, wave: str, arrived: float) -> bool:
         """When one fault hits many hosts, the rest go only after one of them has been fixed."""
         return self._last_success.get(wave, 0) < arrived
 
@@ -101,25 +114,27 @@ class Autonomy:
         assert fix and target and fix.binding.plan.probe
         wave = _wave(assessment)
         async with AsyncExitStack() as held:
-            await held.enter_async_context(self._parts.hosts.take(target.name))
             await held.enter_async_context(self._lanes.take(_lane(assessment)))
+            if await held.enter_async_context(self._parts.hosts.take(target.name)):
+                return False
             errand = Errand(ticket.id, target.name, UNATTENDED)
             result = await self._parts.commands.run(errand, "probe", fix.binding.plan.probe)
             assessment = assessment.probed(result)
             if not assessment.decision.opens:
                 await self.ask([assessment])
                 return True
-            if self._must_go_first(wave, arrived):
-                if self._first_hosts.is_taken(wave):
-                    return False
-                await held.enter_async_context(self._first_hosts.take(wave))
+            if self._must_go_first(wave, arrived) and (
+                self._first_hosts.is_taken(wave)
+                or await held.enter_async_context(self._first_hosts.take(wave))
+            ):
+                return False
 
             self._parts.config.refresh()
             cancel = held.enter_context(self._runner.cancellable(ticket.id))
             order = runs.Order(target.name, fix.binding.plan, fix.runbook, UNATTENDED, True)
             begun = await self._parts.store.write(lambda tx: self._begin(tx, assessment, order))
-            if begun and await self._runner.carry_out(begun, order, cancel, Health.FAULTY):
-                self._last_success[wave] = time.monotonic()
+            if begun:
+                await self._runner.carry_out(begun, order, cancel, Health.FAULTY)
             return begun is not None
 
     def _begin(self, tx: Transaction, assessment: Assessment, order: runs.Order) -> Ticket | None:
@@ -143,13 +158,14 @@ class Autonomy:
         )
 
 
-def _wave(assessment: Assessment) -> Wave:
+def _wave(assessment: Assessment) -> str:
+    """One runbook in one host group."""
     assert assessment.case.fix and assessment.case.target
-    return assessment.case.fix.id, assessment.case.target.group
+    return f"{assessment.case.fix.id} {assessment.case.target.group}"
 
 
-def _lane(assessment: Assessment) -> tuple[Wave, int]:
-    return _wave(assessment), ticket_number(assessment.ticket.id) % LANES
+def _lane(assessment: Assessment) -> str:
+    return f"{_wave(assessment)} {ticket_number(assessment.ticket.id) % LANES}"
 
 
 def _may_run_unattended(ticket: Ticket) -> bool:

@@ -65,4 +65,4 @@ def _spent(usage: Usage, settings: Settings, fix: Fix, host: Host) -> Iterator[s
             f"times in seven days. If that is expected: autofix runbooks routine {fix.id[:8]}"
         )
     if usage.unsettled_ticket:
-        yield f"Its run for {usage.unsettled_ticket} was inconclusive, and waits for a person."
+        yield f"The run for {usage.unsettled_ticket} was inconclusive, and waits for a person."

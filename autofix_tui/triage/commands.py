@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from autofix_tui.config.settings import Host
@@ -18,9 +19,12 @@ from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Store
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.tasks import Tasks
 
 LIVE_EVERY_SECONDS = 0.1
 LIVE_CHARACTERS = 8192
+BROADCAST_CHARACTERS = 1000
+"""A notification holds 8,000 bytes, and JSON may spend six on a character."""
 WITHHELD = "[withheld: the command may have read keys or credentials]"
 
 
@@ -62,12 +66,14 @@ class Errand(NamedTuple):
 
 
 class Commands:
-    def __init__(self, config: Configuration, store: Store, fleet: Fleet) -> None:
+    def __init__(self, config: Configuration, store: Store, fleet: Fleet, tasks: Tasks) -> None:
         self._config = config
         self._store = store
         self._fleet = fleet
         self.live: dict[str, Live] = {}
         self.on_live: Callable[[Live], None] = lambda live: None
+        self._tasks = tasks
+        store.on_broadcast = lambda message: self._show(msgspec.json.decode(message, type=Live))
 
     def judge(
         self, ticket_id: str, host: Host, warrant: Warrant, purpose: Purpose, command: str
@@ -95,7 +101,7 @@ class Commands:
         # A team's viewers read the events, and must not see what only an admin may read.
         private = verdict.sensitive and settings.team is not None
         seconds = settings.ssh.probe_seconds if purpose == "probe" else settings.ssh.command_seconds
-        screen = _Screen(Live(errand.ticket_id, host.group, shown), self._show)
+        screen = _Screen(Live(errand.ticket_id, host.group, shown), self._show_everywhere)
         try:
             result = await self._fleet.run(
                 host,
@@ -111,6 +117,13 @@ class Commands:
         event.step = Step(purpose, shown, replace(result, output=WITHHELD) if private else result)
         self._store.record_soon(event)
         return result
+
+    def _show_everywhere(self, live: Live) -> None:
+        self._show(live)
+        if self._store.backend.shared:
+            command = live.command and shorten(live.command, BROADCAST_CHARACTERS // 4)
+            brief = replace(live, command=command, output=live.output[-BROADCAST_CHARACTERS:])
+            self._tasks.spawn(self._store.backend.broadcast(msgspec.json.encode(brief).decode()))
 
     def _show(self, live: Live) -> None:
         if live.command is None:

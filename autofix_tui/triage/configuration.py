@@ -41,8 +41,10 @@ class Configuration:
         try:
             settings, policy = load_settings(self.paths.config), Policy.load(self.paths.policy)
             tools = Catalogue.load(self.paths.tools)
-            if _socket(settings) != _socket(self.settings):
-                raise ConfigError("`team.socket` has changed, which takes a restart of the engine.")
+            if (_socket(settings), settings.store) != (_socket(self.settings), self.settings.store):
+                raise ConfigError(
+                    "A new `team.socket` or `store.url` takes a restart of the engine."
+                )
         except ConfigError as error:
             self.error = str(error)
         else:

@@ -60,13 +60,19 @@ def _config(parts: Parts) -> Iterator[Finding]:
 
 
 async def _store(parts: Parts) -> list[Finding]:
-    path = parts.config.paths.store
+    path = parts.config.paths.state_dir
     try:
         pause = await parts.store.read(lambda tx: tx.state.get(PAUSE, Pause))
         audit = await parts.store.verify_audit()
     except UnavailableError as error:
         return [Finding("error", "store", str(error), "Restore a backup: `autofix restore FILE`.")]
-    findings = [Finding("ok", "store", f"{path}, with {count(len(parts.memory.log), 'lesson')}")]
+    findings = [
+        Finding(
+            "ok",
+            "store",
+            f"{parts.store.backend.name}, with {count(len(parts.memory.log), 'lesson')}",
+        )
+    ]
     if (free := shutil.disk_usage(path).free) < LOW_DISK_BYTES:
         remedy = "Free some space: on a full disk, reports are refused."
         findings.append(Finding("warning", "store", f"Only {free >> 20} MB are free.", remedy))

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import socket
 import time
 from typing import Protocol
 
@@ -16,7 +17,6 @@ from autofix_tui.domain.health import Finding
 from autofix_tui.domain.replies import Overview, Pause
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
-from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.fleet import Fleet
 from autofix_tui.memory.diagnosis import without_memory
 from autofix_tui.memory.fixes import Question
@@ -44,9 +44,12 @@ from autofix_tui.triage.queue import Queue
 from autofix_tui.triage.reception import Reception
 from autofix_tui.triage.sharing import Sharing
 from autofix_tui.triage.sources import Sources
+from autofix_tui.triage.takeover import Takeover
+from autofix_tui.triage.tasks import Tasks
 from autofix_tui.triage.terminal import Terminal
 from autofix_tui.triage.testimony import Testimony
 from autofix_tui.triage.transfer import Transfer
+from autofix_tui.triage.turns import Turns
 from autofix_tui.triage.views import Views
 
 GRACE_SECONDS = 30
@@ -65,16 +68,16 @@ class Engine:
     def __init__(self, config: Configuration) -> None:
         paths: Paths = config.paths
         self.config = config
-        self.store = Store(paths)
+        self.store = Store(paths, config.settings.store.url)
         self.memory = Memory(Recall(config.settings.memory, paths.vectors))
         self.fleet = Fleet(lambda: config.settings, paths.known_hosts)
-        self.store.subscribe(lambda commit: self.memory.learn(commit.lessons))
-        self.parts = Parts(
-            config, self.store, self.memory, Commands(config, self.store, self.fleet)
-        )
+        self.store.subscribe(lambda commit: self.memory.learn(commit.lessons), of_all_engines=True)
+        tasks, host_turns = Tasks(), Turns("host", self.store.backend)
+        commands = Commands(config, self.store, self.fleet, tasks)
+        self.parts = Parts(config, self.store, self.memory, commands, host_turns, tasks)
 
         self._holds = Holds(self.parts)
-        self._runner = runs.Runner(self.parts, self._holds)
+        self._runner = runs.Runner(self.parts)
         self._autonomy = Autonomy(self.parts, self._runner, self._holds)
         self.views = Views(self.parts)
         self.queue = Queue(self.parts, self._autonomy, self._holds)
@@ -98,18 +101,18 @@ class Engine:
         )
 
     async def start(self) -> None:
-        self.memory.learn(await self.store.read(lambda tx: tx.lessons.all()))
+        await self.store.start()
+        self._holds.follow(await self.store.read(lambda tx: tx.tickets.holding()))
         self.memory.recall.start()
-        self.store.record_soon(_event("engine", AUTOFIX, f"Engine {__version__} started."))
+        self.store.record_soon(
+            _event("engine", AUTOFIX, f"Engine {__version__} started on {socket.gethostname()}.")
+        )
         self.config.subscribe(lambda: self.parts.tasks.spawn(self._audit_settings()))
         for work in self._audit_settings(), *(part.run() for part in self.optional):
             self.parts.tasks.spawn(work)
-
-        busy, watched = await self.store.read(lambda tx: (tx.tickets.busy(), tx.tickets.watched()))
-        for ticket in watched:
-            self._holds.watch(ticket)
-            self._autonomy.watch_brake(ticket)
-        self.parts.tasks.spawn(self._recover(busy))
+        takeover = Takeover(self.parts, self._runner, self.queue)
+        for work in takeover.run(), self.queue.run(), self.queue.lift_brakes():
+            self.parts.tasks.spawn(work)
 
     async def stop(self) -> None:
         self.parts.stopping = True
@@ -173,31 +176,19 @@ class Engine:
 
         await self.store.write(commit)
 
-    async def _recover(self, busy: list[Ticket]) -> None:
-        """Triage starts again; a run never does. Interrupted runs go first, to brake their like."""
-
-        def give_up_runs(tx: Transaction) -> None:
-            for ticket in tx.tickets.several(
-                [each.id for each in busy if each.status is Status.RUNNING]
-            ):
-                runs.end(tx, ticket, runs.INTERRUPTED)
-
-        await self.store.insist(give_up_runs)
-        self.queue.add(ticket for ticket in busy if ticket.status is Status.TRIAGING)
-        await asyncio.gather(self.queue.run(), self.queue.lift_brakes())
-
     async def _audit_settings(self) -> None:
         described, error = self.config.described(), self.config.error
+        own = f"settings {socket.gethostname()} {self.config.paths.config}"
 
         def commit(tx: Transaction) -> None:
-            before = tx.state.get("settings", dict[str, str]) or {}
+            before = tx.state.get(own, dict[str, str]) or {}
             after = {key: redact(value) for key, value in described.items()}
             changes = [
                 f"{key} = {shorten(after.get(key, 'unset'), 4000)}"
                 for key in sorted(before.keys() | after.keys())
                 if before.get(key) != after.get(key)
             ]
-            tx.state.set("settings", after)
+            tx.state.set(own, after)
             message = f"Settings read: {'; '.join(changes) or 'no change'}."
             tx.record(_event("settings", AUTOFIX, redact(error) if error else message))
 

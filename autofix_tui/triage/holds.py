@@ -1,6 +1,7 @@
 """A success counts at once, and is withdrawn if the fault comes back within the hold."""
 
 import asyncio
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -30,11 +31,22 @@ class Holds:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._held: dict[str, Ticket] = {}
+        """Every engine's, since the fault may be reported again to any of them."""
+        self._watching: set[tuple[str, datetime]] = set()
+        parts.store.subscribe(lambda commit: self.follow(commit.tickets), of_all_engines=True)
 
-    def watch(self, ticket: Ticket) -> None:
-        if ticket.hold_until:
+    def follow(self, tickets: list[Ticket]) -> None:
+        for ticket in tickets:
+            if ticket.hold_until is None:
+                self._held.pop(ticket.id, None)
+                continue
             self._held[ticket.id] = ticket
-            self._parts.tasks.spawn(self._watch(ticket))
+            if (
+                self._is_ours(ticket)
+                and (hold := (ticket.id, ticket.hold_until)) not in self._watching
+            ):
+                self._watching.add(hold)
+                self._parts.tasks.spawn(self._watch(ticket, ticket.hold_until))
 
     async def recheck(self, reported: Ticket) -> None:
         """The fault was reported again, which is a relapse only if the probe fails."""
@@ -51,22 +63,31 @@ class Holds:
         known = wordings | {self._parts.memory.known_as(held.signature)}
         return any(compare(each, reported.signature).similarity >= SAME_FAULT for each in known)
 
-    async def _watch(self, held: Ticket) -> None:
-        assert held.hold_until
-        hold_seconds = (held.hold_until - (held.closed_at or now())).total_seconds()
+    def _is_ours(self, held: Ticket) -> bool:
+        current, identity = self._held.get(held.id), self._parts.store.backend.identity
+        return current is not None and (current.hold_until, current.engine) == (
+            held.hold_until,
+            identity,
+        )
+
+    async def _watch(self, held: Ticket, until: datetime) -> None:
+        hold_seconds = (until - (held.closed_at or now())).total_seconds()
         interval = min(PROBE_EVERY_SECONDS, hold_seconds / FEWEST_PROBES)
         failures = 0
-        while self._held.get(held.id) is held and (now() < held.hold_until or failures):
+        while self._is_ours(held):
+            if failures == FAILURES_RUNNING:
+                await self._relapse(held, "the probe failed twice running")
+                break
+            if now() >= until and not failures:
+                await self._parts.store.insist(lambda tx: _end_hold(tx, held))
+                break
             await asyncio.sleep(interval)
             found = await self._probe(held)
             if found is Health.FAULTY:
                 failures += 1
-            elif found is Health.HEALTHY or now() >= held.hold_until:
+            elif found is Health.HEALTHY or now() >= until:
                 failures = 0
-            if failures == FAILURES_RUNNING:
-                await self._relapse(held, "the probe failed twice running")
-        self._forget(held)
-        await self._parts.store.insist(lambda tx: _end_hold(tx, held))
+        self._watching.discard((held.id, until))
 
     async def _probe(self, held: Ticket) -> Health:
         run = held.run
@@ -80,7 +101,6 @@ class Holds:
                     lambda tx: (_still_held(tx, held), tx.state.get(PAUSE, Pause))
                 )
                 if current is None:
-                    self._forget(held)
                     return Health.NO_EVIDENCE
                 warrant = UNATTENDED._replace(up_to=Risk.READ) if pause else UNATTENDED
                 errand = Errand(held.id, host, warrant)
@@ -102,11 +122,6 @@ class Holds:
                 move(tx, ticket, Status.PENDING_HITL, AUTOFIX, why)
 
         await self._parts.store.insist(commit)
-        self._forget(held)
-
-    def _forget(self, held: Ticket) -> None:
-        if self._held.get(held.id) is held:
-            del self._held[held.id]
 
 
 def _hosts_of(held: Ticket) -> tuple[str | None, ...]:

@@ -51,6 +51,7 @@ def move(
     if not to.open:
         ticket.claim = None
     ticket.closed_at = None if to.open else now()
+    tx.tickets.take(ticket)
     ticket.status, ticket.summary = to, why
     event = event_on(ticket, "status", actor, f"{to}: {why}")
     event.plan = plan

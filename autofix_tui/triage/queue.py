@@ -35,7 +35,7 @@ class Queue:
         self._last_added = 0.0
         self._not_empty = asyncio.Event()
         self._brake_may_have_lifted = asyncio.Event()
-        parts.store.subscribe(self._on_commit)
+        parts.store.subscribe(self._on_commit, of_all_engines=True)
 
     def __len__(self) -> int:
         return len(self._heap)

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -18,15 +19,15 @@ from autofix_tui.domain.runs import Outcome, Run
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.memory.ledger import runbook_id
-from autofix_tui.store import Transaction
+from autofix_tui.store import Commit, Transaction
 from autofix_tui.store.tickets import subject_of
 from autofix_tui.triage import teaching
 from autofix_tui.triage.attempt import Attempt, Conclusion
 from autofix_tui.triage.commands import Errand, Warrant
-from autofix_tui.triage.holds import Holds
-from autofix_tui.triage.lifecycle import move, require_waiting
+from autofix_tui.triage.lifecycle import event_on, move, require_waiting
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.probes import Health
+from autofix_tui.triage.turns import GaveUpError
 
 INTERRUPTED = Conclusion(
     Outcome.UNKNOWN,
@@ -102,9 +103,12 @@ def end(tx: Transaction, ticket: Ticket, conclusion: Conclusion) -> Ticket:
 
 
 class Runner:
-    def __init__(self, parts: Parts, holds: Holds) -> None:
+    def __init__(
+        self,
+        parts: Parts,
+    ) -> None:
         self._parts = parts
-        self._holds = holds
+        parts.store.subscribe(self._on_commit, of_all_engines=True)
         self._cancels: dict[str, list[asyncio.Event]] = {}
 
     @property
@@ -121,22 +125,31 @@ class Runner:
             if not self._cancels[ticket_id]:
                 del self._cancels[ticket_id]
 
-    def cancel(self, ticket_id: str) -> bool:
+    def has(self, ticket: Ticket) -> bool:
+        return ticket.id in self._cancels
+
+    def cancel(self, ticket_id: str) -> None:
         for cancel in self._cancels.get(ticket_id, ()):
             cancel.set()
-        return ticket_id in self._cancels
+
+    def _on_commit(self, commit: Commit) -> None:
+        """The engineer who cancels may be at another engine."""
+        for event in commit.events:
+            if event.kind == "cancel" and event.ticket_id:
+                self.cancel(event.ticket_id)
 
     async def run_approved(self, ticket: Ticket, order: Order) -> bool:
         """Returns whether it worked."""
         with self.cancellable(ticket.id) as cancel:
-            while self._parts.hosts.is_taken(order.host) and not cancel.is_set():
-                await _either(self._parts.hosts.released(order.host), cancel)
-            if cancel.is_set():
+            try:
+                async with self._parts.hosts.take(order.host, cancel) as waited:
+                    if waited and not await self._parts.store.insist(partial(_running, ticket)):
+                        return False
+                    return await self.carry_out(ticket, order, cancel)
+            except GaveUpError:
                 cancelled = Conclusion(Outcome.CANCELLED, "Cancelled. No command had run.")
                 await self._conclude(ticket, order, cancelled)
                 return False
-            async with self._parts.hosts.take(order.host):
-                return await self.carry_out(ticket, order, cancel)
 
     async def carry_out(
         self, ticket: Ticket, order: Order, cancel: asyncio.Event, before: Health | None = None
@@ -166,14 +179,20 @@ class Runner:
             _note_run(tx, ticket, order, run_id)
             return conclude(tx, ticket)
 
-        self._holds.watch(ticket := await self._parts.store.write(commit))
-        return ticket
+        return await self._parts.store.write(commit)
 
     async def _conclude(self, begun: Ticket, order: Order, conclusion: Conclusion) -> None:
         assert begun.run
         conclude = self._concluding(begun, begun.run.id, order, conclusion)
-        ticket = await self._parts.store.insist(lambda tx: conclude(tx, tx.tickets.get(begun.id)))
-        self._holds.watch(ticket)
+
+        def commit(tx: Transaction) -> None:
+            if ticket := _running(begun, tx):
+                conclude(tx, ticket)
+            else:
+                late = f"The engine that made the run is back, and says: {conclusion.summary}"
+                tx.record(event_on(begun, "reasoning", AUTOFIX, late))
+
+        await self._parts.store.insist(commit)
 
     def _concluding(
         self, shown: Ticket, run_id: str, order: Order, conclusion: Conclusion
@@ -221,10 +240,7 @@ class Runner:
         return lessons
 
 
-async def _either(*events: asyncio.Event) -> None:
-    waits = [asyncio.create_task(event.wait()) for event in events]
-    try:
-        await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for wait in waits:
-            wait.cancel()
+def _running(begun: Ticket, tx: Transaction) -> Ticket | None:
+    """None if another engine has taken this one for dead, and given the run up."""
+    ticket = tx.tickets.get(begun.id)
+    return ticket if (ticket.status, ticket.attempts) == (Status.RUNNING, begun.attempts) else None

@@ -31,7 +31,7 @@ def companions(
 ) -> tuple[list[Companion], list[str]]:
     """The storm's other waiting tickets that the runbook fits, and why it does not fit the rest."""
     wanted = TicketFilter(Status.PENDING_HITL, limit=LARGEST_STORM, storm=first.storm)
-    others, total = tx.tickets.page(wanted, None, by)
+    others, total = tx.tickets.page(wanted, None)
     if runbook.target or runbook.one_offs:
         return [], ["It names its host or holds a one-off, so it fits no other ticket."]
     fitting, left_out = [], []

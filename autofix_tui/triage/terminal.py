@@ -1,5 +1,6 @@
 """The workspace's terminal: single commands on a ticket's host, which teach nothing."""
 
+import asyncio
 from contextlib import AsyncExitStack
 
 from autofix_tui.config.settings import Host
@@ -18,6 +19,7 @@ from autofix_tui.triage.lifecycle import event_on, require_waiting, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.runs import Runner
+from autofix_tui.triage.turns import GaveUpError
 from autofix_tui.triage.views import Views
 
 MOST_COMPLETIONS = 500
@@ -41,9 +43,11 @@ class Terminal:
 
         async with AsyncExitStack() as held:
             if purpose == "change":
-                if self._parts.hosts.is_taken(host.name):
-                    raise ConflictError(f"A runbook or its probe is running on {host.name}.")
-                await held.enter_async_context(self._parts.hosts.take(host.name))
+                (at_once := asyncio.Event()).set()
+                try:
+                    await held.enter_async_context(self._parts.hosts.take(host.name, at_once))
+                except GaveUpError:
+                    raise ConflictError(f"A runbook or probe is running on {host.name}.") from None
             cancel = held.enter_context(self._runner.cancellable(ticket.id))
             plan = Plan(host.name, (redact(command),))
             # What cannot be written to the audit log does not run.

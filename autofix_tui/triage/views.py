@@ -31,7 +31,7 @@ class Views:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._moved: dict[str, set[asyncio.Event]] = {}
-        parts.store.subscribe(self._on_commit)
+        parts.store.subscribe(self._on_commit, of_all_engines=True)
 
     async def page(self, caller: Caller, wanted: TicketFilter) -> TicketPage:
         groups = caller.visible_groups

@@ -16,12 +16,12 @@ def upgrade() -> None:
         Column("severity", Text, nullable=False),
         Column("urgency", Integer, nullable=False),
         Column("host_group", Text),
+        Column("engine", Integer, index=True),
         Column("claimant", Text, index=True),
         Column("storm", Text, nullable=False, index=True),
         Column("created_at", Double, nullable=False, index=True),
         Column("closed_at", Double),
         Column("open_subject", Text, index=True),
-        Column("watched", Boolean, nullable=False, index=True),
         Column("would_have_run", Text, index=True),
         Column("words", Text, nullable=False),
         Column("record", Text, nullable=False),
@@ -48,7 +48,7 @@ def upgrade() -> None:
     op.create_index("ix_runs_outcome", "runs", ["outcome", "runbook"])
     op.create_table(
         "lessons",
-        Column("seq", Integer, primary_key=True),
+        Column("seq", Integer, primary_key=True, autoincrement=False),
         Column("id", Text, nullable=False, unique=True),
         Column("kind", Text, nullable=False),
         Column("record", Text, nullable=False),

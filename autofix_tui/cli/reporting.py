@@ -1,0 +1,125 @@
+"""Markdown for people: one incident's timeline for the postmortem, and a shift's handover."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import groupby
+
+import click
+
+from autofix_tui.cli.output import indented, json_option, report
+from autofix_tui.client import Client
+from autofix_tui.domain.clock import duration, now
+from autofix_tui.domain.events import Event
+from autofix_tui.domain.replies import Overview, TicketDetail, TicketPage
+from autofix_tui.domain.requests import AuditFilter, TicketFilter
+from autofix_tui.domain.text import count, shorten
+from autofix_tui.domain.tickets import Status, Ticket
+
+MOST = 10_000
+OUTPUT_CHARACTERS = 1500
+UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+SECTIONS = {
+    "Still open": (Status.PENDING_HITL, Status.RUNNING, Status.TRIAGING),
+    "Fixed unattended": (Status.RESOLVED_AUTONOMOUSLY,),
+    "Fixed by an engineer": (Status.RESOLVED_AND_LEARNED,),
+    "Closed with no fix here": (Status.RESOLVED_ELSEWHERE, Status.DISMISSED),
+}
+
+
+@click.command("report")
+@click.argument("ticket_id", metavar="[ID]", required=False)
+@click.option("--since", metavar="12h", help="Write a handover for so long: 90m, 12h, 3d, 1w.")
+@json_option
+def write_report(ticket_id: str | None, since: str | None) -> None:
+    """Write an incident's timeline, or a handover, as Markdown."""
+    if (ticket_id is None) == (since is None):
+        raise click.UsageError("Give a ticket's id, or --since.")
+    client = Client()
+    if ticket_id:
+        ticket = client.ticket(ticket_id)
+        ticket.reasoning = client.audit(AuditFilter(ticket_id=ticket.id, limit=MOST)).events
+        report(ticket, _incident)
+        return
+    start = now() - _length(since or "")
+    page = client.tickets(TicketFilter(since=start, order="worst", limit=MOST))
+    report(page, lambda _: _handover(page, start, client.overview()))
+
+
+def _length(typed: str) -> timedelta:
+    if found := re.fullmatch(r"(\d{1,4}(?:\.\d+)?) ?([mhdw])[a-z]*", typed.strip().lower()):
+        return timedelta(**{UNITS[found[2]]: float(found[1])})
+    raise click.UsageError("--since takes a length of time, such as 90m, 12h or 3d.")
+
+
+def _incident(ticket: TicketDetail) -> Iterator[str]:
+    yield f"# {ticket.id}: {_plain(ticket.title)}\n"
+    yield f"- **Status:** `{ticket.status}`. {_plain(ticket.summary)}"
+    yield f"- **Host:** {_plain(ticket.host or 'none')} ({_plain(ticket.group or 'no group')})"
+    yield f"- **Severity:** {ticket.severity}"
+    yield f"- **Reported:** {_when(ticket.created_at)}, {count(ticket.reports, 'time')}"
+    if ticket.closed_at:
+        took = duration((ticket.closed_at - ticket.created_at).total_seconds())
+        yield f"- **Closed:** {_when(ticket.closed_at)}, after {took}"
+    yield f"- **Diagnosis at the time:** {_plain(ticket.diagnosis.root_cause)}"
+    yield f"\n## Report\n\n{_fenced(ticket.text)}"
+    yield "\n## Timeline\n"
+    for _, alike in groupby(ticket.reasoning, lambda event: (event.actor, event.message)):
+        yield from _entry(list(alike))
+
+
+def _entry(repeats: list[Event]) -> Iterator[str]:
+    event, times = repeats[0], f" ({len(repeats)} times)" if len(repeats) > 1 else ""
+    yield f"- **{_when(event.at)}** {_plain(event.actor)}: {_plain(event.message)}{times}"
+    if event.plan and event.kind == "status":
+        yield indented(_fenced("\n".join(event.plan.commands)))
+    for check in event.checks:
+        if check.passed is False:
+            yield f"  - {check.name}: {_plain(check.reason)}"
+    if event.step and event.step.result.output.strip():
+        yield indented(_fenced(shorten(event.step.result.output, OUTPUT_CHARACTERS)))
+
+
+def _handover(page: TicketPage, start: datetime, overview: Overview) -> Iterator[str]:
+    yield f"# Handover, {_when(start)} to {_when(now())}\n"
+    if overview.paused:
+        yield f"**Autonomy is paused**, by {_plain(overview.paused.by)}.\n"
+    for source in overview.sources:
+        if source.problem:
+            yield f"**Source {_plain(source.name)} is dead.** {_plain(source.problem)}\n"
+    if not page.total:
+        yield "Nothing was reported, and nothing is open."
+    for title, statuses in SECTIONS.items():
+        if tickets := [ticket for ticket in page.tickets if ticket.status in statuses]:
+            yield f"## {title} ({len(tickets)})\n"
+            yield from _by_fault(tickets)
+            yield ""
+    if page.total > len(page.tickets):
+        yield f"{page.total - len(page.tickets)} more are left out."
+
+
+def _by_fault(tickets: Iterable[Ticket]) -> Iterator[str]:
+    storms: dict[str, list[Ticket]] = {}
+    for ticket in tickets:
+        storms.setdefault(ticket.storm, []).append(ticket)
+    for first, *rest in storms.values():
+        where = f" on {_plain(first.host)}" if first.host else ""
+        more = f", and {count(len(rest), 'more ticket')} like it" if rest else ""
+        claimant = first.claimant(now())
+        claimed = f" Claimed by {_plain(claimant)}." if claimant else ""
+        yield f"- **{first.id}** ({first.severity}){where}{more}: {_plain(first.title)}\\"
+        yield f"  {_plain(first.summary)}{claimed}"
+
+
+def _when(at: datetime) -> str:
+    return f"{at.astimezone():%F %T %Z}"
+
+
+def _plain(text: str) -> str:
+    """Untrusted text stays text: no link, image, tag, entity, mention or line of its own."""
+    return re.sub(r"[\\`*_\[\]<>&|#!~@$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _fenced(text: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -1,0 +1,62 @@
+"""Takes over the work of engines that are gone: an earlier one here, or one on another host."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.events import AUTOFIX
+from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.store import Transaction
+from autofix_tui.triage import runs
+from autofix_tui.triage.lifecycle import event_on, update
+from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.queue import Queue
+
+LOOK_EVERY_SECONDS = 0.5
+GRACE_SECONDS = 3
+"""After the database restarts, the other engines need a moment to show that they are alive."""
+
+
+class Takeover:
+    def __init__(self, parts: Parts, runner: runs.Runner, queue: Queue) -> None:
+        self._parts = parts
+        self._runner = runner
+        self._queue = queue
+        self._own_identities: dict[int, float] = {}
+        """With when each was first seen."""
+
+    async def run(self) -> None:
+        store = self._parts.store
+        if not store.backend.shared:
+            self._carry_on(await store.insist(self._adopt))
+        while store.backend.shared:
+            self._own_identities.setdefault(store.backend.identity, time.monotonic())
+            with suppress(UnavailableError):
+                if await store.read(self._orphans):
+                    self._carry_on(await store.write(self._adopt))
+            await asyncio.sleep(LOOK_EVERY_SECONDS)
+
+    def _orphans(self, tx: Transaction) -> list[Ticket]:
+        orphans = tx.tickets.in_hands_other_than(tx.living_engines())
+        backend = self._parts.store.backend
+        joined_at = self._own_identities.get(backend.identity, time.monotonic())
+        if backend.shared and time.monotonic() - joined_at < GRACE_SECONDS:
+            return [ticket for ticket in orphans if ticket.engine in self._own_identities]
+        return orphans
+
+    def _adopt(self, tx: Transaction) -> list[Ticket]:
+        """Triage starts again, and a hold goes on. A run never starts again."""
+        orphans = self._orphans(tx)
+        for ticket in orphans:
+            still_running = ticket.engine in self._own_identities and self._runner.has(ticket)
+            if ticket.status is Status.RUNNING and not still_running:
+                runs.end(tx, ticket, runs.INTERRUPTED)
+            else:
+                tx.tickets.take(ticket)
+                update(tx, ticket, event_on(ticket, "engine", AUTOFIX, "Picked up after a break."))
+        return orphans
+
+    def _carry_on(self, adopted: list[Ticket]) -> None:
+        self._queue.add(ticket for ticket in adopted if ticket.status is Status.TRIAGING)
+        self._queue.add(ticket for ticket in adopted if ticket.held_by_brake)
