@@ -11,3 +11,5 @@ class Counsel(Struct, frozen=True):
     proposal: Advice | None = None
     unavailable: str | None = None
     """Why the model has no answer, in one line."""
+    dropped: tuple[str, ...] = ()
+    """What the checks took out of the answer, and why."""

@@ -69,12 +69,13 @@ class Catalogue:
         return recipes.get(shell or "powershell")
 
     def ranked(self, signature: Signature, shell: Shell | None) -> list[Recipe]:
-        """Every tool for that shell, the likeliest first."""
+        """Every tool for that shell: the likeliest first, then the most general."""
         words = words_of(signature.text)
 
-        def likelihood(name: str) -> tuple[int, int]:
+        def likelihood(name: str) -> tuple[int, int, int]:
             signs = self._entries[name].signs
-            return signs.strength(words), len(words & (signs.vocabulary | words_of(name)))
+            shared = words & (signs.vocabulary | words_of(name))
+            return signs.strength(words), len(shared), len(signs.vocabulary)
 
         names = sorted(self._entries, key=likelihood, reverse=True)
         return [recipe for name in names if (recipe := self.recipe(name, signature, shell))]

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from autofix_tui.config.settings import Name, Shell
+from autofix_tui.config.section import Name
+from autofix_tui.config.settings import Shell
 from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.rules.tools.parameters import Parameter, Value
@@ -13,7 +14,7 @@ from autofix_tui.rules.tools.templates import fill, holes
 
 Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]+\Z")]
 Sign = Annotated[str, Meta(pattern=r"^[A-Za-z0-9]+([ |][A-Za-z0-9]+)*\Z")]
-RESERVED = "hypothesis"
+HYPOTHESIS = "hypothesis"
 """The model gives this with every fix, beside the tool's own parameters."""
 
 
@@ -40,8 +41,8 @@ class Tool(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not self.scripts:
             raise ValueError("it needs `sh.commands` or `powershell.commands`")
-        if RESERVED in self.parameters:
-            raise ValueError(f"a parameter cannot be named `{RESERVED}`")
+        if HYPOTHESIS in self.parameters:
+            raise ValueError(f"a parameter cannot be named `{HYPOTHESIS}`")
         for shell, script in self.scripts.items():
             if self.kind == "fix" and not script.probe:
                 raise ValueError(f"a fix needs `{shell}.probe`")

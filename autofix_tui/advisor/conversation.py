@@ -1,0 +1,140 @@
+"""One case: a few reads if the host's group allows them, then one fix or none."""
+
+from collections.abc import Awaitable, Callable
+
+import msgspec
+
+from autofix_tui.advisor import prompt
+from autofix_tui.advisor.case import Answer, Case, Reader
+from autofix_tui.advisor.wire import Choice, GarbledError, Json, OversizedError, ToolCall, one_line
+from autofix_tui.domain.errors import AutofixError, UnavailableError
+from autofix_tui.rules.redaction import redact
+from autofix_tui.rules.tools import HYPOTHESIS, NO_FIX, Catalogue
+
+MOST_READS = 3
+LONGEST_HYPOTHESIS = 600
+SMALLER = 0.4
+
+Send = Callable[[Json], Awaitable[Choice]]
+
+
+class Conversation:
+    """It ends: each turn answers, or spends a read, the one retry or the one shrinking."""
+
+    def __init__(self, model: str, case: Case, tools: Catalogue, read: Reader | None) -> None:
+        self._model = model
+        self._case = case
+        self._read = read
+        ranked = tools.ranked(case.signature, case.shell)
+        self._fixes = {each.name: each for each in ranked if each.tool.kind == "fix"}
+        self._reads = {each.name: each for each in ranked if each.tool.kind == "read" and read}
+        self._reads_left = MOST_READS if self._reads else 0
+        self._turns: list[Json] = []
+        self._evidence: list[str] = []
+        self._hypothesis = ""
+        self._scale = 1.0
+        self._retried = False
+
+    async def hold(self, send: Send) -> Answer:
+        while True:
+            try:
+                if answer := await self._take(await send(self._request())):
+                    return answer
+            except OversizedError:
+                if self._scale == SMALLER:
+                    raise
+                self._scale = SMALLER
+            except GarbledError as error:
+                if self._retried and self._hypothesis:
+                    return self._answer(dropped=(f"Its proposal was dropped. {error}",))
+                if self._retried:
+                    raise
+                self._retried = True
+                self._turns.append({"role": "user", "content": f"{error} Call one function."})
+
+    def _request(self) -> Json:
+        reads = list(self._reads.values()) if self._reads_left else []
+        fixes = list(self._fixes.values())
+        opening = prompt.opening(self._case, MOST_READS if self._reads else 0, self._scale)
+        request = {
+            "model": self._model,
+            "messages": [*opening, *self._turns],
+            "tools": prompt.functions([*fixes[:2], *reads, *fixes[2:]], self._scale),
+            "tool_choice": "required",
+            "temperature": 0,
+            "max_completion_tokens": prompt.REPLY_TOKENS,
+        }
+        # Other models refuse this parameter.
+        return request | ({"reasoning_effort": "low"} if "gpt-oss" in self._model else {})
+
+    async def _take(self, choice: Choice) -> Answer | None:
+        calls = choice.message.tool_calls or []
+        for call in calls:
+            if call.function.name == NO_FIX or call.function.name in self._fixes:
+                return self._concluded(call)
+        for call in calls[: self._reads_left or 1]:
+            await self._investigate(call)
+        if calls:
+            return None
+        if choice.finish_reason == "length":
+            raise UnavailableError("The model used up its tokens before it answered.")
+        # Small local models answer in prose, whatever `tool_choice` says.
+        self._hypothesis = one_line(choice.message.content or "", LONGEST_HYPOTHESIS)
+        if not self._hypothesis:
+            raise GarbledError("The model's reply was empty.")
+        return self._answer()
+
+    def _concluded(self, call: ToolCall) -> Answer:
+        name, arguments = call.function.name, _arguments(call)
+        if isinstance(hypothesis := arguments.pop(HYPOTHESIS, None), str):
+            self._hypothesis = one_line(hypothesis, LONGEST_HYPOTHESIS)
+        if name == NO_FIX:
+            return self._answer()
+        _require_none(self._fixes[name].problems(arguments))
+        return self._answer(name, arguments)
+
+    async def _investigate(self, call: ToolCall) -> None:
+        recipe = self._reads.get(call.function.name)
+        if not (recipe and self._read and self._reads_left):
+            raise GarbledError(f"`{one_line(call.function.name, 40)}` is not a tool on offer.")
+        given = _arguments(call)
+        defaults: Json = {name: each.default for name, each in recipe.parameters.items()}
+        values = defaults | given
+        _require_none(recipe.problems(values))
+        self._reads_left -= 1
+        try:
+            told = prompt.evidence(await self._read(recipe.name, recipe.command(values)))
+            self._evidence.append(told)
+        except AutofixError as error:
+            told = one_line(str(error), 200)
+        echo = {"name": recipe.name, "arguments": redact(msgspec.json.encode(given).decode())}
+        calls = [{"id": call.id[:64], "type": "function", "function": echo}]
+        self._turns += [
+            {"role": "assistant", "content": "", "tool_calls": calls},
+            {"role": "tool", "tool_call_id": call.id[:64], "content": told},
+        ]
+
+    def _answer(
+        self, tool: str | None = None, arguments: Json | None = None, dropped: tuple[str, ...] = ()
+    ) -> Answer:
+        evidence = tuple(self._evidence)
+        return Answer(
+            self._model, self._case, self._hypothesis, tool, arguments or {}, evidence, dropped
+        )
+
+
+def _arguments(call: ToolCall) -> Json:
+    """To leave a parameter out, models also give it as null or empty."""
+    given = call.function.arguments
+    try:
+        arguments = (
+            msgspec.json.decode(given or "{}", type=Json) if isinstance(given, str) else given
+        )
+    except (msgspec.DecodeError, RecursionError):
+        raise GarbledError("The model's arguments were not a JSON object.") from None
+    return {name: value for name, value in arguments.items() if value not in (None, "")}
+
+
+def _require_none(problems: list[str]) -> None:
+    if problems:
+        raise GarbledError(f"The model's arguments were refused: {one_line(problems[0], 200)}.")

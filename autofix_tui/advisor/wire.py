@@ -1,0 +1,100 @@
+"""A chat completion, and the ways in which a call fails. The client validates none of it."""
+
+import re
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.text import shorten
+from autofix_tui.rules.redaction import redact
+
+Json = dict[str, Any]
+
+
+class Function(Struct):
+    name: str
+    arguments: str | Json = "{}"
+
+
+class ToolCall(Struct):
+    function: Function
+    id: str = "call"
+
+
+class Message(Struct):
+    content: str | None = None
+    tool_calls: list[ToolCall] | None = None
+
+
+class Choice(Struct):
+    message: Message
+    finish_reason: str | None = None
+
+
+class Usage(Struct):
+    total_tokens: Annotated[int, Meta(ge=0, le=1_000_000)] = 0
+
+
+class Completion(Struct):
+    choices: Annotated[list[Choice], Meta(min_length=1)]
+    usage: Usage | None = None
+
+
+class Listed(Struct):
+    id: str
+
+
+class Models(Struct):
+    data: list[Listed]
+
+
+class GarbledError(UnavailableError):
+    """The model's output could not be used. Asking once more may mend it."""
+
+
+class OversizedError(UnavailableError):
+    """Waiting never helps, but a smaller prompt may."""
+
+
+class BusyError(UnavailableError):
+    def __init__(self, reason: str, seconds: float) -> None:
+        super().__init__(f"{reason}, so no call is made for {seconds:.0f} s.")
+        self.seconds = seconds
+
+
+_GARBLED = ("tool_use_failed", "json_validate_failed", "output_parse_failed")
+_BACK_OFF_SECONDS = 30
+_LONGEST_HOLD_SECONDS = 86_400
+
+
+def refusal(status: int, body: object, retry_after: str | None, model: str) -> UnavailableError:
+    """A proxy's body is plain text, and `failed_generation` is never read."""
+    error = body.get("error", body) if isinstance(body, dict) else body
+    details = error if isinstance(error, dict) else {"message": error}
+    code, said = details.get("code"), one_line(str(details.get("message") or ""), 160)
+    if code in _GARBLED or status == 422:
+        return GarbledError(f"The model's reply was malformed ({code or status}).")
+    if code in ("model_decommissioned", "model_not_found"):
+        return UnavailableError(f"{model} is retired or unknown: set `groq.model` to another.")
+    if status == 404:
+        return UnavailableError("Not found (404): check `groq.base_url` and `groq.model`.")
+    if status == 401:
+        return UnavailableError("The key was refused: check GROQ_API_KEY or `groq.api_key_file`.")
+    if status == 413 or code == "context_length_exceeded" or "context size" in said:
+        return OversizedError("The prompt is too large for the model's token limit.")
+    if status in (429, 498):
+        seconds = min(number(retry_after) or _BACK_OFF_SECONDS, _LONGEST_HOLD_SECONDS)
+        reason = "The rate limit is reached" if status == 429 else "The service has no capacity"
+        return BusyError(reason, seconds)
+    return UnavailableError(f"The service answered {status}{f': {said}' if said else '.'}")
+
+
+def number(header: str | None) -> float | None:
+    return float(header) if header and re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", header) else None
+
+
+def one_line(text: str, limit: int) -> str:
+    """Redacted before it is cut, or half a secret would pass."""
+    printable = "".join(char for char in text[: 8 * limit] if char.isprintable() or char.isspace())
+    return shorten(" ".join(redact(printable).split()), limit)
