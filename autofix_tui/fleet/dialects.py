@@ -38,9 +38,10 @@ class Posix:
 class PowerShell:
     def __init__(self) -> None:
         self._supervisor = _script("supervisor.ps1")
+        self._runner = _script("runner.ps1")
 
     def opening(self, mark: str) -> tuple[str, str]:
-        script = _encoded(f"$mark = '{mark}'\n{self._supervisor}")
+        script = _encoded(f"$mark = '{mark}'\n{self._supervisor}", "utf-16-le")
         return (
             f"powershell -NoProfile -NonInteractive -OutputFormat Text -EncodedCommand {script}",
             "",
@@ -49,13 +50,8 @@ class PowerShell:
     def run(self, mark: str, command: str, seconds: int, wrapper: tuple[str, ...]) -> str:
         if wrapper:
             raise InvalidInputError("A `wrapper` cannot be used with PowerShell. Remove it.")
-        # Left alone, PowerShell goes on after an error, and hides a program's exit status.
-        script = (
-            "$ErrorActionPreference = 'Stop'; $ProgressPreference = 'SilentlyContinue'\n"
-            "[Console]::OutputEncoding = [Text.UTF8Encoding]::new()\n"
-            f"try {{ & {{\n{command}\n}} | Out-String -Stream -Width 200; exit $LASTEXITCODE }}\n"
-            "catch { [Console]::Out.WriteLine($_); exit 1 }"
-        )
+        data = f"[Convert]::FromBase64String('{_encoded(command)}')"
+        script = f"$command = [Text.Encoding]::UTF8.GetString({data})\n{self._runner}"
         return f"{seconds} {_encoded(script)} .\n"
 
     def stop(self, timer: int) -> str:
@@ -69,8 +65,8 @@ def _script(name: str) -> str:
     return "\n".join(line for line in lines if line and not line.startswith("#"))
 
 
-def _encoded(script: str) -> str:
-    return base64.b64encode(script.encode("utf-16-le")).decode()
+def _encoded(script: str, encoding: str = "utf-8") -> str:
+    return base64.b64encode(script.encode(encoding)).decode()
 
 
 DIALECTS: dict[Shell, Dialect] = {"sh": Posix(), "powershell": PowerShell()}

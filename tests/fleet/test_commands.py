@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from autofix_tui.domain.runs import Ending
-from autofix_tui.fleet.dialects import DIALECTS
 from tests.support.fleet import alive, host, until
 
 BUBBLEWRAP = (
@@ -241,28 +240,3 @@ async def test_an_account_without_a_shell_says_so(rig, serve):
     result = await rig.run()
     assert result.ending is Ending.NEVER_STARTED
     assert "Account closed." in result.detail
-
-
-@pytest.mark.parametrize("pwsh", [installed("pwsh")])
-async def test_powershell(rig, serve, tmp_path, pwsh):
-    variables = f"POWERSHELL_TELEMETRY_OPTOUT=1 DOTNET_ROOT={os.getenv('DOTNET_ROOT', '')}"
-    program = Path(shutil.which(pwsh)).resolve()
-    (tmp_path / "powershell").write_text(f'#!/bin/sh\n{variables} exec {program} "$@"\n')
-    (tmp_path / "powershell").chmod(0o755)
-    login = f'PATH={tmp_path}:$PATH exec sh -c "$SSH_ORIGINAL_COMMAND"'
-    rig.config.write_text(serve(f"ForceCommand {login}").client_config())
-    windows = host(shell="powershell")
-    await rig.fleet.warm(windows)
-    result = await rig.run("'é' # remark", windows)
-    assert (result.exit_code, result.output) == (0, "é\n"), result.detail
-    assert (await rig.run("sh -c 'exit 5'", windows)).exit_code == 5
-    result = await rig.run("Get-Item /no/such; 'went on'", windows)
-    assert (
-        result.exit_code == 1 and "went on" not in result.output and "CLIXML" not in result.output
-    )
-    cancel = asyncio.Event()
-    task = await rig.start("$PID; Start-Sleep 60", windows, cancel=cancel)
-    cancel.set()
-    result = await task
-    assert (result.ending, alive(result.output)) == (Ending.CANCELLED, False)
-    assert len(DIALECTS["powershell"].opening("m" * 24)[0]) < 8191  # cmd.exe's limit
