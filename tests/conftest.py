@@ -4,7 +4,10 @@ import pytest
 from hypothesis import settings
 
 from tests.support.engine import Engine, Fault
+from tests.support.shared_store import SharedStore
 from tests.support.sshd import Sshd
+
+ON_BOTH_STORES = "store", "triage"
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -22,9 +25,28 @@ def ssh_server(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session")
+def postgresql():
+    with SharedStore() as server:
+        yield server
+
+
+def pytest_generate_tests(metafunc):
+    if "store" in metafunc.fixturenames and metafunc.definition.path.parent.name in ON_BOTH_STORES:
+        metafunc.parametrize("store", ["sqlite", "postgresql"], indirect=True)
+
+
 @pytest.fixture
-def engine(ssh_server):
-    with Engine(ssh_server.config) as running:
+def store(request):
+    """The `[store]` section."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return {}
+    return {"url": request.getfixturevalue("postgresql").new_database()}
+
+
+@pytest.fixture
+def engine(ssh_server, store):
+    with Engine(ssh_server.config, store=store) as running:
         yield running
 
 

@@ -1,30 +1,48 @@
-import sqlite3
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import create_engine
 
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import UnavailableError
-from autofix_tui.store import Store, migrations, schema
+from autofix_tui.store import migrations, schema
+from autofix_tui.store.moving import open_backend
 
 
-async def test_the_migrations_build_the_schema_that_the_code_expects(tmp_path):
-    paths = Paths.under(tmp_path)
-    await Store(paths).close()
-    with create_engine(f"sqlite:///{paths.store}").connect() as connection:
+@pytest.fixture
+def connect(tmp_path, store):
+    backend = open_backend(Paths.under(tmp_path), store.get("url"))
+    yield lambda: backend.transaction(writing=True)
+    backend.engine.dispose()
+
+
+def migrate(connect):
+    with connect() as connection:
+        migrations.migrate(connection)
+
+
+def test_the_migrations_build_the_schema_that_the_code_expects(connect):
+    migrate(connect)
+    with connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
     assert ScriptDirectory(Path(migrations.__file__).parent).get_heads() == [schema.REVISION]
 
 
-async def test_a_newer_store_is_refused(tmp_path):
-    paths = Paths.under(tmp_path)
-    await Store(paths).close()
-    with closing(sqlite3.connect(paths.store)) as database, database:
-        database.execute("UPDATE alembic_version SET version_num = '9999'")
+def test_engines_that_start_together_migrate_once(postgresql, tmp_path):
+    backend = open_backend(Paths.under(tmp_path), postgresql.new_database())
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(migrate, [lambda: backend.transaction(writing=True)] * 4))
+    with backend.transaction(writing=False) as connection:
+        assert connection.exec_driver_sql("SELECT * FROM alembic_version").all() == [("0001",)]
+    backend.engine.dispose()
+
+
+def test_a_newer_store_is_refused(connect):
+    migrate(connect)
+    with connect() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(UnavailableError, match="newer autofix"):
-        Store(paths)
+        migrate(connect)

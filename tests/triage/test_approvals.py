@@ -123,9 +123,8 @@ def test_of_simultaneous_approvals_exactly_one_runs(engine, fault):
     assert fault.runs == 1
 
 
-@pytest.mark.parametrize(
-    ("host", "approval", "error", "cause"),
-    [
+def test_an_approval_that_cannot_be_right_is_refused(engine):
+    for host, approval, error, cause in [
         ("elsewhere-1", Approval(("true",)), ForbiddenError, "not an allow-listed"),
         ("web-1.evil.example", Approval(("true",)), ForbiddenError, "not an allow-listed"),
         ("web-1", Approval(("true",), host="-oProxyCommand=x"), ForbiddenError, "allow-listed"),
@@ -133,13 +132,11 @@ def test_of_simultaneous_approvals_exactly_one_runs(engine, fault):
         ("web-1", Approval((" ", "# nothing")), InvalidInputError, "no command"),
         ("web-1", Approval(("echo \x1b[2K\u202e",)), InvalidInputError, "invisible"),
         ("web-1", Approval(("echo «pod»",)), InvalidInputError, "«pod» has no value"),
-    ],
-)
-def test_an_approval_that_cannot_be_right_is_refused(engine, host, approval, error, cause):
-    ticket = engine.report("nginx is down", host)
-    with pytest.raises(error, match=cause):
-        engine.client.approve(ticket.id, approval)
-    assert engine.client.ticket(ticket.id).attempts == 0
+    ]:
+        ticket = engine.report("nginx is down", host)
+        with pytest.raises(error, match=cause):
+            engine.client.approve(ticket.id, approval)
+        assert engine.client.ticket(ticket.id).attempts == 0
 
 
 def test_a_waiting_ticket_learns_from_another(engine, fault):

@@ -74,23 +74,21 @@ def test_a_passing_probe_means_another_cause(engine, trusted):
     assert steps(ticket) == [("probe", 0)]
 
 
-@pytest.mark.parametrize(
-    "breakage",
-    [
-        "exit 127",
-        "exit 126",
-        "sh /no/such/probe.sh",
-        "no-such-program | grep -q ok",
-        "echo 'sudo: a password is required' >&2; exit 1",
-    ],
-)
-def test_a_probe_that_cannot_run_is_no_evidence(engine, fault, tmp_path, breakage):
+def test_a_probe_that_cannot_run_is_no_evidence(engine, fault, tmp_path):
     script = tmp_path / "probe.sh"
     script.write_text(fault.probe)
     fault.probe = f"sh {script}"
     fault.teach(engine, times=2)
-    script.write_text(breakage)
-    assert "no evidence" in asks(fault.strike(engine), "Fault is there")
+    breakages = {
+        "web-1": "exit 127",
+        "web-2": "exit 126",
+        "web-3": "sh /no/such/probe.sh",
+        "web-4": "no-such-program | grep -q ok",
+        "web-5": "echo 'sudo: a password is required' >&2; exit 1",
+    }
+    for host, breakage in breakages.items():
+        script.write_text(breakage)
+        assert "no evidence" in asks(fault.strike(engine, host), "Fault is there"), breakage
 
 
 def test_a_probe_that_is_no_read_waits_for_the_rest_of_the_gate(engine, fault, tmp_path):

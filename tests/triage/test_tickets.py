@@ -23,16 +23,13 @@ def test_duplicates_at_the_same_instant_make_one_ticket(engine):
     assert engine.client.ticket("1").reports == 32
 
 
-@pytest.mark.parametrize(
-    "reports",
-    [
-        [("nginx is down", "web-1"), ("nginx is down", "web-2")],
-        [("nginx is down on web-1", None), ("nginx is down on web-2", None)],
-        [("account locked for user alice", "web-1"), ("account locked for user bob", "web-1")],
-    ],
-)
-def test_another_host_or_subject_is_another_ticket(engine, reports):
-    assert len({engine.report(*report).id for report in reports}) == 2
+def test_another_host_or_subject_is_another_ticket(engine):
+    reports = [
+        *(("nginx is down", host) for host in ("web-1", "web-2")),
+        *((f"nginx is down on {host}", None) for host in ("web-1", "web-2")),
+        *((f"account locked for user {user}", "web-1") for user in ("alice", "bob")),
+    ]
+    assert len({engine.report(*report).id for report in reports}) == 6
 
 
 def test_a_closed_ticket_takes_no_more_reports_and_can_be_reopened(engine):
@@ -65,10 +62,17 @@ def test_the_list_is_newest_first_paged_and_filtered(engine):
         listed(status="open")
 
 
-@pytest.mark.parametrize("ticket_id", ["T-9", "9", "nonsense", "9" * 40])
-def test_an_unknown_ticket_is_not_found(engine, ticket_id):
-    with pytest.raises(NotFoundError, match="no ticket"):
-        engine.client.ticket(ticket_id)
+def test_an_unknown_ticket_is_not_found(engine):
+    for ticket_id in "T-9", "9", "nonsense", "9" * 40:
+        with pytest.raises(NotFoundError, match="no ticket"):
+            engine.client.ticket(ticket_id)
+
+
+def test_a_nul_in_a_report_is_kept_and_breaks_nothing(engine):
+    ticket = engine.report("nginx \0 is down", "odd\0host")
+    assert (ticket.status, ticket.text) == (Status.PENDING_HITL, "nginx \0 is down")
+    assert engine.client.tickets(TicketFilter(search="odd\0host")).total == 1
+    assert engine.client.verify_audit().sound
 
 
 def test_a_long_paste_is_kept_whole_and_shown_in_part(engine):
