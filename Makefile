@@ -6,7 +6,7 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 # uv otherwise ignores the machine's certificate authorities, which company mirrors rely on.
 export UV_SYSTEM_CERTS := 1
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint docs lock bench
 
 demo: .venv/installed
 	@scripts/system-packages openssh-client
@@ -21,7 +21,11 @@ lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/python scripts/reference.py --check
+
+docs: .venv/installed
+	$(BIN)/python scripts/reference.py
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --extra dev --no-header \

@@ -32,56 +32,75 @@ Instant = Annotated[datetime, Meta(tz=True)]
 
 class GateSettings(Section, frozen=True):
     threshold: Annotated[float, Meta(gt=0.5, le=1)] = 0.85
+    """The confidence at which a runbook may run unattended."""
     settle_seconds: NotNegative = 30
+    """How long the probe is retried after a fix."""
     hold_minutes: NotNegative = 30
+    """How long a fix is watched for a relapse."""
     max_runs_per_host_per_hour: Budget = 3
+    """Unattended runs, of all runbooks together."""
     max_hosts_per_runbook_per_hour: Budget = 10
+    """Unattended runs only."""
     claim_minutes: NotNegative = 30
+    """How long a claim lasts."""
 
 
 class SshSettings(Section, frozen=True):
     config: str | None = None
     """Unset, ssh's own files are used: ~/.ssh/config, then the system's."""
     connect_seconds: Annotated[float, Meta(gt=0, le=600)] = 10
+    """How long a host has to answer."""
     command_seconds: Annotated[float, Meta(gt=0, le=86400)] = 300
+    """The time limit of a command, enforced on the host."""
     probe_seconds: Annotated[float, Meta(gt=0, le=3600)] = 20
+    """The time limit of a probe."""
     output_bytes: Annotated[int, Meta(ge=1024, le=16 << 20)] = 65536
+    """How much of a command's output is kept: its start and its end."""
 
 
 class MemorySettings(Section, frozen=True):
     model: str | None = None
     """A folder that holds the embedding model. Unset, it lives in the user's cache."""
     download: bool = True
+    """Fetch the model from the hub, once, if it is missing."""
 
 
 class People(Section, frozen=True):
-    """Unix users, and groups written `@name`."""
-
     viewers: tuple[Name, ...] = ()
+    """Unix users, and groups written `@name`, who may look."""
     operators: tuple[Name, ...] = ()
+    """They may also file, run, approve and correct."""
     admins: tuple[Name, ...] = ()
+    """They may also run destructive commands and read keys."""
 
 
 class TeamSettings(People, frozen=True, kw_only=True):
     socket: Annotated[str, Meta(pattern="^/")]
+    """Where the team's engine listens. Clients then never start their own."""
 
 
 class HostGroup(People, frozen=True, kw_only=True):
     """One `[[hosts]]` entry. The first entry that matches a host decides."""
 
     match: Annotated[tuple[HostPattern, ...], Meta(min_length=1)]
+    """Names as you give them to ssh. `*` and `?` do not cross a dot."""
     group: Name = "default"
+    """Trust is kept per group."""
     autonomy: Autonomy = "ask"
+    """Under `ask`, nothing is fixed unattended."""
     shell: Shell = "sh"
     domains: tuple[Name, ...] = ()
     """If set, the only domains that an alert's instance may have to be one of these hosts."""
     read_only: bool = False
+    """Only reads run here, whoever asks."""
     allow: tuple[Name, ...] | None = None
     """If set, the only changes that may run here, as patterns such as `systemctl restart *`."""
     protected_paths: tuple[Name, ...] = ()
+    """Reading these takes an admin."""
     wrapper: tuple[str, ...] = ()
     """A program and its arguments, that every command runs inside."""
     second_person: bool = False
+    """Two people must have verified a runbook before it runs unattended."""
     investigate: bool = False
     """The model may run the catalogue's read-only tools here."""
     production: bool | None = None
@@ -96,6 +115,7 @@ class Maintenance(Section, frozen=True, kw_only=True):
     """A time in which nothing runs unattended."""
 
     start: Instant
+    """With its offset, as in `2027-03-01T22:00:00Z`."""
     end: Instant
     groups: tuple[Name, ...] = ()
     """Empty means every group."""
@@ -113,6 +133,7 @@ class StoreSettings(Section, frozen=True):
 
 class AuditSettings(Section, frozen=True):
     syslog: Annotated[str, Meta(pattern=r"^(/.+|(udp|tcp)://[^/]+:\d+)$")] | None = None
+    """Where entries are forwarded: `/dev/log`, `udp://host:port` or `tcp://host:port`."""
 
 
 class Host(Struct, frozen=True):

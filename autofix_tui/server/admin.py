@@ -7,13 +7,15 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+from aiohttp import web
 
 from autofix_tui.config.archive import pack
 from autofix_tui.domain import requests
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
-from autofix_tui.domain.events import Event, EventPage
-from autofix_tui.domain.replies import KeyScan
+from autofix_tui.domain.events import AuditReport, Event, EventPage
+from autofix_tui.domain.hosts import HostKey
+from autofix_tui.domain.replies import Checkup, HostList, KeyScan, Overview
 from autofix_tui.server.app import Call, Route
 from autofix_tui.store import Transaction
 from autofix_tui.triage.doctor import check_up
@@ -22,60 +24,70 @@ from autofix_tui.triage.people import Role
 EXPORT_BATCH = 500
 
 
-async def overview(call: Call) -> object:
+async def overview(call: Call) -> Overview:
+    """The engine's state, and the latest event's number."""
     return await call.engine.overview(call.caller)
 
 
-async def autonomy(call: Call) -> object:
-    await call.engine.set_paused(call.caller, (await call.body(requests.AutonomySwitch)).paused)
+async def autonomy(call: Call, body: requests.AutonomySwitch) -> Overview:
+    """Pause or resume all autonomy."""
+    await call.engine.set_paused(call.caller, body.paused)
     return await overview(call)
 
 
-async def doctor(call: Call) -> object:
+async def doctor(call: Call) -> Checkup:
+    """Check each part."""
     return await check_up(call.engine, call.caller)
 
 
-async def stop(call: Call) -> object:
+async def stop(call: Call) -> dict[str, bool]:
+    """Stop the engine, once its runs have ended."""
     call.caller.require_everywhere(Role.ADMIN, "stop the engine")
     _note(call, "Asked the engine to stop.")
     signal.raise_signal(signal.SIGTERM)
     return {"stopping": True}
 
 
-async def hosts(call: Call) -> object:
+async def hosts(call: Call) -> HostList:
+    """The allow-list."""
     return call.engine.hosts.listed(call.caller)
 
 
-async def scan_host(call: Call) -> object:
-    name = (await call.body(requests.HostName)).name
-    return KeyScan(await call.engine.hosts.unknown_key(call.caller, name))
+async def scan_host(call: Call, body: requests.HostName) -> KeyScan:
+    """The first key on the way to a host that has not been accepted."""
+    return KeyScan(await call.engine.hosts.unknown_key(call.caller, body.name))
 
 
-async def accept_key(call: Call) -> object:
-    accepted = await call.body(requests.KeyAcceptance)
-    return await call.engine.hosts.accept_key(call.caller, accepted.name, accepted.key)
+async def accept_key(call: Call, body: requests.KeyAcceptance) -> HostKey:
+    """Accept the key that a scan showed."""
+    return await call.engine.hosts.accept_key(call.caller, body.name, body.key)
 
 
-async def add_host(call: Call) -> object:
-    return await call.engine.hosts.add(call.caller, await call.body(requests.NewHost))
+async def add_host(call: Call, body: requests.NewHost) -> HostList:
+    """Allow-list a host or a pattern."""
+    return await call.engine.hosts.add(call.caller, body)
 
 
-async def remove_host(call: Call) -> object:
+async def remove_host(call: Call) -> HostList:
+    """Take a host or a pattern off the allow-list."""
     return await call.engine.hosts.remove(call.caller, call.id)
 
 
-async def search_audit(call: Call) -> object:
-    wanted, groups = call.query(requests.AuditFilter), call.caller.visible_groups
+async def search_audit(call: Call, query: requests.AuditFilter) -> EventPage:
+    """The latest entries of the audit log that fit."""
+    groups = call.caller.visible_groups
     await call.engine.store.flush()
-    return EventPage(await call.engine.store.read(lambda tx: tx.events.search(wanted, groups)))
+    return EventPage(await call.engine.store.read(lambda tx: tx.events.search(query, groups)))
 
 
-async def verify_audit(call: Call) -> object:
+async def verify_audit(call: Call) -> AuditReport:
+    """Check the audit log's hash chain."""
     await call.engine.store.flush()
     return await call.engine.store.verify_audit()
 
 
-async def export_audit(call: Call) -> object:
+async def export_audit(call: Call) -> web.StreamResponse:
+    """The whole audit log, as JSON Lines."""
     call.caller.require_everywhere(Role.VIEWER, "export the audit log")
     await call.engine.store.flush()
     response, seq = await call.stream("application/jsonl"), 0
@@ -85,7 +97,8 @@ async def export_audit(call: Call) -> object:
     return response
 
 
-async def backup(call: Call) -> object:
+async def backup(call: Call) -> web.StreamResponse:
+    """A backup, as a gzipped tar file."""
     call.caller.require_everywhere(Role.ADMIN, "take a backup")
     paths = call.engine.config.paths
     _note(call, "Took a backup.")

@@ -3,35 +3,36 @@
 import asyncio
 
 from autofix_tui.domain import requests
-from autofix_tui.domain.diagnosis import Comparison
+from autofix_tui.domain.diagnosis import Comparison, Diagnosis
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.replies import SignatureReply
+from autofix_tui.domain.runbooks import Verdict
 from autofix_tui.intake.manual import look_at, read_with
 from autofix_tui.intake.text import read_text
-from autofix_tui.server.app import LARGEST_UPLOAD, Call, Route
+from autofix_tui.server.app import Call, Route
 
 
-async def diagnose(call: Call) -> object:
-    asked = await call.body(requests.DiagnosisRequest)
-    signature = (await read_text(asked.text)).signature
-    if asked.compare:
+async def diagnose(call: Call, body: requests.DiagnosisRequest) -> Diagnosis | Comparison:
+    """The likely cause, the fixes and what to avoid. With `compare`, without memory too."""
+    signature = (await read_text(body.text)).signature
+    if body.compare:
         both = (call.engine.diagnose(signature, memory=memory) for memory in (True, False))
         return Comparison(*await asyncio.gather(*both))
-    return await call.engine.diagnose(signature, memory=asked.memory)
+    return await call.engine.diagnose(signature, memory=body.memory)
 
 
-async def signature(call: Call) -> object:
-    asked = await call.body(requests.SignatureRequest, LARGEST_UPLOAD)
-    ocr = (await look_at([asked.image] if asked.image else [], has_text=False)).ocr
+async def signature(call: Call, body: requests.SignatureRequest) -> SignatureReply:
+    """The signature and slots of a text or a screenshot."""
+    ocr = (await look_at([body.image] if body.image else [], has_text=False)).ocr
     if ocr and ocr.problem:
         raise UnavailableError(ocr.problem)
-    reading = await read_with(asked.text, ocr, None)
+    reading = await read_with(body.text, ocr, None)
     return SignatureReply(reading.text, reading.signature.text, reading.signature.slots)
 
 
-async def check_policy(call: Call) -> object:
-    asked = await call.body(requests.PolicyQuestion)
-    return call.engine.config.policy.classify(asked.command, asked.shell)
+async def check_policy(call: Call, body: requests.PolicyQuestion) -> Verdict:
+    """Class a command as `read`, `change` or `destructive`."""
+    return call.engine.config.policy.classify(body.command, body.shell)
 
 
 ROUTES: list[Route] = [

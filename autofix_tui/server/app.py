@@ -6,7 +6,7 @@ import socket
 import struct
 import time
 from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+from typing import TypeVar, get_type_hints
 from urllib.parse import unquote
 
 import msgspec
@@ -62,7 +62,7 @@ class Call:
                 pass
         raise TooLargeError(f"That is more than the limit of {limit >> 20} MB.")
 
-    async def body(self, kind: type[Body], limit: int = LARGEST_BODY) -> Body:
+    async def body(self, kind: type[Body], limit: int) -> Body:
         content = await self.content(limit)
         try:
             return msgspec.json.decode(content, type=kind)
@@ -81,7 +81,8 @@ class Call:
         return response
 
 
-Handler = Callable[[Call], Awaitable[object]]
+Handler = Callable[..., Awaitable[object]]
+"""It takes a `Call`, and may take a `body` and a `query`, read as their annotations say."""
 Route = tuple[str, str, Handler]
 
 
@@ -89,8 +90,17 @@ def build_app(engine: Engine, routes: Iterable[Route]) -> web.Application:
     accounts = _Accounts()
 
     def serving(handler: Handler) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
+        wanted = get_type_hints(handler)
+        body, query = wanted.get("body"), wanted.get("query")
+        limit = LARGEST_UPLOAD if hasattr(body, "image") else LARGEST_BODY
+
         async def serve(request: web.Request) -> web.StreamResponse:
-            reply = await handler(await _admit(request, engine, await accounts.of(request)))
+            call = await _admit(request, engine, await accounts.of(request))
+            given = {"query": call.query(query)} if query else {}
+            given |= {"body": await call.body(body, limit)} if body else {}
+            reply = await handler(call, **given)
+            if isinstance(reply, bytes):
+                return web.Response(body=reply, content_type="application/octet-stream")
             return reply if isinstance(reply, web.StreamResponse) else as_json(reply)
 
         return serve

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Annotated
 
 import msgspec
+from aiohttp import web
 from msgspec import Meta, Struct
 
 from autofix_tui.domain.errors import UnavailableError
@@ -53,8 +54,9 @@ class Feed:
         finally:
             self._followers.remove(follower)
 
-    async def serve(self, call: Call) -> object:
-        seq = _starting_point(call)
+    async def serve(self, call: Call, query: Resuming) -> web.StreamResponse:
+        """The live feed, as server-sent events: from now, from `after`, or from `Last-Event-ID`."""
+        seq = _starting_point(call, query.after)
         response = await call.stream("text/event-stream")
         # If the store is lost the feed ends, and the client learns why when it reconnects.
         with self.following() as follower, suppress(UnavailableError):
@@ -82,11 +84,10 @@ class Feed:
             follower.news.set()
 
 
-def _starting_point(call: Call) -> int:
+def _starting_point(call: Call, after: int | None) -> int:
     last_seen = call.request.headers.get("Last-Event-ID", "")
     if last_seen.isdecimal() and len(last_seen) < 16:
         return int(last_seen)
-    after = call.query(Resuming).after
     return call.engine.store.seq if after is None else after
 
 

@@ -1,11 +1,10 @@
 """Requests that show, correct and move memory."""
 
-from functools import partial
-from typing import get_args
+from aiohttp import web
+from msgspec import Struct, convert
 
-from msgspec import Struct
-
-from autofix_tui.domain import requests
+from autofix_tui.domain import replies, requests
+from autofix_tui.domain.lessons import Lesson
 from autofix_tui.domain.protocol import MAX_IMPORT_BYTES
 from autofix_tui.server.app import Call, Route
 
@@ -15,34 +14,40 @@ class Importing(Struct):
     dry_run: bool = False
 
 
-async def runbooks(call: Call) -> object:
-    return await call.engine.library.page(call.query(requests.RunbookFilter))
+async def runbooks(call: Call, query: requests.RunbookFilter) -> replies.RunbookPage:
+    """List runbooks, the most recently used first."""
+    return await call.engine.library.page(query)
 
 
-async def runbook(call: Call) -> object:
+async def runbook(call: Call) -> replies.RunbookDetail:
+    """A runbook with its lessons."""
     return await call.engine.library.detail(call.id)
 
 
-async def edit(call: Call) -> object:
-    edit = await call.body(requests.RunbookEdit)
-    return await call.engine.library.edit(call.caller, call.id, edit)
+async def edit(call: Call, body: requests.RunbookEdit) -> replies.RunbookDetail:
+    """Put a new runbook, with no trust, in this one's place."""
+    return await call.engine.library.edit(call.caller, call.id, body)
 
 
-async def correct(correction: requests.Correction, call: Call) -> object:
+async def correct(call: Call) -> Lesson:
+    """The correction is `pause`, `resume`, `never-automatic`, `routine` or `forget`."""
+    correction = convert(call.request.match_info["correction"], requests.Correction)
     return await call.engine.library.correct(call.caller, call.id, correction)
 
 
-async def retract(call: Call) -> object:
+async def retract(call: Call) -> Lesson:
+    """Take back a lesson."""
     return await call.engine.library.retract(call.caller, call.id)
 
 
-async def import_file(call: Call) -> object:
-    asked, data = call.query(Importing), await call.content(MAX_IMPORT_BYTES)
-    transfer = call.engine.transfer
-    return await transfer.import_file(call.caller, asked.name, data, dry_run=asked.dry_run)
+async def import_file(call: Call, query: Importing) -> replies.ImportReport:
+    """Import history or an exported memory. The body is the file."""
+    data, transfer = await call.content(MAX_IMPORT_BYTES), call.engine.transfer
+    return await transfer.import_file(call.caller, query.name, data, dry_run=query.dry_run)
 
 
-async def export(call: Call) -> object:
+async def export(call: Call) -> web.StreamResponse:
+    """Every lesson, as JSON Lines."""
     batches = call.engine.transfer.export(call.caller)
     response = await call.stream("application/jsonl")
     for batch in batches:
@@ -54,10 +59,7 @@ ROUTES: list[Route] = [
     ("GET", "/runbooks", runbooks),
     ("GET", "/runbooks/{id}", runbook),
     ("POST", "/runbooks/{id}/edit", edit),
-    *(
-        ("POST", f"/runbooks/{{id}}/{correction}", partial(correct, correction))
-        for correction in get_args(requests.Correction)
-    ),
+    ("POST", "/runbooks/{id}/{correction:pause|resume|never-automatic|routine|forget}", correct),
     ("POST", "/lessons/{id}/retract", retract),
     ("POST", "/memory/import", import_file),
     ("GET", "/memory/export", export),

@@ -24,6 +24,11 @@ from autofix_tui.server.feed import Feed
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.engine import Engine
 
+ROUTES = [
+    route
+    for module in (tickets, terminal, advice, memory, admin, listener, metrics)
+    for route in module.ROUTES
+]
 LOCK_PATIENCE_SECONDS = 0.5
 """A client that only looks whether an engine runs holds the lock for an instant."""
 
@@ -48,9 +53,9 @@ async def _serve(config: Configuration) -> None:
 
     engine, team = Engine(config), config.settings.team
     feed = Feed(engine)
-    modules = tickets, terminal, advice, memory, admin, listener, metrics
-    routes = [*(route for module in modules for route in module.ROUTES), *feed.routes]
-    runner = web.AppRunner(build_app(engine, routes), access_log=None, shutdown_timeout=0.2)
+    runner = web.AppRunner(
+        build_app(engine, [*ROUTES, *feed.routes]), access_log=None, shutdown_timeout=0.2
+    )
     path = Path(team.socket) if team else config.paths.socket
     try:
         if not team and (agent := os.environ.get("SSH_AUTH_SOCK")):

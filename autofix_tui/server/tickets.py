@@ -2,15 +2,15 @@
 
 from typing import Annotated
 
-from aiohttp import web
 from msgspec import Meta, Struct
 
-from autofix_tui.domain import requests
+from autofix_tui.domain import replies, requests
 from autofix_tui.domain.errors import RunFailedError
 from autofix_tui.domain.protocol import LONGEST_WAIT
 from autofix_tui.domain.runs import Outcome
+from autofix_tui.domain.tickets import Ticket
 from autofix_tui.intake.text import read_text
-from autofix_tui.server.app import LARGEST_UPLOAD, Call, Route, as_json
+from autofix_tui.server.app import Call, Route
 
 
 class Waiting(Struct):
@@ -21,101 +21,107 @@ class Picking(Struct):
     position: Annotated[int, Meta(ge=0, le=10**6)] = 0
 
 
-async def submit(call: Call) -> object:
-    new = await call.body(requests.NewReport, LARGEST_UPLOAD)
-    return await call.engine.reception.file(call.caller, new)
+async def submit(call: Call, body: requests.NewReport) -> Ticket:
+    """File a report. An `image` or a `mail` is in base64."""
+    return await call.engine.reception.file(call.caller, body)
 
 
-async def page(call: Call) -> object:
-    return await call.engine.views.page(call.caller, call.query(requests.TicketFilter))
+async def page(call: Call, query: requests.TicketFilter) -> replies.TicketPage:
+    """List tickets, newest first."""
+    return await call.engine.views.page(call.caller, query)
 
 
-async def detail(call: Call) -> object:
-    return await call.engine.views.detail(call.caller, call.id, call.query(Waiting).wait)
+async def detail(call: Call, query: Waiting) -> replies.TicketDetail:
+    """A ticket, as soon as it is neither `TRIAGING` nor `RUNNING`, or after `wait` seconds."""
+    return await call.engine.views.detail(call.caller, call.id, query.wait)
 
 
-async def reports(call: Call) -> object:
+async def reports(call: Call) -> replies.ReportPage:
+    """A ticket's latest reports, whole."""
     return await call.engine.views.reports(call.caller, call.id)
 
 
-async def image(call: Call) -> object:
-    data = await call.engine.views.image(call.caller, call.id, call.query(Picking).position)
-    return web.Response(body=data, content_type="application/octet-stream")
+async def image(call: Call, query: Picking) -> bytes:
+    """A ticket's screenshot, for operators."""
+    return await call.engine.views.image(call.caller, call.id, query.position)
 
 
-async def correct(call: Call) -> object:
-    correction = await call.body(requests.OcrCorrection)
-    return await call.engine.reception.correct(call.caller, call.id, correction)
+async def correct(call: Call, body: requests.OcrCorrection) -> Ticket:
+    """Confirm or correct what was read from a screenshot."""
+    return await call.engine.reception.correct(call.caller, call.id, body)
 
 
-async def preview(call: Call) -> object:
-    approval = await call.body(requests.Approval)
-    return await call.engine.approvals.preview(call.caller, call.id, approval)
+async def preview(call: Call, body: requests.Approval) -> replies.Preview:
+    """What an approval would run and teach."""
+    return await call.engine.approvals.preview(call.caller, call.id, body)
 
 
-async def approve(call: Call) -> object:
-    approval = await call.body(requests.Approval)
-    return await call.engine.approvals.approve(call.caller, call.id, approval)
+async def approve(call: Call, body: requests.Approval) -> Ticket:
+    """Approve & Teach. It answers once the run has begun."""
+    return await call.engine.approvals.approve(call.caller, call.id, body)
 
 
-async def feedback(call: Call) -> object:
-    """Approve & Teach in one request, which answers when the run has ended."""
-    given = await call.body(requests.Feedback)
-    approval = requests.Approval(
-        (given.human_approved_command,), given.probe, note=given.engineer_notes or ""
-    )
-    wording = (given.error_signature or "").strip()
+async def feedback(call: Call, body: requests.Feedback) -> replies.TicketDetail:
+    """Approve & Teach. It answers once the run has ended, with 422 unless it worked."""
+    note, wording = body.engineer_notes or "", (body.error_signature or "").strip()
+    approval = requests.Approval((body.human_approved_command,), body.probe, note=note)
     alias = (await read_text(wording)).signature if wording else None
-    begun = await call.engine.approvals.approve(call.caller, str(given.ticket_id), approval, alias)
+    begun = await call.engine.approvals.approve(call.caller, str(body.ticket_id), approval, alias)
     ticket = await call.engine.views.detail(call.caller, begun.id, LONGEST_WAIT)
-    if ticket.run and ticket.run.outcome is Outcome.WORKED:
-        return ticket
-    return as_json({"error": ticket.summary, "ticket": ticket}, RunFailedError.status)
+    if not ticket.run or ticket.run.outcome is not Outcome.WORKED:
+        raise RunFailedError(ticket.summary)
+    return ticket
 
 
-async def cancel(call: Call) -> object:
+async def cancel(call: Call) -> Ticket:
+    """End what is running for a ticket."""
     return await call.engine.approvals.cancel(call.caller, call.id)
 
 
-async def note(call: Call) -> object:
-    remark = await call.body(requests.Remark)
-    return await call.engine.desk.note(call.caller, call.id, remark.note)
+async def outcome(call: Call, body: requests.FixTried) -> Ticket:
+    """Record a fix that was tried elsewhere, or take back a success."""
+    return await call.engine.testimony.record_outcome(call.caller, call.id, body)
 
 
-async def host(call: Call) -> object:
-    choice = await call.body(requests.HostChoice)
-    ticket = await call.engine.desk.give_host(call.caller, call.id, choice.host)
+async def match(call: Call, body: requests.MatchVerdict) -> Ticket:
+    """Confirm or reject the match."""
+    return await call.engine.testimony.judge_match(call.caller, call.id, body)
+
+
+async def note(call: Call, body: requests.Remark) -> Ticket:
+    """Add a note."""
+    return await call.engine.desk.note(call.caller, call.id, body.note)
+
+
+async def host(call: Call, body: requests.HostChoice) -> Ticket:
+    """Give a waiting ticket its host."""
+    ticket = await call.engine.desk.give_host(call.caller, call.id, body.host)
     return await call.engine.views.refreshed(ticket)
 
 
-async def trends(call: Call) -> object:
-    return await call.engine.views.trends(call.caller, call.query(requests.TrendRange).days)
+async def close(call: Call, body: requests.Closing) -> Ticket:
+    """Dismiss a ticket, or close it as fixed elsewhere."""
+    return await call.engine.desk.close(call.caller, call.id, body)
 
 
-async def outcome(call: Call) -> object:
-    tried = await call.body(requests.FixTried)
-    return await call.engine.testimony.record_outcome(call.caller, call.id, tried)
-
-
-async def match(call: Call) -> object:
-    verdict = await call.body(requests.MatchVerdict)
-    return await call.engine.testimony.judge_match(call.caller, call.id, verdict)
-
-
-async def close(call: Call) -> object:
-    return await call.engine.desk.close(call.caller, call.id, await call.body(requests.Closing))
-
-
-async def reopen(call: Call) -> object:
+async def reopen(call: Call) -> Ticket:
+    """Put a closed ticket back in the queue."""
     return await call.engine.desk.reopen(call.caller, call.id)
 
 
-async def claim(call: Call) -> object:
+async def claim(call: Call) -> Ticket:
+    """Claim a ticket, or take it over."""
     return await call.engine.desk.claim(call.caller, call.id)
 
 
-async def release(call: Call) -> object:
+async def release(call: Call) -> Ticket:
+    """Give up a claim."""
     return await call.engine.desk.release(call.caller, call.id)
+
+
+async def trends(call: Call, query: requests.TrendRange) -> replies.Trends:
+    """Tickets over time, and the faults that keep returning."""
+    return await call.engine.views.trends(call.caller, query.days)
 
 
 ACTIONS = (
@@ -135,10 +141,10 @@ ACTIONS = (
 ROUTES: list[Route] = [
     ("POST", "/tickets", submit),
     ("GET", "/tickets", page),
-    ("GET", "/trends", trends),
     ("POST", "/tickets/feedback", feedback),
     ("GET", "/tickets/{id}", detail),
     ("GET", "/tickets/{id}/reports", reports),
     ("GET", "/tickets/{id}/image", image),
     *(("POST", f"/tickets/{{id}}/{action.__name__}", action) for action in ACTIONS),
+    ("GET", "/trends", trends),
 ]
