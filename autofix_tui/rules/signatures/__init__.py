@@ -2,5 +2,6 @@
 
 from autofix_tui.rules.signatures.agreement import compare
 from autofix_tui.rules.signatures.extraction import signature_of
+from autofix_tui.rules.signatures.headlines import headline
 
-__all__ = ["compare", "signature_of"]
+__all__ = ["compare", "headline", "signature_of"]

@@ -20,6 +20,8 @@ _SERVICE_PORT = re.compile(r":\d{2,4}$")
 class Header:
     message: str
     sources: list[str] = field(default_factory=list)
+    names: list[str] = field(default_factory=list)
+    """The sources as they were written, unmasked."""
     values: list[Masked] = field(default_factory=list)
     level: str = ""
     stamped: bool = False
@@ -73,7 +75,7 @@ class _Reader:
         header = self.header
         header.signed = True
         if source:
-            header.sources.append(mask(source, None, header.values))
+            self._add_source(mask(source, None, header.values), source)
         if host:
             header.values.append(self._as_host(host))
         if pid:
@@ -97,7 +99,7 @@ class _Reader:
             return self._accept(*values)
         if formats.is_priority(content) or formats.is_thread(content, words, self._rest):
             return self._accept(*(Masked(value.kind, value.value) for value in values))
-        return is_source(shown) and self._accept(*values, source=shown)
+        return is_source(shown) and self._accept(*values, source=shown, name=content)
 
     def _take_word(self, word: str, time_before: str) -> bool:
         bare = word.removesuffix(":")
@@ -135,7 +137,7 @@ class _Reader:
         shown = mask(name, self._host, values)
         if not words_in(shown):
             return self._accept(*values)
-        return is_source(shown) and self._accept(*values, source=shown)
+        return is_source(shown) and self._accept(*values, source=shown, name=name)
 
     def _doubt(self, word: str) -> bool:
         if self.header.level or not formats.may_be_in_header(word, self.header.stamped):
@@ -144,15 +146,19 @@ class _Reader:
         plain = sum(word.isalpha() and not word.isupper() for word in self._doubtful)
         return plain <= 1 and len(self._doubtful) <= _MOST_DOUBTFUL
 
-    def _accept(self, *values: Masked, source: str = "") -> bool:
+    def _accept(self, *values: Masked, source: str = "", name: str = "") -> bool:
         for word in self._doubtful:
             self._keep_if_name(word)
         self._doubtful = []
         self.header.message = self._rest
         self.header.values += values
         if source:
-            self.header.sources.append(source)
+            self._add_source(source, name or source)
         return True
+
+    def _add_source(self, shown: str, name: str) -> None:
+        self.header.sources.append(shown)
+        self.header.names.append(name)
 
     def _keep_if_name(self, word: str) -> None:
         header, has_port = self.header, _SERVICE_PORT.search(word)
@@ -161,11 +167,11 @@ class _Reader:
         elif not has_port and (looks_like_host(word.split(":")[0]) or is_host(word, self._host)):
             header.values.append(self._as_host(word))
         elif looks_like_host(word.partition("@")[2]):
-            header.sources.append(self._role_of(word))
+            self._add_source(self._role_of(word), word)
         else:
             shown = mask(word, self._host, header.values)
             if has_port or "-<pod>" in shown or formats.NAME.fullmatch(shown):
-                header.sources.append(shown)
+                self._add_source(shown, word)
 
     def _as_host(self, name: str) -> Masked:
         return Masked("host", name, slot=True, subject=not is_host(name, self._host))
