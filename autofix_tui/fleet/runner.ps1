@@ -22,7 +22,12 @@ function Add-Checks($text, $tree) {
             $outer = $outer.Parent
         }
         if (-not $outer) { , ($statement.Extent.StartOffset, '$global:LASTEXITCODE = 0; ') }
-        , ($statement.Extent.EndOffset, '; if ($LASTEXITCODE) { exit $LASTEXITCODE }')
+        $check = '; if ($LASTEXITCODE) { exit $LASTEXITCODE }'
+        # `a || b` has dealt with a's failure.
+        if ($statement.GetType().Name -eq 'PipelineChainAst') {
+            $check = '; if ($?) { $global:LASTEXITCODE = 0 }' + $check
+        }
+        , ($statement.Extent.EndOffset, $check)
     }
     foreach ($edit in $edits | Sort-Object { $_[0] } -Descending) {
         $text = $text.Insert($edit[0], $edit[1])

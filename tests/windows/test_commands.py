@@ -27,7 +27,7 @@ async def rig(windows, tmp_path):
         ("'before'; exit 42", 42, "before\n"),
         ("sh -c 'echo oops >&2; exit 5'; sh -c 'echo went on'", 5, "oops\n"),
         ("1..3 | ForEach-Object { sh -c \"echo $_; exit $($_ - 1)\" }; 'went on'", 1, "1\n2\n"),
-        ("$said = sh -c 'exit 3'\n'went on'", 3, ""),
+        ("sh -c 'exit 1' || 'else'\n$said = sh -c 'exit 3'\n'went on'", 3, "else\n"),
         ("if (sh -c 'exit 1') { 'yes' } else { 'no' }; \"$(1 + 1)\" # remark", 0, "no\n2\n"),
         ("sh -c 'exit 3'; if ($LASTEXITCODE -lt 8) { 'fine'; exit 0 }", 0, "fine\n"),
         ("throw 'Zoë gave up'", 1, "Zoë gave up\n"),
@@ -51,6 +51,7 @@ async def test_an_error_is_one_plain_line_after_what_was_printed(rig):
     [
         ("if ((Get-Nothing).Status -ne 'Running') { exit 1 }", 127, "'Get-Nothing' is not recog"),
         ("Import-Module NoSuchModule", 127, "NoSuchModule"),
+        ("Write-Error Denied -Category PermissionDenied", 126, "Denied"),
         ("Get-Date -NoSuchParameter", 126, "NoSuchParameter"),
         ("'ran'; if (", 126, "Line 1: "),
     ],
