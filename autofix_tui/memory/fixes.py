@@ -77,16 +77,24 @@ def sort_out(
     return fixes, avoid
 
 
-def beyond(known: Sequence[Fix], heard: Sequence[Fix]) -> list[Fix]:
-    """Hearsay has no say on an action of which anything else is known."""
-    settled = {actions_of(fix.binding.plan.commands) for fix in known}
-    failed = [actions_of(fix.binding.plan.commands) for fix in known if fix.to_avoid]
-    return [
-        fix
-        for fix in heard
-        if (actions := actions_of(fix.binding.plan.commands)) not in settled
-        and not any(failure <= actions for failure in failed)
-    ]
+def with_hearsay(
+    question: Question, fixes: list[Fix], avoid: list[Fix], told: Sequence[Lesson], ledger: Ledger
+) -> tuple[list[Fix], list[Fix]]:
+    """Hearsay comes last, and has no say on an action of which anything else is known."""
+    if not told:
+        return fixes, avoid
+    settled, failed = set(map(_actions, fixes)), list(map(_actions, avoid))
+
+    def is_news(fix: Fix) -> bool:
+        actions = _actions(fix)
+        return actions not in settled and not any(failure <= actions for failure in failed)
+
+    suggested, warned_of = sort_out(question, told, (), ledger)
+    return [*fixes, *filter(is_news, suggested)], [*avoid, *filter(is_news, warned_of)]
+
+
+def _actions(fix: Fix) -> frozenset[str]:
+    return actions_of(fix.binding.plan.commands)
 
 
 def _spellings(

@@ -6,7 +6,7 @@ from autofix_tui.domain.diagnosis import Moment
 from autofix_tui.domain.lessons import Lesson
 from autofix_tui.domain.signatures import SAME_FAULT, Likeness, Signature
 from autofix_tui.memory.diagnosis import Recollection, recollect, without_memory
-from autofix_tui.memory.fixes import Question, beyond, sort_out
+from autofix_tui.memory.fixes import Question, sort_out, with_hearsay
 from autofix_tui.memory.ledger import ERASERS, Ledger
 from autofix_tui.memory.provenance import Provenance, position
 from autofix_tui.memory.recall import Recall
@@ -66,17 +66,15 @@ class Memory:
         if heard and (not known or known[0].similarity < min(SAME_FAULT, heard[0].similarity)):
             # The match is the stranger's, so no fix that has earned trust may ride on it.
             match, first = heard[0], self.ledger.hearsay[heard[0].known][0]
-            lessons = rumours = self.ledger.heard_of(each.known for each in heard)
+            lessons = told = self.ledger.heard_of(each.known for each in heard)
             fixes = []
         else:
             match, first = known[0], self.ledger.by_signature[known[0].known][0]
             agreeing = (each.known for each in heard if each.similarity >= SAME_FAULT)
-            rumours = self.ledger.heard_of([*wordings, *agreeing])
-        if rumours:
-            settled = fixes + avoid
-            suggested, warned_of = sort_out(question, rumours, (), self.ledger)
-            fixes, avoid = fixes + beyond(settled, suggested), avoid + beyond(settled, warned_of)
-        return recollect(match, first, lessons, fixes, avoid)
+            told = self.ledger.heard_of([*wordings, *agreeing])
+        return recollect(
+            match, first, lessons, *with_hearsay(question, fixes, avoid, told, self.ledger)
+        )
 
     def agreeing(self, signature: str) -> list[Likeness]:
         index = self.recall if self._without_hearsay is None else self._without_hearsay

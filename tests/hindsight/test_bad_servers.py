@@ -120,6 +120,14 @@ def test_what_is_overwritten_or_only_acknowledged_is_sent_again(engine, bank):
     in_step(engine, lessons=1)
 
 
+def test_a_lesson_that_no_engine_accepts_is_sent_only_once(engine, bank):
+    remember(engine, {"id": "1", "fix": "/opt/fix \u202e"})
+    eventually(lambda: "invisible character" in doctor(engine))
+    polls = bank.requests.count("list")
+    eventually(lambda: bank.requests.count("list") > polls)
+    assert bank.requests.count("retain") == 1
+
+
 def test_one_refused_lesson_holds_up_no_other(engine, bank):
     bank.script = lambda _, body: (422, {}) if "/opt/odd" in str(body) else None
     remember(engine, *({"id": name, "fix": f"/opt/{name}"} for name in ("odd", "b", "c")))
@@ -130,8 +138,17 @@ def test_one_refused_lesson_holds_up_no_other(engine, bank):
     assert len(bank.documents) == 3
 
 
+def test_a_bank_that_takes_no_writes_is_still_read(engine, bank, peer, fault):
+    bank.script = lambda action, _: (429, {}) if action == "retain" else None
+    remember(engine, {"id": "1"})
+    eventually(lambda: "status 429. 1 lesson to send" in said(engine))
+    bank.put(sealed(success(fault, 1), peer))
+    eventually(lambda: engine.client.diagnose(fault.text).match)
+
+
 def test_a_wrong_server_is_named_in_a_line_and_changes_no_diagnosis(engine, bank):
     remember(engine, {"id": "1", "fix": "/opt/fix"})
+    in_step(engine, lessons=1)
     endless = {"items": [{"id": "x", "updated_at": "2026-01-01"}], "total": 9**9}
     for reply, words in [
         ((200, b"<html>Sign in</html>"), "is not Hindsight"),

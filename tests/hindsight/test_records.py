@@ -54,7 +54,7 @@ def test_the_record_comes_back_exactly_though_a_later_release_added_to_it(key):
         ({"runbook": Runbook(("echo \u202eok",))}, "invisible"),
         ({"runbook": Runbook(("mysql -u app -pS3cr3tValue9 -e 'FLUSH HOSTS'",))}, "secret"),
         ({"at": now().replace(tzinfo=None)}, "time zone"),
-        ({"by": "\x1b[2J"}, "`by` is not a name"),
+        ({"id": "1@someone-else"}, "Its id"),
         ({"text": "x" * 40_000}, "larger than 32 KB"),
     ],
 )
@@ -64,8 +64,15 @@ def test_an_unsound_lesson_is_refused_though_it_is_signed(key, changes, cause):
 
 
 def test_a_secret_in_prose_is_not_stored(key):
-    leaky = replace(LESSON, note="used password=hunter2hunter2")
-    assert "hunter2" not in unsealed(sealed(leaky, key)["metadata"], NOBODY).note
+    leaky = replace(LESSON, note="used password=hunter2hunter2", by="a\n\x1b[2J")
+    lesson = unsealed(sealed(leaky, key)["metadata"], NOBODY)
+    assert "hunter2" not in lesson.note and lesson.by.isprintable()
+
+
+def test_a_retraction_of_hearsay_keeps_its_aim(key):
+    about = f"9f2c41d07be8a653@{key.public}"
+    retraction = replace(LESSON, kind=Kind.RETRACT, about=about)
+    assert unsealed(sealed(retraction, key)["metadata"], NOBODY).about == about
 
 
 @given(st.text(), st.sampled_from(["record", "engine_key", "engine_signature"]))

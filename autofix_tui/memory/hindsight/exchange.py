@@ -51,18 +51,21 @@ class Exchange:
         self.inbox = Inbox(store, memory, key.public)
         self.bank: Bank | None = None
         """While it is known to answer."""
-        self.trouble: str | None = None
+        self._trouble: str | None = None
+        self._cannot_send: str | None = None
         self.tried = asyncio.Event()
         """Set once it has read the bank, or failed to."""
         self._listed: dict[str, datetime | None] = {}
         """When each document was written. None if it was sent and has not been seen since."""
+        self._altered: set[str] = set()
         self._cursor: datetime | None = None
 
     @property
     def sync(self) -> Sync:
         unsent = len(self.outbox)
         waiting = f" {count(unsent, 'lesson')} to send." if unsent else ""
-        if trouble := self.trouble or (self.outbox.refused and "Hindsight refuses some lessons."):
+        refusal = "Hindsight refuses some lessons." if self.outbox.refused else None
+        if trouble := self._trouble or self._cannot_send or refusal:
             return Sync(f"{trouble}{waiting}", False, unsent)
         state = "In step with" if self.tried.is_set() and not unsent else "Catching up with"
         return Sync(f"{state} {self.settings.bank}.{waiting}", True, unsent)
@@ -74,7 +77,7 @@ class Exchange:
             except* AutofixError as errors:
                 self._report(str(errors.exceptions[0]))
             except* Exception:
-                if self.trouble != BROKE_OFF:
+                if self._trouble != BROKE_OFF:
                     log.exception("The sync with Hindsight broke off.")
                 self._report(BROKE_OFF)
             await asyncio.sleep(RETRY_SECONDS)
@@ -95,10 +98,16 @@ class Exchange:
             await bank.close()
 
     async def _keep_sending(self, bank: "Bank") -> None:
+        """A bank that takes no writes is still read: it may hold a pause."""
         while True:
             await self.outbox.wanted.wait()
             await self._allowed()
-            self._listed.update(dict.fromkeys(await self.outbox.send_some(bank)))
+            try:
+                self._listed.update(dict.fromkeys(await self.outbox.send_some(bank)))
+                self._cannot_send = None
+            except UnavailableError as error:
+                self._cannot_send = str(error)
+                await asyncio.sleep(RETRY_SECONDS)
 
     async def _keep_reading(self, bank: "Bank") -> None:
         """A poll asks for one document and the count. A wrong count tells of a loss."""
@@ -124,8 +133,8 @@ class Exchange:
         present = await self._read(bank, None)
         for gone in self._listed.keys() - present:
             del self._listed[gone]
-            self.inbox.forget(gone)
-        self.outbox.reconcile(self.inbox.intact)
+            self.inbox.refused.pop(gone, None)
+        self.outbox.reconcile(present - self._altered)
 
     async def _read(self, bank: "Bank", since: datetime | None) -> set[str]:
         present: set[str] = set()
@@ -146,16 +155,19 @@ class Exchange:
         await self.inbox.read(documents)
         for document in documents:
             self._listed[document.id] = document.written
-            if document.id in self.outbox and document.id not in self.inbox.intact:
+            if document.id in self.inbox.refused and self.outbox.was_altered(document):
+                self._altered.add(document.id)
                 self.outbox.send_again(document.id)
+            else:
+                self._altered.discard(document.id)
 
     async def _allowed(self) -> None:
         if self._configured() != self.settings:
             await asyncio.Event().wait()  # for the cancel that a change of settings brings
 
     def _report(self, trouble: str | None) -> None:
-        if trouble != self.trouble or not self.tried.is_set():
+        if trouble != self._trouble or not self.tried.is_set():
             message = trouble or f"Hindsight answers, with the bank {self.settings.bank}."
             self._store.record_soon(Event(at=now(), kind="sync", actor=AUTOFIX, message=message))
-        self.trouble = trouble
+        self._trouble = trouble
         self.tried.set()

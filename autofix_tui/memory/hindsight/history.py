@@ -56,8 +56,9 @@ class History:
         if signature not in self._recalls:
             self._recalls[signature] = asyncio.create_task(self._recall(bank, signature))
         recalled = await asyncio.shield(self._recalls[signature])
-        passages = self._passages([each for each in recalled if _bears_on(each, words)])
-        return tuple(islice(passages, MOST_PASSAGES))
+        bearing = [each for each in recalled if _bears_on(each, words)]
+        bearing.sort(key=lambda each: len(words & _words(each.text)), reverse=True)
+        return tuple(islice(self._passages(bearing), MOST_PASSAGES))
 
     async def _recall(self, bank: "Bank", signature: str) -> list["Recalled"]:
         found = []
@@ -88,7 +89,7 @@ class History:
 
 
 def _bears_on(recalled: "Recalled", words: set[str]) -> bool:
-    shared = len(words & _words(recalled.text[:LONGEST_RECALLED]))
+    shared = len(words & _words(recalled.text))
     closeness = RELATED if recalled.closeness is None else recalled.closeness
     return closeness >= ALIKE or (
         closeness >= RELATED and shared >= min(WORDS_IN_COMMON, len(words))
@@ -96,7 +97,7 @@ def _bears_on(recalled: "Recalled", words: set[str]) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORD.findall(text.lower())) - _FILLER
+    return set(_WORD.findall(text[:LONGEST_RECALLED].lower())) - _FILLER
 
 
 def _plain(text: str, limit: int) -> str:

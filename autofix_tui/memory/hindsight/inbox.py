@@ -35,10 +35,8 @@ SETBACKS = (Kind.FAILED, Kind.DID_NOT_HOLD, Kind.NOT_THE_SAME, *ERASERS, *BRAKES
 class Inbox:
     def __init__(self, store: Store, memory: Memory, own_key: str) -> None:
         self._store, self._memory, self._own_key = store, memory, own_key
-        self.intact: set[str] = set()
-        """The documents that were what their ids say, when last read."""
         self.refused: dict[str, str] = {}
-        """Why each of the others is passed over."""
+        """The documents that are passed over, and why."""
         self._waiting: dict[str, Lesson] = {}
         self._have: dict[str, Lesson] = {}
         self._looked_at = 0
@@ -51,21 +49,14 @@ class Inbox:
         opened = await asyncio.to_thread(list, map(self._open, documents))
         self._catch_up()
         for document, lesson in zip(documents, opened, strict=True):
-            self.forget(document.id)
-            if isinstance(lesson, str):
-                self.refused[document.id] = lesson
-            elif problem := self._offer(document.id, lesson):
+            if problem := lesson if isinstance(lesson, str) else self._offer(document.id, lesson):
                 self.refused[document.id] = problem
             else:
-                self.intact.add(document.id)
+                self.refused.pop(document.id, None)
 
     def lesson_in(self, document: str) -> Lesson | None:
         self._catch_up()
         return self._have.get(document)
-
-    def forget(self, document: str) -> None:
-        self.intact.discard(document)
-        self.refused.pop(document, None)
 
     async def deliver(self) -> None:
         """Setbacks go first, so that no success counts for a moment without its withdrawal."""

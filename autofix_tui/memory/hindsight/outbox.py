@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from autofix_tui.memory.memory import Memory
 from autofix_tui.store import Store
 
 if TYPE_CHECKING:
-    from autofix_tui.memory.hindsight.bank import Bank
+    from autofix_tui.memory.hindsight.bank import Bank, Document
 
 BATCH = 10
 """Small, so that a new lesson never waits long behind an import."""
@@ -41,9 +41,6 @@ class Outbox:
         uncollected = len(self._memory.provenance.own) - len(self._places)
         return sum(map(len, self._queues)) + len(self.refused) + uncollected
 
-    def __contains__(self, document: str) -> bool:
-        return document in self._places
-
     async def open(self) -> None:
         kept = await self._store.read(lambda tx: tx.state.get(STATE, Progress))
         if kept and kept.destination == self._progress.destination:
@@ -64,8 +61,14 @@ class Outbox:
         self._queues[_urgency(self._memory.provenance.own[place])][document] = place
         self.wanted.set()
 
+    def was_altered(self, document: "Document") -> bool:
+        """Whether it is one of this engine's, but not as that would send it."""
+        if document.id not in self._places:
+            return False
+        return not self._sealed(document.id)["metadata"].items() <= document.metadata.items()
+
     def reconcile(self, intact: Collection[str]) -> None:
-        """With all that the bank holds of this engine's."""
+        """With all that the bank holds."""
         self._collect()
         for document in self._places:
             if document in intact:
@@ -85,9 +88,7 @@ class Outbox:
         return taken
 
     async def _send(self, bank: "Bank", documents: list[str]) -> list[str]:
-        own = self._memory.provenance.own
-        items = [sealed(own[self._places[document]], self._key) for document in documents]
-        kept = await bank.retain(items)
+        kept = await bank.retain([self._sealed(document) for document in documents])
         if not kept and len(documents) > 1:
             # One lesson that the bank will not have fails its whole batch.
             return [taken for each in documents for taken in await self._send(bank, [each])]
@@ -96,6 +97,9 @@ class Outbox:
             if not kept:
                 self.refused[document] = self._places[document]
         return documents if kept else []
+
+    def _sealed(self, document: str) -> dict[str, Any]:
+        return sealed(self._memory.provenance.own[self._places[document]], self._key)
 
     def _tick_off(self, document: str) -> None:
         for unsent in (*self._queues, self.refused):

@@ -16,7 +16,7 @@ from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.events import AUTOFIX
 from autofix_tui.domain.lessons import OF_A_FIX, Kind, Lesson, Signer
 from autofix_tui.domain.runbooks import Runbook
-from autofix_tui.domain.text import shorten
+from autofix_tui.domain.text import shorten, visible
 from autofix_tui.memory.hindsight.keys import EngineKey, is_signed
 from autofix_tui.memory.record import summary
 from autofix_tui.rules.redaction import redact
@@ -29,8 +29,9 @@ LARGEST_HEARSAY = 32 << 10
 MOST_SLOTS = 50
 LONGEST_NAME = 300
 
+_ID = re.compile(r"[\w.:-]{1,100}")
 _PROSE = ("about", "signature", "text", "cause", "note")
-_NAMES = ("id", "by", "ref", "host", "group", "origin", "approval", "imported_from")
+_NAMES = ("by", "ref", "host", "group", "origin", "approval", "imported_from")
 _OUTCOMES = {
     Kind.WORKED: "WORKED",
     Kind.FAILED: "FAILED and is to be avoided",
@@ -85,7 +86,7 @@ def unsealed(metadata: Mapping[str, Any], trusted: frozenset[str]) -> Lesson:
     except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
         raise InvalidInputError(f"It cannot be read: {shorten(redact(str(error)), 120)}.") from None
     lesson = record.lesson
-    if defect := lesson.defect or _bad_name(lesson) or _bad_runbook(lesson.runbook):
+    if defect := lesson.defect or _bad_id(lesson.id) or _bad_runbook(lesson.runbook):
         raise InvalidInputError(defect)
     return replace(
         lesson,
@@ -94,6 +95,7 @@ def unsealed(metadata: Mapping[str, Any], trusted: frozenset[str]) -> Lesson:
         hearsay=True,
         runbook=lesson.runbook if lesson.kind in OF_A_FIX else None,
         **{field: redact(text) for field in _PROSE if (text := getattr(lesson, field))},
+        **{field: _as_name(text) for field in _NAMES if (text := getattr(lesson, field))},
     )
 
 
@@ -120,12 +122,12 @@ def _source(lesson: Lesson) -> str:
     return "HUMAN_ENGINEER_VERIFIED" if lesson.kind is Kind.WORKED else "HUMAN_ENGINEER"
 
 
-def _bad_name(lesson: Lesson) -> str | None:
-    for field in _NAMES:
-        name = getattr(lesson, field) or ""
-        if len(name) > LONGEST_NAME or not name.isprintable() or redact(name) != name:
-            return f"Its `{field}` is not a name."
-    return None
+def _bad_id(shared_id: str) -> str | None:
+    return None if _ID.fullmatch(shared_id) else "Its id is not one that an engine gives."
+
+
+def _as_name(text: str) -> str:
+    return shorten(visible(redact(text)).replace("\n", " "), LONGEST_NAME)
 
 
 def _bad_runbook(runbook: Runbook | None) -> str | None:
