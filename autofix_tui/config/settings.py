@@ -80,7 +80,7 @@ class TeamSettings(People, frozen=True, kw_only=True):
 
 
 class HostGroup(People, frozen=True, kw_only=True):
-    """One `[[hosts]]` entry. The first entry that matches a host decides."""
+    """The first entry that matches a host decides."""
 
     match: Annotated[tuple[HostPattern, ...], Meta(min_length=1)]
     """Names as you give them to ssh. `*` and `?` do not cross a dot."""
@@ -128,7 +128,9 @@ class Maintenance(Section, frozen=True, kw_only=True):
 
 class StoreSettings(Section, frozen=True):
     url: Annotated[str, Meta(pattern=STORE_URL)] | None = None
-    """Unset, the store is an SQLite file."""
+    """A PostgreSQL database that several engines share. Unset, the store is an SQLite file."""
+    keep_days: Annotated[int, Meta(ge=8, le=36_500)] | None = None
+    """Closed tickets and audit entries older than this are removed. Lessons always stay."""
 
 
 class AuditSettings(Section, frozen=True):

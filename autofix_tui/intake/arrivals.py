@@ -11,6 +11,7 @@ from autofix_tui.domain.text import shorten
 from autofix_tui.domain.tickets import Report, Severity, Status, Ticket
 from autofix_tui.intake.text import QUICK_CHARACTERS
 from autofix_tui.rules.redaction import redact
+from autofix_tui.rules.signatures import headline
 
 SHOWN_CHARACTERS = 8192
 TITLE_CHARACTERS = 160
@@ -44,7 +45,7 @@ def draft_ticket(
     ticket = Ticket(
         id="",
         status=Status.TRIAGING,
-        title=title_of(title or signature.excerpt),
+        title=title_of(title or headline(signature.excerpt)),
         text=shorten(report.text, SHOWN_CHARACTERS),
         severity=severity,
         source=report.source,

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from hashlib import blake2b
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace
@@ -16,8 +17,10 @@ from autofix_tui.intake.arrivals import Arrival, draft_ticket, host_field
 from autofix_tui.intake.text import read_now
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.signatures.parts import SEPARATOR
+from autofix_tui.rules.signatures.values import mask
 
-LONGEST_IDENTITY = 1000
+LONGEST_IDENTITY = 600
+LONGEST_TITLE = 1000
 
 _BREAKS_A_STATEMENT = re.compile(r"[\s¦]+|:(?= )")
 
@@ -31,14 +34,35 @@ def take_in_alert(alert: Alert, settings: Settings) -> Arrival:
         or f"An alert from {alert.source}, with no text."
     )
     text, signature = read_now(said[:MAX_REPORT_BYTES], host)
+    title = shorten(redact(alert.title), LONGEST_TITLE) if alert.title not in text else alert.title
+    parts = [signature.text]
+    if alert.named_by_title and title:
+        # Beside a printed error, a title would count as a remark that need not agree.
+        masked = _as_statement(mask(title[:LONGEST_TITLE], host and host.lower(), []))
+        parts = [signature.text] if masked == signature.text else [masked, signature.text]
+    elif alert.identity and host and not any(map(str.isdigit, host)):
+        # A bare word could be a service too, but here the labels name the service.
+        own_name = rf"(?i)(?<![\w./-]){re.escape(host)}(?:\.[a-z][\w-]*)*(?![\w/-])"
+        parts = [re.sub(own_name, "<host>", signature.text)]
     if alert.identity:
-        # A statement of its own and unmasked, so that it is never passed over as mere prose.
-        identity = _BREAKS_A_STATEMENT.sub(" ", redact(alert.identity[:LONGEST_IDENTITY])).strip()
-        signature = replace(signature, text=f"alert {identity}{SEPARATOR}{signature.text}")
+        parts.insert(0, _identity_statement(alert.identity))
+    signature = replace(signature, text=SEPARATOR.join(parts))
+    if alert.context:
+        text = f"{text}\n\n{redact(alert.context[:MAX_REPORT_BYTES])}"
     report = Report(text, alert.source, alert.source, now())
-    title = redact(shorten(alert.title, LONGEST_IDENTITY))
     draft = draft_ticket(report, signature, host, alert.severity, settings, title)
     return Arrival(draft, report, alert)
+
+
+def _identity_statement(identity: str) -> str:
+    """Unmasked. Agreement overlooks case and punctuation, so a digest tells `a-b` from `a_b`."""
+    redacted = redact(identity[:MAX_REPORT_BYTES])
+    digest = blake2b(redacted.encode(), digest_size=4).hexdigest()
+    return f"alert {_as_statement(redacted[:LONGEST_IDENTITY])} #{digest}"
+
+
+def _as_statement(text: str) -> str:
+    return _BREAKS_A_STATEMENT.sub(" ", text).strip()
 
 
 def host_of_instance(instance: str | None, settings: Settings) -> str | None:

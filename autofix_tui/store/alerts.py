@@ -5,12 +5,20 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Select, bindparam, select
+from sqlalchemy import Connection, Select, Text, bindparam, cast, literal, select
 
-from autofix_tui.store.schema import alerts
+from autofix_tui.store.schema import alerts, tickets
 
 _ALL = select(alerts)
 _UNRESOLVED = _ALL.where(alerts.c.resolved_at.is_(None), alerts.c.clears_itself)
+_TICKET_ID = literal("T-") + cast(tickets.c.number, Text)
+# `+ ""` keeps SQLite from walking all of the source's alerts by their primary key.
+_OF_THE_SOURCE = _ALL.where(
+    alerts.c.ticket_id == _TICKET_ID, alerts.c.source + "" == bindparam("source")
+)
+_OPEN_TO_SOURCE = select(_TICKET_ID).where(
+    tickets.c.open_subject.in_(bindparam("subjects")), ~_OF_THE_SOURCE.exists()
+)
 _DELETE = alerts.delete().where(
     *(alerts.c[name] == bindparam(name) for name in ("source", "key", "occurrence"))
 )
@@ -39,6 +47,11 @@ class Alerts:
 
     def unresolved(self, source: str) -> list[Firing]:
         return self._load(_UNRESOLVED.where(alerts.c.source == source))
+
+    def tickets_new_to(self, source: str, subjects: Collection[str]) -> list[str]:
+        """The open tickets on these subjects that have no alert from this source yet."""
+        wanted = {"source": source, "subjects": list(subjects)}
+        return list(self._connection.scalars(_OPEN_TO_SOURCE, wanted))
 
     def add(self, firings: Iterable[Firing]) -> None:
         if rows := [asdict(firing) for firing in firings]:

@@ -2,6 +2,7 @@
 
 Each entry's MAC covers the one before it, which exposes an edit, a removal or a reordering. A cut
 tail would leave a sound chain, so the latest link is also kept, signed, in a file: the anchor.
+Where old entries have been removed, the link that the log now starts from is signed likewise.
 """
 
 import hmac
@@ -10,7 +11,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -47,7 +48,10 @@ class Chain:
         self._key = key_file.read_bytes().strip() if key_file.exists() else b""
         self._anchor = _private(anchor_file, os.O_RDWR | os.O_CREAT)
 
-        stored, anchored = link_of(last_rows), self._read_anchor()
+        stored, anchored = (
+            link_of(last_rows),
+            self._genuine(os.pread(self._anchor, 256, 0), "anchor"),
+        )
         if joining and not anchored:
             self._require_same_key(last_rows, key_file)
         self.anchor_lost = anchored is None and bool(last_rows) and not shared
@@ -72,22 +76,24 @@ class Chain:
         self.head = head
         # The commit stands whatever happens here: an anchor that lags is still a sound one.
         with suppress(OSError):
-            os.pwrite(self._anchor, self.anchor_for(head), 0)
+            os.pwrite(self._anchor, self.signed(head), 0)
 
-    def anchor_for(self, link: Link) -> bytes:
+    def signed(self, link: Link, role: Literal["anchor", "start"] = "anchor") -> bytes:
         """Always the same length, so that it can be overwritten in place on a full disk."""
-        return f"{link.seq:020} {link.mac} {self._mac(['anchor', *link])}\n".encode()
+        return f"{link.seq:020} {link.mac} {self._mac([role, *link])}\n".encode()
 
-    def verify(self, rows: Iterable[EventRow], head: Link) -> AuditReport:
+    def start_from(self, signed: str | None) -> Link:
+        return self._genuine((signed or "").encode(), "start") or START
+
+    def verify(self, rows: Iterable[EventRow], start: Link, head: Link) -> AuditReport:
         """The rows must have been read after `head` was."""
-        link = START
+        link = start
         for row in rows:
             if problem := self._problem_with(row, link):
-                return AuditReport(False, link.seq, problem)
+                return AuditReport(False, link.seq - start.seq, problem)
             link = Link(row["seq"], row["mac"])
-        if link.seq < head.seq:
-            return AuditReport(False, link.seq, f"{_missing(link.seq, head.seq + 1)}: a cut tail.")
-        return AuditReport(True, link.seq)
+        cut = f"{_missing(link.seq, head.seq + 1)}: a cut tail." if link.seq < head.seq else None
+        return AuditReport(cut is None, link.seq - start.seq, cut)
 
     def close(self) -> None:
         os.close(self._anchor)
@@ -109,11 +115,10 @@ class Chain:
             return f"Entry {row['seq']}: {row['message']}"
         return None
 
-    def _read_anchor(self) -> Link | None:
-        anchor = os.pread(self._anchor, 256, 0)
+    def _genuine(self, signed: bytes, role: Literal["anchor", "start"]) -> Link | None:
         with suppress(ValueError):
-            seq, mac, _signature = anchor.decode().split()
-            if hmac.compare_digest(anchor, self.anchor_for(link := Link(int(seq), mac))):
+            seq, mac, _signature = signed.decode().split()
+            if hmac.compare_digest(signed, self.signed(link := Link(int(seq), mac), role)):
                 return link
         return None
 

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,7 +17,7 @@ from autofix_tui.config.paths import Paths
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX, AuditReport, Event
-from autofix_tui.store.chain import Chain, link_of
+from autofix_tui.store.chain import Chain, Link, link_of
 from autofix_tui.store.migrations import migrate
 from autofix_tui.store.moving import copy_store, open_backend
 from autofix_tui.store.sqlite import Sqlite
@@ -24,7 +26,8 @@ from autofix_tui.store.transaction import Commit, Transaction
 READERS = 3
 LINGER_SECONDS = 0.05
 RETRY_SECONDS = 1.0
-CATCH_UP_BATCH = 2000
+BATCH = 2000
+AUDIT_START = "audit start"
 
 Value = TypeVar("Value")
 Listener = Callable[[Commit], None]
@@ -100,11 +103,28 @@ class Store:
 
     async def verify_audit(self) -> AuditReport:
         head = self._chain.head
-        return await self.read(lambda tx: self._chain.verify(tx.events.rows(), head))
+        return await self.read(
+            lambda tx: self._chain.verify(tx.events.rows(), self._start(tx), head)
+        )
+
+    async def prune_audit(self, cutoff: datetime) -> int:
+        """Removes a batch of the oldest entries, unless they show tampering. Returns how many."""
+
+        def commit(tx: Transaction) -> int:
+            # The last two stay: a new engine checks its key against them.
+            oldest = tx.events.first_rows(BATCH)[:-2]
+            rows = list(takewhile(lambda row: datetime.fromisoformat(row["at"]) < cutoff, oldest))
+            if not rows or not self._chain.verify(rows, self._start(tx), link_of(rows)).sound:
+                return 0
+            tx.pruning.events_up_to(link_of(rows).seq)
+            tx.state.set(AUDIT_START, self._chain.signed(link_of(rows), "start").decode())
+            return len(rows)
+
+        return await self.write(commit)
 
     async def snapshot(self, destination: Path) -> bytes:
         """Copies the store to an SQLite file, and returns an audit anchor that fits the copy."""
-        anchor = self._chain.anchor_for(self._chain.head)
+        anchor = self._chain.signed(self._chain.head)
         await asyncio.to_thread(copy_store, self.backend, Sqlite(destination))
         return anchor
 
@@ -125,6 +145,9 @@ class Store:
 
     def broadcast(self, message: str) -> None:
         self.on_broadcast(message)
+
+    def _start(self, tx: Transaction) -> Link:
+        return self._chain.start_from(tx.state.get(AUDIT_START, str))
 
     async def _flush_soon(self) -> None:
         while self._lingering:
@@ -174,7 +197,7 @@ class Store:
         self._lessons_told += len(lessons)
         self._tell(self._listeners, Commit([], lessons, []))
         while seq < last.seq:
-            events = tx.events.after(seq, CATCH_UP_BATCH)
+            events = tx.events.after(seq, BATCH)
             tickets = tx.tickets.several({it.ticket_id for it in events if it.ticket_id})
             self._tell(self._listeners, Commit(events, [], tickets))
             seq = events[-1].seq

@@ -83,6 +83,9 @@ class Events:
     def rows(self) -> Iterator[EventRow]:
         return (row._asdict() for row in self._connection.execute(_STREAMED))
 
+    def first_rows(self, limit: int) -> Sequence[EventRow]:
+        return [row._asdict() for row in self._connection.execute(_OLDEST_FIRST.limit(limit))]
+
     def last_rows(self, limit: int = 2) -> Sequence[EventRow]:
         """Oldest first."""
         return [row._asdict() for row in self._connection.execute(_LAST, {"limit": limit})][::-1]

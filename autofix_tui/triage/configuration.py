@@ -41,7 +41,7 @@ class Configuration:
         try:
             settings, policy = load_settings(self.paths.config), Policy.load(self.paths.policy)
             tools = Catalogue.load(self.paths.tools)
-            if (_socket(settings), settings.store) != (_socket(self.settings), self.settings.store):
+            if _fixed_at_start(settings) != _fixed_at_start(self.settings):
                 raise ConfigError(
                     "A new `team.socket` or `store.url` takes a restart of the engine."
                 )
@@ -73,8 +73,8 @@ class Configuration:
         return stamps
 
 
-def _socket(settings: Settings) -> str | None:
-    return settings.team.socket if settings.team else None
+def _fixed_at_start(settings: Settings) -> tuple[str | None, str | None]:
+    return settings.team.socket if settings.team else None, settings.store.url
 
 
 def _flattened(key: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -42,6 +42,7 @@ from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.queue import Queue
 from autofix_tui.triage.reception import Reception
+from autofix_tui.triage.retention import keep_pruning
 from autofix_tui.triage.sharing import Sharing
 from autofix_tui.triage.sources import Sources
 from autofix_tui.triage.takeover import Takeover
@@ -111,7 +112,12 @@ class Engine:
         for work in self._audit_settings(), *(part.run() for part in self.optional):
             self.parts.tasks.spawn(work)
         takeover = Takeover(self.parts, self._runner, self.queue)
-        for work in takeover.run(), self.queue.run(), self.queue.lift_brakes():
+        for work in (
+            takeover.run(),
+            self.queue.run(),
+            self.queue.lift_brakes(),
+            keep_pruning(self.parts),
+        ):
             self.parts.tasks.spawn(work)
 
     async def stop(self) -> None:

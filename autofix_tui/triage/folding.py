@@ -7,6 +7,7 @@ from typing import NamedTuple
 from autofix_tui.domain.alerts import Alert
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.events import AUTOFIX, Event
+from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import SEVERITIES, Report, Status, Ticket
 from autofix_tui.intake.arrivals import Arrival
 from autofix_tui.store import Transaction
@@ -16,6 +17,8 @@ from autofix_tui.triage.lifecycle import event_on, move, update
 
 LATE_SECONDS = 600
 """A repeat this soon after the end is a straggler. Any later, and the fault is back."""
+STALE_POLL_SECONDS = 120
+"""The same for a poll, which may have been overtaken by a pushed resolve."""
 
 
 class Filed(NamedTuple):
@@ -39,11 +42,13 @@ class _Folding:
         self._opened: list[Ticket] = []
         self._repeated: dict[str, Ticket] = {}
         self._reports: list[tuple[Ticket, Report]] = []
+        self._strays: list[Arrival] = []
+        self._subjects = {id(arrival): subject_of(arrival.draft) for arrival in arrivals}
 
-        keyed = [arrival.alert for arrival in arrivals if arrival.alert and arrival.alert.key]
-        keys = {alert.key or "" for alert in keyed}
-        known = tx.alerts.with_keys(keyed[0].source, keys) if keyed else []
-        alike = tx.tickets.open_about({subject_of(arrival.draft) for arrival in arrivals})
+        source = arrivals[0].report.source
+        keys = {it.alert.key for it in arrivals if it.alert and it.alert.key}
+        known = tx.alerts.with_keys(source, keys) if keys else []
+        alike = self._read_alike(source)
         involved = [*alike, *tx.tickets.several({it.ticket_id for it in known if it.ticket_id})]
         self._tickets = {ticket.id: ticket for ticket in involved}
         self._by_subject: dict[str, list[Ticket]] = defaultdict(list)
@@ -57,8 +62,22 @@ class _Folding:
         for firing in self._stored.values():
             self._remember(firing)
 
+    def _read_alike(self, source: str) -> list[Ticket]:
+        """A keyed alert never joins its own source's tickets, of which a storm has thousands."""
+        keyless = {
+            self._subjects[id(it)] for it in self._arrivals if not (it.alert and it.alert.key)
+        }
+        keyed = set(self._subjects.values()) - keyless
+        joinable = self._tx.alerts.tickets_new_to(source, keyed) if keyed else []
+        alike = self._tx.tickets.open_about(keyless) if keyless else []
+        return [*alike, *self._tx.tickets.several(joinable)]
+
     def run(self) -> Filed:
         found = [self._place(arrival) for arrival in self._arrivals]
+        if self._strays:
+            first, strays = self._strays[0].draft, count(len(self._strays), "alert")
+            message = f"Resolved {strays} that had no ticket, such as: {first.title}"
+            self._tx.record(Event(at=now(), kind="source", actor=first.source, message=message))
         self._tx.tickets.flush()
         self._tx.reports.add(self._reports)
         self._tx.alerts.remove(self._stored.values())
@@ -78,10 +97,15 @@ class _Folding:
             return self._open_or_repeat(arrival, self._open_alike(arrival))
 
         firings = self._by_key[alert.source, alert.key]
-        firing = firings.get(alert.occurrence)
-        if firing and self._is_still(firing):
+        # A straggler of an earlier firing must not open a ticket beside the latest one.
+        latest = max(firings, default="")
+        firing = firings.get(max(latest, alert.occurrence) if alert.occurrence else "")
+        if firing and self._is_still(firing, alert):
+            firing = firings.get(alert.occurrence, firing)
             ticket = self._tickets.get(firing.ticket_id or "")
             return self._repeat(arrival, ticket) if ticket else None
+        if (own := firings.get(alert.occurrence)) and own.occurrence and own.resolved_at is None:
+            return self._repeat(arrival, self._tickets[own.ticket_id or ""])
         for earlier in firings.values():
             if earlier.resolved_at is None and earlier.occurrence < alert.occurrence:
                 self._end(earlier, f"{alert.source} has fired anew, so this firing is over.")
@@ -97,10 +121,12 @@ class _Folding:
         )
         return ticket
 
-    def _is_still(self, firing: Firing) -> bool:
+    def _is_still(self, firing: Firing, alert: Alert) -> bool:
         """Whether a repeat belongs to this firing, or tells of a new one."""
         if firing.resolved_at is not None:
-            return bool(firing.occurrence) and self._now - firing.resolved_at < LATE_SECONDS
+            late = STALE_POLL_SECONDS if alert.polled else LATE_SECONDS
+            may_straggle = bool(firing.occurrence) and not alert.reopened
+            return may_straggle and self._now - firing.resolved_at < late
         ticket = self._tickets[firing.ticket_id or ""]
         if firing.occurrence or ticket.closed_at is None:
             return True
@@ -113,17 +139,17 @@ class _Folding:
             own = [it for it in self._open_alike(arrival) if it.source == alert.source]
             return self._close(own[0], why) if own else None
         firings = self._by_key[alert.source, alert.key]
-        meant = [it for it in firings.values() if alert.occurrence in ("", it.occurrence)]
-        if not meant:
+        if not firings or (alert.occurrence and alert.occurrence not in firings):
             # Its firing may yet come, from a sender that retries.
             at = self._now
             self._remember(Firing(alert.source, alert.key, alert.occurrence, None, True, at, at))
-            message = f"A resolve for an alert that has no ticket: {arrival.draft.title}"
-            self._tx.record(Event(at=now(), kind="source", actor=alert.source, message=message))
-        for firing in meant:
-            if firing.resolved_at is None:
+            self._strays.append(arrival)
+        # The end of one firing is the end of all before it, and of none after it.
+        last = alert.occurrence or max(firings)
+        for firing in firings.values():
+            if firing.resolved_at is None and firing.occurrence <= last:
                 self._end(firing, why)
-        return self._tickets.get(meant[-1].ticket_id or "") if meant else None
+        return self._tickets.get(firings[last].ticket_id or "")
 
     def _end(self, firing: Firing, why: str) -> None:
         firing.resolved_at = self._now
@@ -141,7 +167,7 @@ class _Folding:
         return update(self._tx, ticket, event_on(ticket, "report", by, why))
 
     def _open_alike(self, arrival: Arrival) -> list[Ticket]:
-        return [it for it in self._by_subject[subject_of(arrival.draft)] if it.status.open]
+        return [it for it in self._by_subject[self._subjects[id(arrival)]] if it.status.open]
 
     def _is_from(self, ticket: Ticket, source: str) -> bool:
         return any(firing.source == source for firing in self._by_ticket[ticket.id])
@@ -159,13 +185,16 @@ class _Folding:
         self._tx.record(event_on(ticket, "reasoning", AUTOFIX, f"Signature: {ticket.signature}"))
         self._tickets[ticket.id] = ticket
         # A storm of one source on one subject must not make each arrival walk all before it.
-        if len(same_subject := self._by_subject[subject_of(ticket)]) < 10:
+        if len(same_subject := self._by_subject[self._subjects[id(arrival)]]) < 10:
             same_subject.append(ticket)
         self._opened.append(ticket)
         self._reports.append((ticket, report))
         return ticket
 
     def _repeat(self, arrival: Arrival, ticket: Ticket) -> Ticket:
+        alert = arrival.alert
+        if alert and alert.polled and (not alert.key or self._is_from(ticket, alert.source)):
+            return ticket
         ticket.reports += 1
         ticket.images += len(arrival.images)
         ticket.severity = min(ticket.severity, arrival.draft.severity, key=SEVERITIES.index)

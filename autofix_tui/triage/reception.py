@@ -19,6 +19,7 @@ from autofix_tui.intake.monitored import take_in_alert
 from autofix_tui.intake.text import Reading, read_text
 from autofix_tui.rules.misreads import mend
 from autofix_tui.rules.redaction import redact
+from autofix_tui.rules.signatures import headline
 from autofix_tui.store import Transaction
 from autofix_tui.triage.folding import fold
 from autofix_tui.triage.holds import Holds
@@ -105,8 +106,8 @@ class Reception:
             draft.ocr = replace(draft.ocr, error=mended)
 
     def _reword(self, ticket: Ticket, reading: Reading) -> None:
-        if ticket.title == arrivals.title_of(ticket.excerpt):
-            ticket.title = arrivals.title_of(reading.signature.excerpt)
+        if ticket.title == arrivals.title_of(headline(ticket.excerpt)):
+            ticket.title = arrivals.title_of(headline(reading.signature.excerpt))
         ticket.text = shorten(reading.text, arrivals.SHOWN_CHARACTERS)
         arrivals.identify(ticket, reading.signature, ticket.host, self._parts.settings)
 

@@ -1,0 +1,38 @@
+"""Bounds the store's growth, if `store.keep_days` asks for that."""
+
+import asyncio
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.events import AUTOFIX, Event
+from autofix_tui.domain.text import count
+from autofix_tui.store import Store
+from autofix_tui.triage.parts import Parts
+
+EVERY_SECONDS = 3600
+
+
+async def keep_pruning(parts: Parts) -> None:
+    settings_changed = asyncio.Event()
+    parts.config.subscribe(settings_changed.set)
+    while True:
+        settings_changed.clear()
+        if days := parts.settings.store.keep_days:
+            with suppress(UnavailableError):
+                await prune(parts.store, now() - timedelta(days=days))
+        with suppress(TimeoutError):
+            await asyncio.wait_for(settings_changed.wait(), EVERY_SECONDS if days else None)
+
+
+async def prune(store: Store, cutoff: datetime) -> None:
+    tickets = entries = 0
+    while removed := await store.write(lambda tx: tx.pruning.tickets_closed_before(cutoff)):
+        tickets += removed
+    while removed := await store.prune_audit(cutoff):
+        entries += removed
+    if tickets or entries:
+        told = f"Removed {count(tickets, 'closed ticket')} and {entries} audit entries"
+        message = f"{told} from before {cutoff:%Y-%m-%d}, as `store.keep_days` says."
+        store.record_soon(Event(at=now(), kind="engine", actor=AUTOFIX, message=message))

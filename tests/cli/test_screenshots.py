@@ -1,0 +1,91 @@
+"""Screenshots and mail, from the command line to the gate, with real Tesseract."""
+
+import base64
+import io
+from email.message import EmailMessage
+
+from PIL import Image, ImageDraw, ImageFont
+
+from autofix_tui.domain.tickets import Status
+from tests.support.engine import unmet
+
+ERROR = "ERROR payments-api: upstream returned HTTP 504 Gateway Timeout"
+PASSWORD = "hunter" + "2Swordfish"
+
+
+def screenshot(*lines):
+    image = Image.new("RGB", (1000, 200), "#101418")
+    font = ImageFont.truetype("DejaVuSansMono.ttf", 20)
+    ImageDraw.Draw(image).multiline_text((20, 20), "\n".join(lines), "#e0e0e0", font, spacing=10)
+    image.save(saved := io.BytesIO(), "PNG")
+    return saved.getvalue()
+
+
+def submit(engine, image, *more):
+    done = engine.cli("submit", "--image", "-", "--wait", *more, input=image, text=False)
+    return done.returncode, done.stderr.decode()
+
+
+def test_a_screenshot_matches_the_typed_error_and_runs_only_once_confirmed(engine, fault):
+    fault.text, image = ERROR, screenshot(ERROR)
+    fault.teach(engine, times=2)
+    fault.flag.touch()
+    assert submit(engine, image, "--host", "web-2") == (0, "")
+    ticket = engine.client.ticket("T-3")
+    assert (ticket.diagnosis.match.same_fault, "504" in ticket.ocr.trace) == (True, True)
+    assert "screenshot" in unmet(ticket)["No brake"]
+    assert engine.cli("image", "T-3", text=False, input=b"").stdout == image
+
+    engine.cli("correct", "T-3")
+    assert engine.until(ticket, Status.RESOLVED_AUTONOMOUSLY)
+
+
+def test_a_correction_changes_the_signature_and_the_match(engine, fault):
+    fault.text = ERROR
+    fault.teach(engine, times=2)
+    fault.flag.touch()
+    submit(engine, screenshot(ERROR), "--host", "web-2")
+    corrected = engine.json("correct", "T-3", ERROR.replace("504", "502"))
+    assert ("502" in corrected["signature"], "502" in corrected["title"]) == (True, True)
+    assert "Same fault" in unmet(engine.client.ticket("T-3"))
+    assert fault.runs == 2
+
+
+def test_a_secret_in_a_screenshot_is_redacted_from_the_text(engine, tmp_path):
+    (tmp_path / "shot.png").write_bytes(screenshot(f"FATAL: login failed, password={PASSWORD}"))
+    for command in "submit", "signature":
+        printed = engine.cli(command, "--image", tmp_path / "shot.png", "--json").stdout
+        assert ("[redacted]" in printed, "Swordfish" in printed) == (True, False)
+
+
+def test_a_bad_image_gets_a_clear_message_and_the_text_is_kept(engine):
+    assert submit(engine, b"not a picture")[0] == 1
+    for number, image in enumerate([screenshot(ERROR)[:300], b"x" * (21 << 20)], 1):
+        code, said = submit(engine, image, f"disk {'ab'[number - 1]} is failing")
+        assert (code, bool(said)) == (0, True)
+        assert engine.client.ticket(str(number)).text.endswith("is failing")
+
+
+def test_with_no_tesseract_the_screenshot_is_kept_for_a_person(engine):
+    engine.stop()
+    engine.env["PATH"] = "/nowhere"
+    engine.start()
+    body = {"image": base64.b64encode(screenshot(ERROR)).decode()}
+    first, second = (engine.http("POST", "/tickets", body)[1] for _ in range(2))
+    assert ("Tesseract" in first["ocr"]["problem"], first["images"]) == (True, 1)
+    assert first["id"] != second["id"]
+
+
+def test_a_mail_is_filed_once_with_the_error_that_only_its_attachment_shows(engine, tmp_path):
+    mail = EmailMessage()
+    mail["Subject"], mail["Message-ID"] = "Checkout won’t load", "<1@mail.example>"
+    mail.set_content(
+        "<style>p {}</style><p>It is in the picture.</p><p>-- <br>Accounts</p>", "html"
+    )
+    mail.add_attachment(screenshot(ERROR), "image", "png", filename="shot.png")
+    (tmp_path / "Mail.EML").write_bytes(mail.as_bytes())
+    first, again = (engine.json("submit", "--file", tmp_path / "Mail.EML") for _ in range(2))
+    assert (first["title"], first["source"], first["images"]) == ("Checkout won’t load", "email", 1)
+    assert "504" in first["signature"]
+    assert first["text"].endswith("It is in the picture.")
+    assert (again["id"], again["reports"]) == (first["id"], 2)
