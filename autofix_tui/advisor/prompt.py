@@ -63,12 +63,11 @@ def recalled(case: Case, scale: float = 1) -> Json:
 
 def functions(recipes: Iterable[Recipe], scale: float) -> list[Json]:
     """As many of the recipes as fit, from the first on."""
-    offered = [_function(NO_FIX, "No tool fits.", {}, [HYPOTHESIS])]
-    room = TOOL_BYTES * scale
+    offered, room = [], TOOL_BYTES * scale
     for function in _functions(recipes):
         if (room := room - size(function)) >= 0:
             offered.append(function)
-    return offered
+    return [*offered, _function(NO_FIX, "No tool fits.", {}, [HYPOTHESIS])]
 
 
 def evidence(result: Result) -> str:
