@@ -15,7 +15,9 @@ demo: .venv/installed
 test: lint .venv/servers/unpacked
 	@scripts/system-packages openssh-client tmux bubblewrap zsh busybox tesseract-ocr \
 		fonts-dejavu-core
-	$(BIN)/pytest -q -n 3 --dist worksteal
+	$(BIN)/python -m tests.support.hindsight
+	$(BIN)/python -m tests.support.powershell
+	$(BIN)/pytest -q -n 3 --dist loadgroup
 
 lint: .venv/installed
 	$(BIN)/ruff check .

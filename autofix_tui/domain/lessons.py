@@ -74,6 +74,8 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The id of the ticket or imported record."""
     same_incident: tuple[str, ...] = ()
     """Other imported records that tell of this incident, so that it is counted once."""
+    topics: tuple[str, ...] = ()
+    """Each a service and an error code, which tie an imported record to others like it."""
     cause: str = ""
     note: str = ""
     runbook: Runbook | None = None

@@ -32,7 +32,7 @@ class Slot(Struct, frozen=True):
     """What a value must look like, such as `payments-…`."""
 
 
-class Runbook(Struct, frozen=True, omit_defaults=True):
+class Runbook(Struct, frozen=True, omit_defaults=True, cache_hash=True):
     """Its identity is its content, so an edit makes a new runbook with no trust."""
 
     commands: tuple[str, ...]

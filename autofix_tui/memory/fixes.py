@@ -43,7 +43,9 @@ class Fix(NamedTuple):
 
     def advice(self) -> Advice:
         plan = self.binding.plan
-        return Advice("\n".join(plan.commands), str(self.record), self.id, plan.probe)
+        return Advice(
+            "\n".join(plan.commands), str(self.record), self.id, plan.probe, self.runbook.target
+        )
 
 
 def one_off_warning(literal: str) -> str:

@@ -4,6 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 
 import msgspec
 
@@ -13,6 +14,7 @@ from autofix_tui.memory.provenance import BRAKES, position
 
 ERASERS = (Kind.RETRACT, Kind.FORGET)
 """These reach back in the log, so a ledger is built anew after one."""
+MOST_KIN = 10
 MOST_HEARD = 200
 """Of one signature's hearsay, so that no amount of it slows a diagnosis."""
 
@@ -36,6 +38,7 @@ class Ledger:
         self._same_fault: dict[str, set[str]] = defaultdict(set)
         self._same_incident: dict[str, set[str]] = defaultdict(set)
         self._imported_signature: dict[str, str] = {}
+        self._by_topic: dict[str, dict[str, None]] = defaultdict(dict)
         self._marks: dict[str, list[Lesson]] = {}
         self._retracted = {lesson.about for lesson in log if lesson.kind is Kind.RETRACT}
         self._forgotten = {
@@ -77,6 +80,11 @@ class Ledger:
             for lesson in self.by_signature.get(signature, ())
         ]
         return sorted(lessons, key=lambda lesson: lesson.at)
+
+    def on_the_same_topics(self, lessons: Sequence[Lesson]) -> set[str]:
+        """The latest other signatures that imported history has on these lessons' topics."""
+        topics = {topic for lesson in lessons for topic in lesson.topics}
+        return {it for topic in topics for it in islice(reversed(self._by_topic[topic]), MOST_KIN)}
 
     def heard_of(self, signatures: Iterable[str]) -> list[Lesson]:
         """What untrusted engines say of the same, oldest first."""
@@ -132,6 +140,8 @@ class Ledger:
 
     def _add_experience(self, lesson: Lesson) -> None:
         self.by_signature.setdefault(lesson.signature, []).append(lesson)
+        for topic in lesson.topics:
+            self._by_topic[topic][lesson.signature] = None
         if lesson.imported_from and lesson.ref:
             self._join_incident(lesson.ref, lesson)
         if lesson.runbook is None:

@@ -11,10 +11,10 @@ from autofix_tui.memory.ledger import ERASERS, Ledger
 from autofix_tui.memory.provenance import Provenance, position
 from autofix_tui.memory.recall import Recall
 from autofix_tui.memory.recall.exact import AgreementIndex
-from autofix_tui.memory.timeline import timeline
+from autofix_tui.memory.timeline import action_of, timeline
 from autofix_tui.memory.trust import Standings
-from autofix_tui.rules.actions import actions_of
 from autofix_tui.rules.signatures import compare
+from autofix_tui.rules.signatures.agreement import SAME_WORDS
 
 TIMELINE_LENGTH = 20
 
@@ -62,6 +62,10 @@ class Memory:
             return Recollection(without_memory(signature))
         wordings = {likeness.known for likeness in known}
         lessons = self.ledger.fault(wordings)
+        if all(lesson.imported_from for lesson in lessons):
+            kin = self.ledger.on_the_same_topics(lessons)
+            kin -= self.ledger.rejections.get(signature.text, set())
+            lessons = self.ledger.fault(wordings | kin)
         fixes, avoid = sort_out(question, lessons, wordings, self.ledger)
         if heard and (not known or known[0].similarity < min(SAME_FAULT, heard[0].similarity)):
             # The match is the stranger's, so no fix that has earned trust may ride on it.
@@ -83,7 +87,8 @@ class Memory:
     def known_as(self, signature: str) -> str:
         """The signature to file a lesson under, so that one fault's lessons add up."""
         agreeing = self.agreeing(signature)
-        return agreeing[0].known if agreeing else signature
+        # A looser match may lack this one's service, and would lend its trust to every other.
+        return agreeing[0].known if agreeing and agreeing[0].similarity >= SAME_WORDS else signature
 
     def timeline(self, signature: str, suggested: str | None) -> list[Moment]:
         wordings = {likeness.known for likeness in self.agreeing(signature)}
@@ -95,16 +100,10 @@ class Memory:
 
     def trust_by_place(self, identity: str) -> dict[str, float]:
         """The most that the runbook has earned in each place, on any fault."""
-        trust: dict[str, float] = {}
-        for signature in {lesson.signature for lesson in self.ledger.by_runbook[identity]}:
-            lessons = self.ledger.fault([signature])
-            own = next(each.runbook for each in self.ledger.by_runbook[identity] if each.runbook)
-            action = actions_of(own.commands)
-            alike = [
-                each
-                for each in lessons
-                if each.runbook and actions_of(each.runbook.commands) == action
-            ]
+        own, trust = self.ledger.by_runbook[identity], dict[str, float]()
+        action = action_of(own[0])
+        for signature in {lesson.signature for lesson in own}:
+            alike = [each for each in self.ledger.fault([signature]) if action_of(each) == action]
             for place, standing in Standings([signature], alike).places(identity).items():
                 if place.group:
                     trust[str(place)] = max(trust.get(str(place), 0), round(standing.trust, 3))

@@ -15,11 +15,15 @@ def timeline(lessons: Sequence[Lesson], wordings: Collection[str], limit: int) -
     by_action: dict[frozenset[str], Standings] = {}
     trusts = []
     for lesson in lessons:
-        action = actions_of(lesson.runbook.commands) if lesson.runbook else frozenset()
+        action = action_of(lesson)
         if action not in by_action:
             by_action[action] = Standings(wordings)
         trusts.append(by_action[action].count(lesson).trust)
     return list(map(moment, lessons[-limit:], trusts[-limit:]))
+
+
+def action_of(lesson: Lesson) -> frozenset[str]:
+    return actions_of(lesson.runbook.commands) if lesson.runbook else frozenset()
 
 
 def moment(lesson: Lesson, trust: float) -> Moment:

@@ -11,8 +11,9 @@ from autofix_tui.domain.events import Event
 from autofix_tui.domain.lessons import Lesson
 from autofix_tui.domain.replies import ImportReport
 from autofix_tui.domain.text import count, shorten
-from autofix_tui.intake.history import read_history
+from autofix_tui.intake.history import History, read_history
 from autofix_tui.memory.timeline import moment
+from autofix_tui.memory.topics import topics_of
 from autofix_tui.memory.trust import ONLY_SUGGESTS
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Transaction
@@ -35,7 +36,7 @@ class Transfer:
         """Returns once the lessons are indexed. Cut short, it can simply be run again."""
         caller.require_everywhere(Role.ADMIN, "import into memory")
         name = shorten(redact(name), 200)
-        history = await asyncio.to_thread(read_history, name, data, caller.name)
+        history = await asyncio.to_thread(_read, name, data, caller.name)
         async with self._one_at_a_time:
             memory = self._parts.memory
             known = memory.by_id.keys() | {lesson.id for lesson in memory.log}
@@ -75,3 +76,11 @@ class Transfer:
             tx.record(Event(at=now(), kind="lesson", actor=caller.name, message=message))
 
         await self._parts.store.write(commit)
+
+
+def _read(name: str, data: bytes, by: str) -> History:
+    history = read_history(name, data, by)
+    # JSON Lines say exactly what they mean, and an export must come back as it went.
+    if not history.format.startswith("JSON"):
+        history.lessons[:] = (replace(it, topics=topics_of(it.signature)) for it in history.lessons)
+    return history
