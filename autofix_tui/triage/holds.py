@@ -10,10 +10,11 @@ from autofix_tui.domain.errors import ForbiddenError, UnavailableError
 from autofix_tui.domain.events import AUTOFIX
 from autofix_tui.domain.lessons import Kind
 from autofix_tui.domain.replies import Pause
-from autofix_tui.domain.runbooks import Risk
+from autofix_tui.domain.runbooks import Plan, Risk
 from autofix_tui.domain.signatures import SAME_FAULT
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.rules.signatures import compare
+from autofix_tui.rules.slots import bind
 from autofix_tui.store import Transaction
 from autofix_tui.triage import teaching
 from autofix_tui.triage.brakes import PAUSE
@@ -50,15 +51,25 @@ class Holds:
 
     async def recheck(self, reported: Ticket) -> None:
         """The fault was reported again, which is a relapse only if the probe fails."""
+        found: dict[Plan, Health] = {}
         for held in self.are_about(reported):
-            if await self._probe(held) is Health.FAULTY:
+            assert held.run
+            if held.run.plan not in found:
+                found[held.run.plan] = await self._probe(held)
+            if found[held.run.plan] is Health.FAULTY:
                 await self._relapse(held, f"{reported.id} reports it again, and the probe fails")
 
     def are_about(self, reported: Ticket) -> list[Ticket]:
-        on_host = (held for held in self._held.values() if reported.host in _hosts_of(held))
-        return [held for held in on_host if self._is_same_fault(held, reported)]
+        return [held for held in self._held.values() if self._is_about(held, reported)]
 
-    def _is_same_fault(self, held: Ticket, reported: Ticket) -> bool:
+    def _is_about(self, held: Ticket, reported: Ticket) -> bool:
+        run = held.run
+        if not (run and run.runbook and reported.host in (held.host, run.plan.host)):
+            return False
+        # Another locked-out user is no news of this one.
+        theirs = bind(run.runbook, reported.full_signature, reported.host)
+        if not theirs.problems and theirs.plan.probe != run.plan.probe:
+            return False
         wordings = self._parts.memory.ledger.wordings([held.signature])
         known = wordings | {self._parts.memory.known_as(held.signature)}
         return any(compare(each, reported.signature).similarity >= SAME_FAULT for each in known)
@@ -122,10 +133,6 @@ class Holds:
                 move(tx, ticket, Status.PENDING_HITL, AUTOFIX, why)
 
         await self._parts.store.insist(commit)
-
-
-def _hosts_of(held: Ticket) -> tuple[str | None, ...]:
-    return held.host, held.run.plan.host if held.run else held.host
 
 
 def _still_held(tx: Transaction, held: Ticket) -> Ticket | None:

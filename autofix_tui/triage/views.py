@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from copy import copy
 from datetime import timedelta
 from functools import partial
 
@@ -30,7 +31,7 @@ INDEX_PATIENCE_SECONDS = 2
 class Views:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._moved: dict[str, set[asyncio.Event]] = {}
+        self._waiting: dict[str, set[asyncio.Queue[Ticket]]] = {}
         parts.store.subscribe(self._on_commit, of_all_engines=True)
 
     async def page(self, caller: Caller, wanted: TicketFilter) -> TicketPage:
@@ -104,28 +105,24 @@ class Views:
     async def _settled(
         self, caller: Caller, ticket_id: str, seconds: float, *passing: Status
     ) -> Ticket:
-        ticket_id, moved = spelt_id(ticket_number(ticket_id)), asyncio.Event()
-        deadline = asyncio.get_running_loop().time() + seconds
-        self._moved.setdefault(ticket_id, set()).add(moved)
+        ticket_id, changes = spelt_id(ticket_number(ticket_id)), asyncio.Queue[Ticket]()
+        self._waiting.setdefault(ticket_id, set()).add(changes)
         try:
             ticket = await self.visible(caller, ticket_id)
-            while ticket.status in passing and asyncio.get_running_loop().time() < deadline:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout_at(deadline):
-                        await moved.wait()
-                moved.clear()
-                ticket = await self.visible(caller, ticket_id)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    while ticket.status in passing:
+                        ticket = max(ticket, await changes.get(), key=lambda it: it.revision)
         finally:
-            self._moved[ticket_id].remove(moved)
-            if not self._moved[ticket_id]:
-                del self._moved[ticket_id]
+            self._waiting[ticket_id].remove(changes)
+            if not self._waiting[ticket_id]:
+                del self._waiting[ticket_id]
         return await self.refreshed(ticket)
 
     def _on_commit(self, commit: Commit) -> None:
-        for event in commit.events:
-            if event.kind == "status" and event.ticket_id:
-                for moved in self._moved.get(event.ticket_id, ()):
-                    moved.set()
+        for ticket in commit.tickets:
+            for changes in self._waiting.get(ticket.id, ()):
+                changes.put_nowait(copy(ticket))
 
 
 def _same_findings(ticket: Ticket, assessment: Assessment) -> bool:
