@@ -1,19 +1,80 @@
 """The sections on alerts coming in, and on notifications and metrics going out."""
 
-from autofix_tui.config.section import Section
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from msgspec import Meta
+
+from autofix_tui.config.section import Name, NotNegative, Section, Url, read_secret
+
+Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 
 
-class ListenerSettings(Section, frozen=True):
+class Port(Section, frozen=True, kw_only=True):
+    """Where to listen on TCP."""
+
     address: str
+    cert_file: Name | None = None
+    key_file: Name | None = None
+
+    def __post_init__(self) -> None:
+        host, _, port = self.address.rpartition(":")
+        if not (host and port.isdecimal() and 0 < int(port) < 65536):
+            raise ValueError('`address` needs a host and a port, as in "0.0.0.0:9470"')
+        if self.key_file and not self.cert_file:
+            raise ValueError("`key_file` needs a `cert_file`")
+
+    @property
+    def place(self) -> tuple[str, int]:
+        host, _, port = self.address.rpartition(":")
+        return host.strip("[]"), int(port)
 
 
-class SourceSettings(Section, frozen=True):
-    token_file: str | None = None
+class ListenerSettings(Port, frozen=True, kw_only=True):
+    requests_per_minute: Annotated[int, Meta(ge=1)] = 12_000
+    """For each source."""
 
 
-class NotifySettings(Section, frozen=True):
-    urls_file: str
+class MetricsSettings(Port, frozen=True, kw_only=True):
+    pass
 
 
-class MetricsSettings(Section, frozen=True):
-    address: str
+class WithToken(Section, frozen=True, kw_only=True):
+    token_file: Name | None = None
+    token_env: Name | None = None
+
+    def token(self) -> str | None:
+        return read_secret(self.token_file, self.token_env)
+
+
+class PollSettings(WithToken, frozen=True, kw_only=True):
+    url: Url
+    every_seconds: Positive = 30
+    user: Name | None = None
+    """If set, the token is this user's password."""
+    ca_file: Name | None = None
+    only: tuple[Name, ...] = ()
+    """Alertmanager's receivers or PagerDuty's service ids. Empty means all."""
+
+    def __post_init__(self) -> None:
+        if "@" in urlsplit(self.url).netloc:
+            raise ValueError("`url` must hold no login. Use `user` and `token_file`")
+
+
+class SourceSettings(WithToken, frozen=True, kw_only=True):
+    mapping: Name | None = None
+    """Unset, it is the one that is named like the source."""
+    heartbeat_minutes: Positive | None = None
+    poll: PollSettings | None = None
+
+
+class NotifySettings(Section, frozen=True, kw_only=True):
+    urls_file: Name | None = None
+    """Unset, the URLs are in AUTOFIX_NOTIFY_URLS."""
+    gather_seconds: NotNegative = 5
+    grace_minutes: NotNegative = 5
+    """How long what an engineer has filed or run is left to them."""
+
+    def urls(self) -> list[str]:
+        lines = (read_secret(self.urls_file, "AUTOFIX_NOTIFY_URLS") or "").splitlines()
+        return [url for line in lines if (url := line.strip()) and not url.startswith("#")]

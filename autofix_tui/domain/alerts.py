@@ -16,6 +16,10 @@ class Alert(Struct, frozen=True, kw_only=True):
     occurrence: str = ""
     """Tells one firing of a key from the next, and sorts before it. Empty if there is none."""
     resolved: bool = False
+    reopened: bool = False
+    """The source takes its resolve back, so this is no straggler."""
+    polled: bool = False
+    """It was found firing, which is no new report of it."""
     clears_itself: bool = False
     """The source resolves the alert when the fault is gone, as a help desk does not."""
     title: str = ""
@@ -23,6 +27,10 @@ class Alert(Struct, frozen=True, kw_only=True):
     """All that it says, its title included. The signature is made from this."""
     identity: str = ""
     """The alert's name and identifying labels, which are part of its signature."""
+    named_by_title: bool = False
+    """It has no name but its title, which must therefore agree too."""
+    context: str = ""
+    """Shown under the text, and no part of the signature."""
     host: str | None = None
     """It may have a port or a domain."""
     severity: Severity = "high"

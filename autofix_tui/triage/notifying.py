@@ -1,15 +1,196 @@
-"""Tells people when they are needed."""
+"""Tells people when they are needed. What is yet to be told survives a restart."""
 
+import asyncio
+import hashlib
+import logging
+import time
+from collections import Counter
+from contextlib import suppress
+from functools import partial
+
+from msgspec import Struct, field
+
+from autofix_tui.config.monitoring import NotifySettings
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import ConfigError, UnavailableError
+from autofix_tui.domain.events import AUTOFIX, Event
 from autofix_tui.domain.health import Finding
+from autofix_tui.domain.runs import Outcome
+from autofix_tui.domain.tickets import MANUAL, Status, Ticket
+from autofix_tui.store import Commit, Transaction
+from autofix_tui.triage.messages import WAITING, cause_of, compose
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.targets import Target
+
+STATE = "notifications"
+BATCH = 1000
+LONGEST_GATHER = 12
+"""In times `gather_seconds`: a storm that never pauses is told all the same."""
+STORM_SECONDS = 1800
+"""For so long, more of a storm is no news while the ticket that was told still waits."""
+LOOK_AGAIN_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+class Untold(Struct):
+    """What one target has yet to hear."""
+
+    tickets: dict[str, float] = field(default_factory=dict)
+    """Each with the time from which it may be told."""
+    source_news: list[str] = field(default_factory=list)
+
+
+class Outbox(Struct):
+    seq: int
+    untold: dict[str, Untold] = field(default_factory=dict)
 
 
 class Notifier:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+        self._targets: dict[str, Target] = {}
+        self._problem: str | None = None
+        self._news = asyncio.Event()
+        self._off_at = parts.store.seq
+        self.deliveries = Counter(sent=0, failed=0)
+        parts.store.subscribe(self._on_commit)
 
     async def run(self) -> None:
-        pass
+        outbox = await self._parts.store.read(lambda tx: tx.state.get(STATE, Outbox))
+        while True:
+            self._news.clear()
+            try:
+                if settings := self._parts.settings.notify:
+                    outbox = outbox or Outbox(self._off_at)
+                    await self._round(settings, outbox)
+                elif outbox:
+                    await self._parts.store.write(lambda tx: tx.state.set(STATE, None))
+                    outbox = None
+                self._problem = None
+            except (ConfigError, UnavailableError) as error:
+                if self._problem != str(error):
+                    self._complain(str(error))
+                self._problem = str(error)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), self._next_look(outbox))
+            await self._gather()
 
     async def findings(self) -> list[Finding]:
-        return []
+        if not (settings := self._parts.settings.notify):
+            return []
+        try:
+            await self._read_targets(settings)
+        except ConfigError as error:
+            return [Finding("error", "notify", str(error), "See docs/notifications.md.")]
+        return [await asyncio.to_thread(target.finding) for target in list(self._targets.values())]
+
+    def _on_commit(self, commit: Commit) -> None:
+        if self._parts.settings.notify is None:
+            self._off_at = commit.events[-1].seq
+        if any(it.kind == "settings" or _is_news(it) for it in commit.events):
+            self._news.set()
+
+    def _next_look(self, outbox: Outbox | None) -> float | None:
+        waits = [5.0 * LOOK_AGAIN_SECONDS] if self._problem else []
+        for name, untold in outbox.untold.items() if outbox and not self._problem else ():
+            if due := [*untold.tickets.values(), *(0 for _ in untold.source_news)]:
+                waits.append(max(min(due), self._targets[name].retry_at) - time.time())
+        return max(min(waits), LOOK_AGAIN_SECONDS) if waits else None
+
+    async def _gather(self) -> None:
+        """Waits for a pause in the news, so that a storm is one message."""
+        for _ in range(LONGEST_GATHER):
+            if not (self._news.is_set() and (settings := self._parts.settings.notify)):
+                return
+            self._news.clear()
+            await asyncio.sleep(settings.gather_seconds)
+
+    async def _read_targets(self, settings: NotifySettings) -> None:
+        if not (urls := await asyncio.to_thread(settings.urls)):
+            raise ConfigError(f"There is no URL in {settings.urls_file or 'AUTOFIX_NOTIFY_URLS'}.")
+        named = {hashlib.sha256(url.encode()).hexdigest()[:16]: url for url in urls}
+        self._targets = {
+            name: self._targets.get(name) or Target(url, number)
+            for number, (name, url) in enumerate(named.items(), 1)
+        }
+
+    async def _round(self, settings: NotifySettings, outbox: Outbox) -> None:
+        await self._read_targets(settings)
+        targets, store = self._targets, self._parts.store
+        # A mended URL takes over what the broken one never delivered.
+        orphans = [it for name, it in outbox.untold.items() if name not in targets]
+        outbox.untold = {
+            name: outbox.untold.get(name) or (orphans.pop() if orphans else Untold())
+            for name in targets
+        }
+        while events := await store.read(lambda tx: tx.events.after(outbox.seq, BATCH)):
+            for event in filter(_is_news, events):
+                for untold in outbox.untold.values():
+                    if event.ticket_id:
+                        untold.tickets[event.ticket_id] = 0
+                    else:
+                        untold.source_news.append(event.message)
+            outbox.seq = events[-1].seq
+            if len(events) < BATCH:
+                break
+        due = [name for name, target in targets.items() if target.retry_at <= time.time()]
+        await asyncio.gather(*(self._tell(targets[it], outbox.untold[it], settings) for it in due))
+        await store.write(lambda tx: tx.state.set(STATE, outbox))
+
+    async def _tell(self, target: Target, untold: Untold, settings: NotifySettings) -> None:
+        at = time.time()
+        due = {ticket_id for ticket_id, since in untold.tickets.items() if since <= at}
+        target.told = {it: when for it, when in target.told.items() if at - when < STORM_SECONDS}
+        waiting = await self._parts.store.read(partial(_still_waiting, [*due, *target.told]))
+        known = {_news_in(it) for it in waiting if it.id in target.told and it.id not in due}
+        tickets = []
+        for ticket in (it for it in waiting if it.id in due):
+            if _is_own_doing(ticket) and ticket.claimant(now()):
+                continue
+            if _is_own_doing(ticket) and settings.grace_minutes and not untold.tickets[ticket.id]:
+                untold.tickets[ticket.id] = at + settings.grace_minutes * 60
+                due.remove(ticket.id)
+            elif _news_in(ticket) not in known:
+                tickets.append(ticket)
+        if tickets or untold.source_news:
+            message = await asyncio.to_thread(compose, tickets, untold.source_news)
+            sent = await asyncio.to_thread(target.send, message)
+            self.deliveries["sent" if sent else "failed"] += 1
+            if not sent:
+                if target.failures == 1:
+                    self._complain(target.finding().message)
+                return
+            first_of_each = {_news_in(ticket): ticket.id for ticket in reversed(tickets)}
+            target.told |= dict.fromkeys(first_of_each.values(), at)
+        untold.tickets = {it: since for it, since in untold.tickets.items() if it not in due}
+        untold.source_news = []
+
+    def _complain(self, problem: str) -> None:
+        message = f"Notifications are not going out: {problem}"
+        log.warning(message)
+        self._parts.store.record_soon(
+            Event(at=now(), kind="engine", actor=AUTOFIX, message=message)
+        )
+
+
+def _is_news(event: Event) -> bool:
+    waits = event.kind == "status" and event.message.startswith(Status.PENDING_HITL)
+    return event.actor == AUTOFIX and (waits or event.kind == "source")
+
+
+def _news_in(ticket: Ticket) -> tuple[str, ...]:
+    return ticket.storm, cause_of(ticket), ticket.severity
+
+
+def _is_own_doing(ticket: Ticket) -> bool:
+    """Whoever filed or approved it has most likely just seen how it went."""
+    if run := ticket.run:
+        return not run.unattended and run.outcome not in (Outcome.WORKED, Outcome.UNKNOWN)
+    return ticket.source == MANUAL and cause_of(ticket) == WAITING
+
+
+def _still_waiting(ticket_ids: list[str], tx: Transaction) -> list[Ticket]:
+    ids = list(dict.fromkeys(ticket_ids))
+    batches = (tx.tickets.several(ids[at : at + BATCH]) for at in range(0, len(ids), BATCH))
+    return [ticket for batch in batches for ticket in batch if ticket.status is Status.PENDING_HITL]

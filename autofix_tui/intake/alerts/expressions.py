@@ -1,0 +1,86 @@
+"""JMESPath, with four more functions for what monitoring packs into strings."""
+
+import json
+import re
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.functions import Functions, signature
+from jmespath.visitor import TreeInterpreter
+
+from autofix_tui.domain.errors import InvalidInputError
+
+
+class _Functions(Functions):
+    @signature({"types": ["string"]})
+    def _func_parse_json(self, text: str) -> Any:
+        return json.loads(text)
+
+    @signature({"types": ["string", "null"]}, {"types": ["string"]})
+    def _func_capture(self, text: str | None, pattern: str) -> str | None:
+        found = re.search(pattern, text or "")
+        return found[found.lastindex or 0] if found else None
+
+    @signature({"types": []}, {"types": ["string"]})
+    def _func_split(self, text: Any, pattern: str) -> list[str] | None:
+        return re.split(pattern, text) if isinstance(text, str) else None
+
+    @signature({"types": ["string", "array", "null"]})
+    def _func_tags(self, tags: str | list[Any] | None) -> dict[str, Any]:
+        """`"a:1, b:2"`, `["a:1", "b:2"]` or `[["a", 1], ["b", 2]]` as an object."""
+        listed = tags.split(",") if isinstance(tags, str) else tags or []
+        pairs = (tag.strip().split(":", 1) if isinstance(tag, str) else tag for tag in listed)
+        values: dict[str, set[str]] = {}
+        for name, value in (pair for pair in pairs if len(pair) == 2):
+            values.setdefault(name, set()).add(as_text(value))
+        return {name: ",".join(sorted(each)) for name, each in values.items()}
+
+
+# One for all: `jmespath.search` makes a new one each time, which triples the cost of a storm.
+_INTERPRETER = TreeInterpreter(jmespath.Options(custom_functions=_Functions()))
+
+
+class Expression:
+    def __init__(self, source: object) -> None:
+        if not isinstance(source, str):
+            raise ValueError("Expected a JMESPath expression, in quotes")
+        try:
+            self._tree = jmespath.compile(source).parsed
+        except JMESPathError as error:
+            raise ValueError(" ".join(str(error).rstrip("^ ").split())) from None
+        self._source = source
+        _check_functions(self._tree)
+
+    def __call__(self, data: Any) -> Any:
+        try:
+            return _INTERPRETER.visit(self._tree, data)
+        except (ValueError, TypeError, RecursionError, re.error) as error:
+            raise InvalidInputError(f"`{self._source}` failed: {error}") from None
+
+    def text(self, data: Any) -> str:
+        return as_text(self(data))
+
+
+def as_text(value: Any) -> str:
+    """A list gives a line for each item, and an object a `name=value` line for each member."""
+    if isinstance(value, str):
+        # JSON can spell half of a surrogate pair, which nothing can store.
+        return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()
+    if isinstance(value, list):
+        return "\n".join(dict.fromkeys(filter(None, map(as_text, value))))
+    if isinstance(value, dict):
+        said = ((as_text(name), as_text(each)) for name, each in value.items())
+        return "\n".join(f"{name}={text}" for name, text in said if text)
+    return "" if value is None else str(value)
+
+
+def _check_functions(node: Any) -> None:
+    """JMESPath itself notices a misspelt function only when an alert reaches it."""
+    if isinstance(node, dict):
+        if node["type"] == "function_expression" and not hasattr(
+            _Functions, f"_func_{node['value']}"
+        ):
+            raise ValueError(f"There is no function {node['value']}()")
+        for child in node["children"]:
+            _check_functions(child)

@@ -1,0 +1,129 @@
+"""A mapping says where in a source's JSON each part of an alert is."""
+
+import hashlib
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from msgspec import field
+
+from autofix_tui.config.section import Name, Section
+from autofix_tui.domain.alerts import Alert
+from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.domain.tickets import Severity
+from autofix_tui.intake.alerts.expressions import Expression, as_text
+from autofix_tui.intake.alerts.labels import sort_labels
+from autofix_tui.rules.redaction import redact
+
+LONGEST_KEY = 200
+SEVERITY_WORDS: dict[str, Severity] = {
+    **dict.fromkeys(("critical", "fatal", "emergency", "disaster", "page", "p1"), "critical"),
+    **dict.fromkeys(("info", "informational", "debug", "low", "none", "p4", "p5"), "low"),
+}
+"""Any other word, or none, is high."""
+
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d")
+
+
+class Signing(Section, frozen=True):
+    """The header holds the body's HMAC-SHA256 in hex, or several with commas between."""
+
+    header: Name
+    prefix: str = ""
+    timestamp_header: Name | None = None
+    """If a request has it, what is signed is `timestamp:body`."""
+
+
+class Mapping(Section, frozen=True, kw_only=True):
+    # Of the whole body.
+    each: Expression | None = None
+    omitted: Expression | None = None
+    token: Expression | None = None
+    # Of one alert.
+    ignore: Expression | None = None
+    heartbeat: Expression | None = None
+    key: Expression | None = None
+    occurrence: Expression | None = None
+    resolved: Expression | None = None
+    reopened: Expression | None = None
+    name: Expression | None = None
+    title: Expression
+    text: Expression | None = None
+    labels: Expression | None = None
+    context: Expression | None = None
+    host: Expression | None = None
+    severity: Expression | None = None
+
+    severities: dict[str, Severity] = field(default_factory=dict)
+    clears_itself: bool = False
+    signature: Signing | None = None
+    api: Literal["alertmanager", "pagerduty"] | None = None
+
+    def entries(self, body: Any) -> list[Any]:
+        entries = self.each(body) if self.each else body if isinstance(body, list) else [body]
+        if not isinstance(entries, list):
+            raise InvalidInputError("It has no list of alerts")
+        return entries
+
+    def is_heartbeat(self, entry: Any) -> bool:
+        return _holds(self.heartbeat, entry)
+
+    def key_of(self, entry: Any) -> str | None:
+        key = _text(self.key, entry)
+        # Keys are stored as they are, and a sender may build them from anything.
+        if len(key) > LONGEST_KEY or not (key.isalnum() or redact(key) == key):
+            return hashlib.sha256(key.encode()).hexdigest()
+        return key or None
+
+    def alert_of(self, source: str, entry: Any) -> Alert | None:
+        """None for what is no news of a fault, such as a comment or a silenced alert."""
+        if _holds(self.ignore, entry):
+            return None
+        host, name = _text(self.host, entry), _text(self.name, entry)
+        given = self.labels(entry) if self.labels else None
+        if not isinstance(given, dict | None):
+            raise InvalidInputError("Its labels are not an object")
+        labels = sort_labels(given or {}, host)
+        title = self.title.text(entry) or name
+        said = as_text([title, self.text(entry) if self.text else None])
+        key, resolved = self.key_of(entry), _holds(self.resolved, entry)
+        if not (said or (key and (resolved or labels.every))):
+            raise InvalidInputError("It has no title and no text")
+        return Alert(
+            source=source,
+            key=key,
+            occurrence=_occurrence(_text(self.occurrence, entry)),
+            resolved=resolved,
+            reopened=_holds(self.reopened, entry),
+            clears_itself=self.clears_itself,
+            title=title,
+            text="\n".join([said, *labels.subjects]).strip(),
+            identity=" ".join([name, *labels.identifying]).strip(),
+            named_by_title=self.clears_itself and not name,
+            context="\n".join([" ".join(labels.every), _text(self.context, entry)]).strip(),
+            host=host or None,
+            severity=self._severity(_text(self.severity, entry).lower()),
+        )
+
+    def _severity(self, word: str) -> Severity:
+        own = (ours for theirs, ours in self.severities.items() if theirs.lower() == word)
+        return next(own, SEVERITY_WORDS.get(word, "high"))
+
+
+def _text(expression: Expression | None, entry: Any) -> str:
+    return expression.text(entry) if expression else ""
+
+
+def _holds(expression: Expression | None, entry: Any) -> bool:
+    return bool(expression and expression(entry))
+
+
+def _occurrence(text: str) -> str:
+    """A time is spelt in UTC and milliseconds: Alertmanager pushes more than its API shows."""
+    if _TIME.match(text):
+        with suppress(ValueError, OverflowError):
+            at = datetime.fromisoformat(text)
+            at = at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+            return at.isoformat(timespec="milliseconds")
+    return text[:LONGEST_KEY]

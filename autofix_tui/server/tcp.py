@@ -1,0 +1,96 @@
+"""Serves an app on TCP for as long as the config asks for it, with bounded connections."""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from aiohttp import web
+
+from autofix_tui.config.monitoring import Port
+from autofix_tui.triage.engine import Engine
+
+MOST_CONNECTIONS = 256
+IDLE_SECONDS = 10
+"""For the handshake, for a request's head, and between requests."""
+LOOK_AGAIN_SECONDS = 2
+
+# aiohttp logs a traceback for each malformed request, which anyone could fill the disk with.
+_silent = logging.Logger("silent", logging.CRITICAL)
+
+
+async def keep_serving(
+    engine: Engine, name: str, wanted: Callable[[], Port | None], app: web.Application
+) -> None:
+    """A port that cannot be opened is shown as a failing source, and tried again."""
+    changed = asyncio.Event()
+    engine.config.subscribe(changed.set)
+
+    async def until_change(seconds: float | None) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(changed.wait(), seconds)
+        changed.clear()
+
+    runner = web.AppRunner(
+        app, access_log=None, logger=_silent, keepalive_timeout=IDLE_SECONDS, shutdown_timeout=1
+    )
+    await runner.setup()
+    try:
+        while True:
+            port, problem = wanted(), None
+            try:
+                if port:
+                    version = _certificate_version(port)
+                    async with _listening(runner, port):
+                        engine.sources.health.judge(name, "port", None)
+                        while wanted() == port and _certificate_version(port) == version:
+                            await until_change(LOOK_AGAIN_SECONDS)
+                    continue
+            except (OSError, ValueError) as error:
+                assert port
+                with_tls = f" with {port.cert_file}" if port.cert_file else ""
+                problem = f"Cannot listen on {port.address}{with_tls}: {error}."
+            engine.sources.health.judge(name, "port", problem)
+            await until_change(LOOK_AGAIN_SECONDS if port else None)
+    finally:
+        await runner.cleanup()
+
+
+class _HangUp(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        transport.close()
+
+
+@asynccontextmanager
+async def _listening(runner: web.AppRunner, port: Port) -> AsyncIterator[None]:
+    http, tls = runner.server, _tls(port)
+    assert http
+    listening = await asyncio.get_running_loop().create_server(
+        lambda: http() if len(http.connections) < MOST_CONNECTIONS else _HangUp(),
+        *port.place,
+        ssl=tls,
+        ssl_handshake_timeout=IDLE_SECONDS if tls else None,
+    )
+    try:
+        yield
+    finally:
+        listening.close()
+        for connection in http.connections:
+            connection.close()
+
+
+def _tls(port: Port) -> ssl.SSLContext | None:
+    if port.cert_file is None:
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    key = port.key_file and Path(port.key_file).expanduser()
+    # With no password at all, OpenSSL would ask for one on the terminal.
+    context.load_cert_chain(Path(port.cert_file).expanduser(), key, password="")
+    return context
+
+
+def _certificate_version(port: Port) -> int | None:
+    """A renewed certificate takes over by itself."""
+    return Path(port.cert_file).expanduser().stat().st_mtime_ns if port.cert_file else None

@@ -1,0 +1,55 @@
+"""One place that notifications go to, through Apprise. Every call here blocks."""
+
+import logging
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from autofix_tui.domain.health import Finding
+from autofix_tui.triage.messages import Message
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+LONGEST_RETRY_SECONDS = 300
+
+
+class Target:
+    def __init__(self, url: str, number: int) -> None:
+        self._url = url
+        self._name = f"URL {number}"
+        """The URL itself is a secret."""
+        self.failures = 0
+        self.retry_at = 0.0
+        self.told: dict[str, float] = {}
+        """One ticket of each storm that it has heard of, and when."""
+
+    def send(self, message: Message) -> bool:
+        kind = "failure" if message.critical else "warning"
+        sent = bool(self._apprise.notify(message.body, message.title, kind, body_format="text"))
+        self.failures = 0 if sent else self.failures + 1
+        if not sent:
+            self.retry_at = time.time() + min(2 ** (self.failures - 1), LONGEST_RETRY_SECONDS)
+        return sent
+
+    def finding(self) -> Finding:
+        if not len(self._apprise):
+            problem = f"Apprise cannot make sense of {self._name}."
+            return Finding("error", "notify", problem, "Try it with `apprise -vv -b test URL`.")
+        name = f"{self._name} ({self._apprise[0].service_name})"
+        if self.failures:
+            problem = f"Delivery to {name} failed, and is being retried."
+            return Finding("error", "notify", problem, "Try it with `apprise -vv -b test URL`.")
+        return Finding("ok", "notify", name)
+
+    @cached_property
+    def _apprise(self) -> "Apprise":
+        from apprise import Apprise, AppriseAsset
+
+        # Its messages can quote the URL.
+        logging.getLogger("apprise").propagate = False
+        # No images, which each recipient would fetch from the web.
+        asset = AppriseAsset(
+            app_id="autofix", app_desc="autofix", image_url_mask="", image_url_logo=""
+        )
+        return Apprise(self._url, asset=asset)
