@@ -94,6 +94,8 @@ def test_the_error_is_found_in_what_surrounds_it(report, error):
         "{}\n2026-01-01 10:00:09 INFO service recovered",
         "{}\n2026-01-01 10:00:09 ERROR disk quota exceeded",
         "{}\nWe also can't print.",
+        "{}\nAlso the basket page looks odd.",
+        "I think payroll is acting up as well\n{}",
         "We see that redis is down:\n{}",
         "Job 48211 has been stuck for 45 minutes\n{}",
         "Our certificate has expired.\n{}",
@@ -115,6 +117,18 @@ def test_a_stand_down_or_a_second_fault_is_not_the_same(report, error):
         ("errno: {}", "-111", "-110"),
         ("container exited with code {}", "137", "143"),
         ("Exited ({}) 5 minutes ago", "137", "143"),
+        ("upstream sent HTTP/1.1 {}", "502", "504"),
+        ("proxy logged TCP_MISS/{} for /pay", "503", "403"),
+        ("gateway error resp={} path=/pay", "502", "504"),
+        ("pwrite returned {} on flush", "28", "5"),
+        ("rsync died with {} during transfer", "12", "23"),
+        ("cannot write journal ({})", "28", "13"),
+        ("cannot write journal: {}", "28", "13"),
+        ("child exit status was {}", "1", "2"),
+        ("worker killed by {}", "9", "11"),
+        ("ioctl failed ({})", "0x1f", "0x20"),
+        ("cannot connect to api3.example.com:{}", "5432", "6379"),
+        ("link down on {}", "Gi1/0/14", "Gi1/0/48"),
         ("job failed on ORA-{}", "00060", "01555"),
         ("ERROR {} (HY000): statement aborted", "1205", "1213"),
         ("SQLSTATE[{}] connection failed", "53300", "08006"),
@@ -162,6 +176,24 @@ def test_one_meaningful_word_sets_faults_apart(template, one, other):
 )
 def test_in_doubt_faults_differ(one, other):
     assert max(similarities(one, other)) < SAME_FAULT
+
+
+@pytest.mark.parametrize(
+    ("template", "one", "other"),
+    [
+        ("insert failed: too many parts ({})", "3012", "3300"),
+        ("import failed with {} rows left", "28", "13"),
+        ("worker failed (SIGKILL) Job: {}", "8812", "14"),
+        ("mail deferred, delay={}", "502", "31"),
+        ("cannot write /srv/cache/{}.bin", "3f/3fa91c0b7e", "a0/a07d44e912"),
+        ("cannot delete {}", "blk_7 blk_8 blk_9", "blk_1"),
+        ("lost try_1457144423722_{}_0", "m_000004", "r_000001"),
+        ("cannot reach {}.example.com:443", "img3", "img7"),
+        ("no reverse name for {}", "203-0-113-9.dsl.example.net", "ip-198-51-100-7.example.org"),
+    ],
+)
+def test_a_changing_value_does_not_set_faults_apart(template, one, other):
+    assert min(similarities(template.format(one), template.format(other))) >= SAME_FAULT
 
 
 @pytest.mark.parametrize("trace", [PYTHON, JAVA, GO, NODE])

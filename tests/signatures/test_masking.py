@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autofix_tui.domain.signatures import SAME_FAULT
-from autofix_tui.rules.signatures import compare, signature_of
+from autofix_tui.rules.signatures import compare, headline, signature_of
 from autofix_tui.rules.signatures.extraction import LONGEST_SIGNATURE
 
 LINES = [
@@ -80,6 +80,26 @@ def test_the_reports_host_is_masked_where_it_stands_as_a_host():
 def test_the_excerpt_starts_with_the_error():
     report = f"Hello, our orders hang.\n{LINES[2]}\n{LINES[0]}"
     assert signature_of(report).excerpt.splitlines()[0] == LINES[0]
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "expected"),
+    [
+        (f"{LINES[0]}\n{LINES[1]}", "orders: pool exhausted (active=100 waiting=3)"),
+        ("Mar  2 09:14:07 web-1 worker-7[81]: job 12 failed", "worker-7: job 12 failed"),
+        ('{"level":"error","service":"cart","msg":"disk full"}', "cart: disk full"),
+        ("ERROR 1205 (HY000): Lock wait timeout", "ERROR 1205 (HY000): Lock wait timeout"),
+        ("db-1 is out of disk", "db-1 is out of disk"),
+        ("2026-03-02 09:14:07 ERROR", "2026-03-02 09:14:07 ERROR"),
+    ],
+)
+def test_a_headline_is_the_first_line_without_its_header(excerpt, expected):
+    assert headline(excerpt) == expected
+
+
+@given(noise)
+def test_any_text_has_a_headline(text):
+    assert bool(headline(text)) == bool(text.strip())
 
 
 def test_a_huge_log_has_the_signature_of_its_error():

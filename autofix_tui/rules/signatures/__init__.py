@@ -1,7 +1,7 @@
 """What identifies a fault in a report, and whether two reports tell of the same one."""
 
 from autofix_tui.rules.signatures.agreement import compare
-from autofix_tui.rules.signatures.extraction import signature_of
+from autofix_tui.rules.signatures.extraction import mentioning, signature_of
 from autofix_tui.rules.signatures.headlines import headline
 
-__all__ = ["compare", "headline", "signature_of"]
+__all__ = ["compare", "headline", "mentioning", "signature_of"]

@@ -1,6 +1,7 @@
 """Makes a report's signature."""
 
 import re
+from functools import lru_cache
 from hashlib import blake2b
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.rules.signatures.choice import choose
 from autofix_tui.rules.signatures.lines import lines_of
 from autofix_tui.rules.signatures.parts import ASIDE, FRAME, SEPARATOR, Terms, terms_of
+from autofix_tui.rules.signatures.prose import CODE
 from autofix_tui.rules.signatures.statements import Reading, Statement, Voice
 from autofix_tui.rules.signatures.values import mask
 
@@ -23,6 +25,7 @@ _MOST_VALUES = 500
 _MARK = SEPARATOR.rstrip()
 _MASK = re.compile(r"<(?:n|id|ip|host|pod|user|time|port|pid|path)>")
 _CLOCK = re.compile(r"\d\d:\d\d:\d\d")
+_PLURAL_CODE = re.compile(r"\b(\d{3})s\b")
 _LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
@@ -33,10 +36,22 @@ def signature_of(text: str, host: str | None = None) -> Signature:
         return Signature(text, excerpt=text)
     signature = _read(text, host.lower() if host else None)
     shown = signature.text
-    if (shown == text and not host) or _is_signature(shown) or _read(shown, None).text == shown:
+    if (shown == text and not host) or _reads_as_itself(shown):
         return signature
     # Read again, this one would change. The mark says that it is a signature already.
     return replace(signature, text=shown + _MARK)
+
+
+def mentioning(signature: Signature, service: str, words: str) -> Signature:
+    """Adds the service, and the codes in `words`, as an aside if the signature lacks them."""
+    codes = (code.removesuffix("s") for code in CODE.findall(mask(words, None, [])))
+    said = {*terms_of(signature.text), *_PLURAL_CODE.findall(signature.text)}
+    shown = dict.fromkeys([mask(" ".join(service.replace("¦", " ").split()), None, []), *codes])
+    lacking = " ".join(each for each in shown if not said.issuperset(terms_of(each)))
+    if not lacking or not signature.text:
+        return signature
+    aside = ASIDE + lacking[:_LONGEST_REMARK].rstrip()
+    return replace(signature, text=signature.text.removesuffix(_MARK) + SEPARATOR + aside)
 
 
 def _read(text: str, host: str | None) -> Signature:
@@ -55,6 +70,11 @@ def _read(text: str, host: str | None) -> Signature:
     return Signature(
         SEPARATOR.join(parts), _values_of(reading.statements, claims), excerpt[:_LONGEST_EXCERPT]
     )
+
+
+@lru_cache(maxsize=256)
+def _reads_as_itself(shown: str) -> bool:
+    return _is_signature(shown) or _read(shown, None).text == shown
 
 
 def _is_signature(text: str) -> bool:

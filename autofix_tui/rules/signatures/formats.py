@@ -28,6 +28,7 @@ _FIXED = {
     r"\s+(?P<source>[a-z][\w/-]+)(?=\s)",
     "Ruby": r"[DIWEF], \[\S+ #(?P<pid>\d+)\] +(?P<level>[A-Z]+) -- :",
     "MongoDB": r"(?P<level>[IWEF]) +[A-Z]{4,9} +\[\w+\]",
+    "Airflow": r"\{[\w.]+:\d+\}",
     "Spring": r"(?P<pid>\d+) ---",
     "HAProxy": r"(?:\d{3}/\d{6} )?\((?P<pid>\d+)\) :",
     "nginx": r"(?P<pid>\d+)#\d+:(?: \*\d+)?",

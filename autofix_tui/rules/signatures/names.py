@@ -29,7 +29,10 @@ _HOST = re.compile(
     r"(?=[\w-]*\d)[a-z][a-z0-9]*(?:-[a-z0-9]+)*(?:(?:\.[a-z0-9-]+)*\.[a-z]{2,12})?", re.IGNORECASE
 )
 _PRIVATE_HOST = re.compile(r"[a-z-]+(?:\.[a-z-]+)*\.(?:internal|local|lan|corp|localdomain)")
-_NUMBERED = re.compile(r"(?:-[a-z]{0,3}\d+[a-z]?|[a-z]{2}\d\d+)(?:-|$|\.)", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"(?:-[a-z]{0,3}\d+[a-z]?|[a-z]{2}\d\d+)(?:-|$|\.)|^[a-z]{2,}\d(?:\.[a-z-]+){2}", re.IGNORECASE
+)
+_NAMED_FOR_ADDRESS = re.compile(r"[a-z\d.-]*?\d{1,3}(?:-\d{1,3}){3}[a-z-]*(?:\.[a-z][a-z\d-]*){2,}")
 _DEVICE = re.compile(
     r"(?:x?[svh]d[a-z]{1,2}|nvme\d+n\d+p?|md|dm-|loop|eth|en[ops]\w*|bond|wlan|tun|vlan|ata)\d+"
 )
@@ -47,8 +50,9 @@ _CODE = re.compile(
 _SURELY_CODE = re.compile(r"[A-Z]+-0\d{4}|[A-Z]+(?:_[A-Z]+)+\w*")
 _NAMING_KEYS = listed("service unit database schema")
 _PIECE = re.compile(r"[A-Za-z0-9]+")
+_LETTER_IN_AN_ID = re.compile(r"(?<=>)(_?)[A-Za-z]\1(?=<)")
 _RANDOM = re.compile(
-    r"0x[0-9a-f]+|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}|[a-z]*\d{5,}\w*",
+    r"0x[0-9a-f]+|\d[0-9a-f]{3,}|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}|[a-z]*\d{5,}\w*",
     re.IGNORECASE,
 )
 _USER = re.compile(
@@ -138,6 +142,8 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
         namespace = pod[2] or ""
         name = word.removesuffix(namespace)
         return f"{pod[1]}-<pod>{namespace}", Masked("pod", name, slot=True, subject=True)
+    if _NAMED_FOR_ADDRESS.fullmatch(word) and not in_path:
+        return "<host>", Masked("host", word, slot=True, subject=place.key not in CLIENT_KEYS)
     if _TICKET.fullmatch(word):
         return "<id>", Masked("id", word)
     if place.owner in TRACING_KEYS or (place.key == "id" and place.owner not in ("event", "error")):
@@ -177,7 +183,8 @@ def _read_numbered(word: str, place: Place) -> tuple[str, Masked | None]:
 
 
 def _mask_pieces(word: str, every_digit: bool) -> str:
-    return _PIECE.sub(lambda piece: _mask_piece(piece, every_digit), word)
+    shown = _PIECE.sub(lambda piece: _mask_piece(piece, every_digit), word)
+    return _LETTER_IN_AN_ID.sub(r"\1", shown)
 
 
 def _mask_piece(match: re.Match[str], every_digit: bool) -> str:

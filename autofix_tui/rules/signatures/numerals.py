@@ -14,19 +14,34 @@ from autofix_tui.rules.signatures.vocabulary import (
     STATUS_CODES,
     SUBJECT_KEYS,
     TRACING_KEYS,
+    tells_of_a_fault,
 )
 
 FIRST_EPHEMERAL_PORT = 32768
 
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[,;]|\. ")
-_COUNTED = re.compile(r" (?!errors|status|responses|is\b|was\b|has\b)[a-z]+s\b| of \d|/\d")
+_COUNTED = re.compile(r" (?!errors|status|re(?:spons|pli)es|(?:i|wa|ha|a)s\b)[a-z]+s\b| of \d|/\d")
 _ABOUT_STATUS = re.compile(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|from|on)")
-_NEXT_WORD = re.compile(r" ?[A-Za-z]")
+_COUNTS_NOTHING = re.compile(
+    r"(?! ?[A-Za-z])| (?:after|and|as|at|but|by|during|for|from|in|instead|on|to|when|while)\b"
+)
+_BEFORE_NOUN = re.compile(r" [a-z]")
+_BEFORE_HOST = re.compile(r" (?:\d+(?:\.\d+){3}|[a-z]+-\d+) ")
+_AFTER_CODE_PHRASE = re.compile(
+    r"(?:(?:code|status|errno|error|exit|return) (?:is|was|of|value|number)|non-?zero"
+    r"|(?:killed|terminated) by)[: ]+$",
+    re.IGNORECASE,
+)
+_AFTER_LABEL = re.compile(r"[,;)] \w+: $")
+_MEASURING = re.compile(
+    r"many|max|min\b|limit|thresh|exceed|size|count|len(?:gth)?\b|depth|total|lag|usage|free|wait"
+    r"|(?:[a-rt-z]s|ing|time|delay|duration|latency|elapsed|active|idle|used|attempt|retry)\W*$"
+)
 _NONE_OF = re.compile(r"%? (?:\w+ )?(?:errors?|fail\w+|loss|lost|dropped)|/\d+ ?(?![\d/])")
 _AFTER_ADDRESS = re.compile(
-    r"(?:\d\.\d+|::|[\]*]|localhost|//[\w.-]+|[a-z]-?\d+|>|(?<!\S)):$", re.IGNORECASE
+    r"(?:\d\.\d+\.\d+|::|[\]*]|localhost|//[\w.-]+|[a-z]-?\d+|>|(?<!\S)):$", re.IGNORECASE
 )
-_AFTER_NAME = re.compile(r"(?<![\w.])[a-z][a-z.-]*:$")
+_AFTER_NAME = re.compile(r"(?<![\w.])[a-z](?:[a-z.-]*|[\w-]*\.[a-z.-]+):$")
 _AFTER_SOURCE_FILE = re.compile(r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|scala|kt)[:(]$")
 _FROM_CLIENT = re.compile(rf"\b(?:{'|'.join(CLIENT_KEYS)})\W+[\w.:-]+(?::| port )$|@[\d.]+:$")
 _AFTER_PROTOCOL = re.compile(r'HTTP/[\d.]+"? $|\b(?:GET|POST|PUT|DELETE|PATCH|HEAD) \S+ $')
@@ -36,6 +51,11 @@ _FLAG_KEYS = vocabulary.listed("up healthy ready enabled success alive available
 _NUMBERED_VOLUME = re.compile(r"/(?:data|mnt|disk|srv|vol|grid)s?/$")
 _PID_KEYS = vocabulary.listed("pid process ppid backend spid")
 _ID_KEYS = vocabulary.listed("id uid tid session transaction connection query message")
+_NUMBERING_KEYS = (
+    _PID_KEYS | _ID_KEYS | SUBJECT_KEYS | vocabulary.listed("line sector offset inode")
+)
+_OUTCOME_KEYS = FAILURES | vocabulary.listed("with got gave gives said says replied finished ended")
+_USUAL_STATUSES = vocabulary.listed("401 403 404 429 502 503 504")
 
 
 class Place(NamedTuple):
@@ -110,27 +130,53 @@ def _is_code(number: str, place: Place) -> bool:
     before, after, key, owner = place
     if "." in number:
         return key in ("dsn", "status", "tls", "error") or bool(_AFTER_STATUS.search(before))
+    counts = bool(_COUNTED.match(after))
     if key in CODE_KEYS or (key, owner) == ("id", "event"):
-        return len(number) <= 10 and not (key.startswith("return") and _COUNTED.match(after))
-    if len(number) > 5 or _COUNTED.match(after):
+        return len(number) <= 10 and not (key.startswith("return") and counts)
+    if len(number) > 5 or counts:
         return False
     if (number in ("0", "1") and key in _FLAG_KEYS) or _NUMBERED_VOLUME.search(before):
         return len(number) <= 2
+    return _is_status(number, place) or _stands_as_code(number, place)
+
+
+def _is_status(number: str, place: Place) -> bool:
+    before, after, key, _ = place
     if len(number) == 3 and _AFTER_PROTOCOL.search(before):
         return True
-    if number in STATUS_CODES:
-        named = key in _PID_KEYS or key in _ID_KEYS or key in SUBJECT_KEYS or key == "line"
-        assigned = before.rstrip().endswith(
-            ("=", ":", "[", "#", "/", ",", "|")
-        ) or _AFTER_SOURCE_FILE.search(before)
-        named |= key in ("has", "have", "only", "than") and not _ABOUT_STATUS.match(after)
-        if not named and (not assigned or _ABOUT_STATUS.match(after) or key in FAILURES):
-            return True
+    if number not in STATUS_CODES or key in _NUMBERING_KEYS:
+        return False
+    if _ABOUT_STATUS.match(after):
+        return True
+    if key in ("has", "have", "only", "than") or _AFTER_SOURCE_FILE.search(before):
+        return False
+    assigned = before.rstrip().endswith(("=", ":", "[", "#", "/", ",", "|"))
+    return not assigned or key in FAILURES or (number in _USUAL_STATUSES and not _measures(before))
+
+
+def _stands_as_code(number: str, place: Place) -> bool:
+    """No word calls it a code, but it counts nothing and stands where programs put theirs."""
+    before, after, key, _ = place
     if before[-2:] in ("(", " (") and after.startswith((":", ")", ", '", ', "')):
-        return len(number) <= 4 and (after[0] != ")" or not key or key in FAULTS or ": (" in before)
-    if before.endswith((" -", "(-")) and not before.endswith("= -"):
-        return len(number) <= 3
+        explained = after[0] != ")" or not key or key in FAULTS or ": (" in before
+        return len(number) <= 4 and (explained or _follows_a_fault(before))
+    if before.endswith((" -", "(-")):
+        return len(number) <= 3 and (not before.endswith("= -") or before.endswith(") = -"))
     if before in ("", "["):
-        return len(number) > 3 or not after.startswith(" ") or not after[1:2].islower()
-    ends_clause = not _NEXT_WORD.match(after) and not before.endswith("=")
-    return ends_clause and (key in ("with", "got") or key in FAILURES)
+        numbers_the_line = _BEFORE_HOST.match(after)
+        return not numbers_the_line and (len(number) > 3 or not _BEFORE_NOUN.match(after))
+    if before.endswith("=") or not _COUNTS_NOTHING.match(after):
+        return False
+    if key in _OUTCOME_KEYS or _AFTER_CODE_PHRASE.search(before):
+        return True
+    set_apart = before.endswith((": ", ", ", " [")) and after in ("", ".", "]")
+    labelled = key in _NUMBERING_KEYS or _AFTER_LABEL.search(before)
+    return set_apart and not labelled and len(number) <= 4 and _follows_a_fault(before)
+
+
+def _follows_a_fault(before: str) -> bool:
+    return tells_of_a_fault(before) and not _measures(before)
+
+
+def _measures(before: str) -> bool:
+    return bool(_MEASURING.search(before.lower()))

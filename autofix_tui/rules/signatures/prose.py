@@ -10,6 +10,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     CHATTER,
     FAILURES,
     FAULTS,
+    ODDNESS,
     PARTS,
     PERSONAL,
     STAND_DOWN,
@@ -149,6 +150,6 @@ def changes_the_case(remark: str, fault: str, personal: bool) -> bool:
     names_another = any(name not in fault for name in names_in(remark))
     if not personal and (names_another or _is_measured(remark) or len(words) > _MOST_PLAIN_WORDS):
         return True
-    elsewhere = new & PARTS or names_another
-    adds = words & ADDITIONS or remark.lower().startswith("and ")
-    return bool(words & _TROUBLE and (adds or elsewhere)) or bool(adds and elsewhere)
+    if words & (ADDITIONS | ODDNESS) or remark.lower().startswith("and "):
+        return bool(words & _TROUBLE or new - CHATTER - ADDITIONS - ODDNESS or names_another)
+    return bool(words & _TROUBLE and (new & PARTS or names_another))

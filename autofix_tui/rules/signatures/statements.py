@@ -32,6 +32,7 @@ _FILLER = re.compile(
     r"(?:[\s,]+(?:again|(?:right )?now|today|please|(?:since|at) (?:about |around )?<time>))+$"
 )
 _REPEATED = re.compile(r"""(localhost|<host>|<ip>)("?) \((?:\1|<ip>)\)""")
+_LIST = re.compile(r"(?<!\S)([A-Za-z]\S{0,60}>)(?:,? \1(?![^\s,]))+")
 _SEVERITY = re.compile(r" \((?:critical|warning|error|info|high|low|page)\)")
 _SIGN_OFF = re.compile(
     r"(?i:thanks|thank you|thx|cheers|(?:\w+ )?regards|hi|hello|hey)\W+[A-Z][a-z]+\W*"
@@ -211,6 +212,8 @@ def _voice_of(message: str, header: Header) -> Voice:
 
 def _tidied(shown: str) -> str:
     shown = _REPEATED.sub(r"\1\2", _SEVERITY.sub("", " ".join(shown.split()))).rstrip(" .,;:!?")
+    if shown.count("<") > 2:
+        shown = _LIST.sub(r"\1", shown)
     if (remark := _REMARK.search(shown)) and "<" in remark[1] and is_chatter(remark[1]):
         shown = shown[: remark.start()]
     return _FILLER.sub("", shown).rstrip(" .,;:!?")

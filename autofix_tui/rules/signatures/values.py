@@ -11,7 +11,13 @@ from autofix_tui.rules.signatures.numerals import (
     read_number,
     says_none,
 )
-from autofix_tui.rules.signatures.vocabulary import CLIENT_KEYS, CODE_KEYS, HOST_KEYS, UNITS
+from autofix_tui.rules.signatures.vocabulary import (
+    CLIENT_KEYS,
+    CODE_KEYS,
+    FAILURES,
+    HOST_KEYS,
+    UNITS,
+)
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _ZONE = r"(?:Z|\ ?[+-]\d\d:?\d\d\b)?(?:\ (?:UTC|GMT|[A-Z]{1,2}[SD]T|[CEW]ET)\b)?"
@@ -24,11 +30,12 @@ TIME = rf"""(?:
     (?:,?[T\ :_-]\ ?(?:{_CLOCK}(?:\ (?:19|20)\d\d\b{_ZONE})?|\d\d[.-]\d\d[.-]\d\d(?:\.\d+)?))?
     |(?:\d+\.)?{_CLOCK}|\d\d?\ ?[ap]m
 )(?![\dA-Za-z]|:\w)"""
+_SWITCH_PORT = r"(?:Gi|Te|Fa|Eth?|[A-Za-z]{0,12}Ethernet|[gx]e-|et-)\d+(?:/\d+){1,2}\b"
 
 _VALUE = re.compile(
     rf"""(?<![A-Za-z0-9])(?=[A-Za-z0-9:])(?:
     (?=[\dA-Z])(?<!\d:)(?P<time>{TIME})
-    |(?P<network>\d{{1,3}}(?:\.\d{{1,3}}){{2}}\.0/[12]?\d\b)
+    |(?P<network>\d{{1,3}}(?:\.\d{{1,3}}){{2}}\.0/[12]?\d\b|{_SWITCH_PORT})
     |(?P<ip>(?:::ffff:)?\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?!\.?\w)
         |[0-9a-f]{{4}}(?::[0-9a-f]{{1,4}}){{7}}\b
         |(?:[0-9a-f]{{1,4}}:){{1,6}}(?::[0-9a-f]{{1,4}}){{1,5}}\b|(?<!:)::1\b)
@@ -41,17 +48,24 @@ _VALUE = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
+_PLAIN_WORD = r"[a-z]++(?:[ ,]|:?$|:[ ])"
+_UNUSUAL_VALUE = re.compile(rf"(?<![A-Za-z0-9])(?!{_PLAIN_WORD}){_VALUE.pattern}", _VALUE.flags)
+"""Passing over plain words is much quicker, and only a host can be one."""
 _NUMBER = re.compile(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
 _SQLSTATE = re.compile(r"\d\d[A-Z]\d\d")
+_SHORT_HEX = re.compile(r"0x[0-9A-Fa-f]{1,8}")
 _WINDOWS_CODE = re.compile(r"0x[8Cc]0[0-9A-Fa-f]{6}")
 _QUERY_STRING = re.compile(r"(?<=[\w/])\?\w+=[^\s\"']*")
 _MOUNT_POINT = re.compile(r"(?i:mount\w*)(?: on| at| point)?[\s:=\"']+/|\d% /")
-_DOCUMENT = re.compile(r"(?<=/)[\w.-]{1,99}\.(?:jpe?g|png|gif|pdf|docx?|xlsx?|mp4|tmp|part)\b")
+_DOCUMENT = re.compile(
+    r"(?<=/)[\w.-]{1,99}\.(?:jpe?g|png|gif|webp|heic|pdf|docx?|xlsx?|pptx?|mp[34]|mov|wav|eml|tmp|part)\b"
+)
 _PERSONAL_FILE = re.compile(
     r"(?:(?<=/home/)|(?<=/Users/))(?!deploy|app|www|git|svc|ubuntu|ec2|admin|jenkins|runner|node)"
     r"(?:\w[\w.-]*+(?=/\.)|\w[\w.-]*+/[\w./+-]*+)"
 )
+_HASHED_FOLDERS = re.compile(r"(?<=/)[0-9a-f]{1,2}(?:/[0-9a-f]{2})?(?=/(?=[a-f]*\d)[0-9a-f]{8})")
 _AT_LINE = re.compile(r" at line \d+(?=:)")
 _DEVICE_PATH = re.compile(r"/dev/[\w/-]+")
 
@@ -69,7 +83,8 @@ def mask(text: str, host: str | None, found: list[Masked]) -> str:
             hidden.append(masked)
         return shown
 
-    shown = _VALUE.sub(hide, _mask_whole_values(text, hidden))
+    values = _VALUE if host and host.partition(".")[0].isalpha() else _UNUSUAL_VALUE
+    shown = values.sub(hide, _mask_whole_values(text, hidden))
     if len(hidden) > 1 and any(masked.kind in ("user", "path") for masked in hidden):
         hidden.sort(key=lambda masked: text.find(masked.value))
     found += hidden
@@ -90,6 +105,8 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
         text = _AT_LINE.sub("", text)
     if "." in text:
         text = _DOCUMENT.sub(hide_path, text)
+    if "/" in text:
+        text = _HASHED_FOLDERS.sub(hide_path, text)
     if "/home/" in text or "/Users/" in text:
         text = _PERSONAL_FILE.sub(hide_path, text)
     return mask_users(text, hidden)
@@ -161,6 +178,6 @@ def _is_spelt_code(value: str, place: Place) -> bool:
     """Such as SQLSTATE 40P01, or 0x80070005."""
     if place.key in CODE_KEYS:
         return len(value) <= 10 and value.isalnum()
-    if _SQLSTATE.fullmatch(value):
+    if _SQLSTATE.fullmatch(value) or (place.key in FAILURES and _SHORT_HEX.fullmatch(value)):
         return True
     return bool(_WINDOWS_CODE.fullmatch(value)) and not place.before.endswith("=")

@@ -99,8 +99,11 @@ FAULTS = SYMPTOMS | FAILURES | CAUSES
 
 ADDITIONS = listed("""
     also too additionally plus meanwhile separately another besides however but well addition top
-    unrelated second both
+    unrelated second both either else btw ps
 """)
+
+ODDNESS = listed("odd oddly weird strange strangely funny flaky wonky dodgy acting playing")
+"""How people tell of a fault that they cannot name."""
 
 STAND_DOWN = re.compile(
     r"""\b(?:resolved|recovered|recovery|cleared|acknowledged|acked|sorted|fixed|solved|mitigated|remediated
@@ -163,7 +166,7 @@ CODE_KEYS = listed("""
     status code errno errcode errorcode exitcode statuscode error err exit exited signal sig http
     https returned returning returns responded response rc ret retval result reason sqlstate
     sqlcode state hresult hr event eventid exception fault dsn xid msg smtp type alert stop
-    opcode rcode
+    opcode rcode errorlevel bugcheck vlan
 """)
 """The number after one of these is a code."""
 
