@@ -178,6 +178,30 @@ def test_a_doubtful_value_is_a_problem_and_is_not_filled(kind, first, values, wh
     assert binding.values == {}
 
 
+FLAG = "/tmp/build-48211/stage/flag"
+
+
+@pytest.mark.parametrize(
+    ("command", "again", "runs"),
+    [
+        (f"rm {FLAG}", FLAG, True),
+        ("rm -r '/tmp/build-48211'", FLAG, True),
+        (f"rm {FLAG}", "/tmp/build-48212/stage/flag", False),
+        (f"rm {FLAG}", "/tmp/build-482110/stage/flag", False),
+        (f"rm {FLAG}", f"/mnt{FLAG}", False),
+        (f"rm {FLAG}", f"/tmp/build-7/stage/flag or {FLAG}", False),
+        (f"rm {FLAG}; kill 48211", FLAG, False),
+        ("kill 4312", "4312", False),
+        (f"kubectl delete pod {POD}", f"/logs/{POD}", False),
+    ],
+)
+def test_a_one_off_path_is_no_problem_while_the_report_names_it_alone(command, again, runs):
+    runbook = taught(command, signature_of(f"cannot create {FLAG}: File exists"))
+    assert runbook.one_offs
+    binding = bind(runbook, signature_of(f"cannot create {again}: File exists"), "web-1")
+    assert (not binding.problems, binding.plan.commands) == (runs, (command,))
+
+
 def test_a_repeated_value_or_one_of_another_shape_is_no_second_candidate():
     runbook = taught(f"mend {POD}", report("pod", POD))
     binding = bind(runbook, report("pod", "ledger-5b8f7c9d66-x2k4q", POD, POD), "web-1")

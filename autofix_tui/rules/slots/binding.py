@@ -5,6 +5,7 @@ from msgspec import Struct
 from autofix_tui.domain.runbooks import Plan, Runbook, Slot
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
+from autofix_tui.rules.slots.one_offs import is_named_again
 from autofix_tui.rules.slots.values import PLACEHOLDER, SAFE, TICKET_HOST, danger_of, shape_of
 
 
@@ -29,7 +30,13 @@ def bind(runbook: Runbook, signature: Signature, ticket_host: str | None) -> Bin
     def fill(command: str) -> str:
         return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), command)
 
-    written = PLACEHOLDER.findall("\n".join((*runbook.commands, runbook.probe or "")))
+    steps = (*runbook.commands, runbook.probe or "")
+    problems += [
+        f"`{literal}` is a one-off: it was right when it was taught, and may not be now."
+        for literal in runbook.one_offs
+        if not is_named_again(literal, steps, signature)
+    ]
+    written = PLACEHOLDER.findall("\n".join(steps))
     unknown = sorted(set(written) - {slot.name for slot in runbook.slots})
     problems += [
         f"«{name}» is not a slot of this runbook, so nothing fills it." for name in unknown

@@ -61,6 +61,7 @@ _ONE_OFF_FOR = {
 }
 _MEASURE = re.compile(r"[+-]?[\d.,]+ ?[A-Za-z%/]{0,7}")
 _WORD = re.compile(r"[\w.-]+")
+_ARGUMENT = re.compile(r"""[^\s"'`=,;|&<>()\[\]]+""")
 
 
 def is_coincidence(command: str, start: int, end: int, kind: str) -> bool:
@@ -96,6 +97,26 @@ def one_offs(
             if masked.value and masked.value.lower() in command.lower():
                 found += _from_report(command, masked, signature)
     return tuple(dict.fromkeys(found))
+
+
+def is_named_again(literal: str, commands: Sequence[str], signature: Signature) -> bool:
+    """Each use of the literal is in a path, and the report names that path and no sibling."""
+    uses = [
+        (word, found.start())
+        for command in commands
+        for word in _ARGUMENT.findall(command)
+        for found in re.finditer(re.escape(literal), word)
+    ]
+    return bool(uses) and all(_is_reported(word, start, signature.excerpt) for word, start in uses)
+
+
+def _is_reported(path: str, start: int, excerpt: str) -> bool:
+    cut = max(path.rfind("/", 0, start), path.rfind("\\", 0, start)) + 1
+    folder, name = path[:cut], re.split(r"[/\\]", path[cut:])[0]
+    reported = (word[cut:] for word in _ARGUMENT.findall(excerpt) if word.startswith(folder))
+    return bool(folder) and {re.split(r"[/\\]", rest)[0].rstrip(".:") for rest in reported} == {
+        name
+    }
 
 
 def _by_form(command: str) -> Iterator[str]:
