@@ -259,6 +259,10 @@ def test_private_keys(key):
     assert streamed(f"it printed:\n{key}\nthen it failed\n", 7) == clean
 
 
+def test_a_program_is_known_at_the_start_of_any_line():
+    assert SECRET not in redact(f"I ran\nmysql -p{SECRET} shop")
+
+
 def test_a_certificate_is_no_secret():
     text = "\n".join(["-----BEGIN CERTIFICATE-----", *KEY_LINES, "-----END CERTIFICATE-----"])
     assert redact(text) == text
@@ -285,6 +289,14 @@ def test_redacting_twice_changes_nothing(text):
 @given(st.lists(LINES).map("\n".join), st.integers(1, 200))
 def test_chunk_boundaries_do_not_matter(text, size):
     assert streamed(text, size) == redact(text)
+
+
+@pytest.mark.parametrize("size", [1, 7, 120, 4096])
+@pytest.mark.parametrize("opening", ['password="my key ', "token: 'x9 then ", "password=x9"])
+def test_a_key_that_begins_inside_another_secret_stays_hidden(opening, size):
+    text = "\n".join([opening + BEGIN, *KEY_LINES, "then it failed\n"])
+    assert streamed(text, size) == redact(text)
+    assert not any(line in redact(text) for line in KEY_LINES)
 
 
 def test_a_finished_line_is_not_held_back():

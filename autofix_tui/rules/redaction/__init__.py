@@ -7,6 +7,7 @@ __all__ = ["REDACTED", "Redactor", "redact"]
 
 _FINDERS = (named.find, programs.find, formats.find, blocks.find)
 _PASSES = 4
+_SHORTEST_TOKEN = 15
 _LONGEST_LINE = 65_536
 _LONGEST_KEY = 16_384
 _CONTEXT = 2_048
@@ -14,7 +15,8 @@ _CONTEXT = 2_048
 
 
 def redact(text: str) -> str:
-    return text and _redact_after("", text)
+    is_short_word = len(text) < _SHORTEST_TOKEN and text.replace("-", "").isalnum()
+    return text if is_short_word or not text else _redact_after("", text)
 
 
 class Redactor:
@@ -40,9 +42,10 @@ class Redactor:
         return key_start if lines_end - key_start <= _LONGEST_KEY else lines_end
 
     def _release(self, end: int) -> str:
-        ready = _redact_after(self._said, self._held[:end])
-        self._held = self._held[end:]
-        self._said = (self._said + ready)[-_CONTEXT:]
+        text, self._held = self._held[:end], self._held[end:]
+        ready = _redact_after(self._said, text)
+        # A key's first line may be hidden with another secret, and its body is still to come.
+        self._said = blocks.open_key(self._said + text) or (self._said + ready)[-_CONTEXT:]
         return ready
 
     def _release_part_of_line(self) -> str:

@@ -60,6 +60,17 @@ def unfinished_key(lines: str) -> int:
     return len(lines)
 
 
+def open_key(text: str) -> str:
+    """If the text ends inside a private key, a redacted stand-in for that key so far."""
+    if "PRIVATE KEY" not in text or not text.endswith("\n"):
+        return ""
+    for key in _KEY.finditer(f"{text}{REDACTED}\n"):
+        if key.end("lines") > len(text):
+            begun = key.start("lines") < len(text)
+            return "-----BEGIN PRIVATE KEY-----\n" + (f"{REDACTED}\n" if begun else "")
+    return ""
+
+
 def _lines(found: re.Match[str]) -> Span:
     return *found.span("lines"), REDACTED + "\n"
 

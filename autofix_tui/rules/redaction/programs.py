@@ -34,7 +34,7 @@ _PROGRAMS = {
     for names, before_secret in _BEFORE_SECRET.items()
     for name in names
 }
-_ONLY_A_NAME = re.compile(r"(?:-name |-user |-group |(?<!bin)(?<!\.)/|(?<!\\)\w)$")
+_ONLY_A_NAME = re.compile(r"(?:-name |-user |-group |(?<!bin)(?<!\.)/|(?<!\\)\w)\Z")
 _PIPED = re.compile(
     r"""(?:echo|printf)[ ](?:-[ne][ ])?
         (?:["']?[\w.-]{1,40}:(?P<account>[^\s"'|]{1,200})["']?[ ]?\|[ ]?(?:sudo[ ])?chpasswd
