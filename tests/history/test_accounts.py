@@ -44,6 +44,8 @@ WORKED = [
     "After § the service was back to normal.",
     "Ran § and users could log in again.",
     "Workaround: §",
+    "Ran §. The restart fixed it.",
+    "Ran § on all three nodes and checkout recovered within a minute.",
 ]
 FAILED = [
     "Tried §, no luck.",
@@ -83,6 +85,19 @@ NEITHER = [
     "The fix is § but that doesn't apply here.",
     "We avoided § and it recovered.",
     "Reverted my § and it is healthy.",
+    "Ran §. Fixed by replacing the NIC.",
+    "Ran §. The provider fixed their outage and everything is healthy.",
+    "It had already recovered before we ran §.",
+    "Ran §, the command worked but the site stayed down.",
+    "§ partially fixed it.",
+    "§ worked until the next cron run.",
+    "Ran §. Hope that fixed it.",
+    "Ran §. Closing as resolved, no response from user.",
+    "Ran §. The vendor patch solved it.",
+    "Ran §. Load subsided and it recovered.",
+    "Ran § and one of three nodes recovered.",
+    "Ran §. Healthy for ten minutes, then down.",
+    "In OPS-44 § fixed it.",
     "Thought § had fixed it, but no.",
 ]
 SENTENCES = [

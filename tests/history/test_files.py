@@ -13,8 +13,10 @@ from msgspec.structs import replace
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.lessons import Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.domain.signatures import SAME_FAULT
 from autofix_tui.intake import history
 from autofix_tui.intake.history import read_history
+from autofix_tui.rules.signatures import compare, signature_of
 
 SAMPLES = Path(__file__).parent / "samples"
 FILES = sorted(path for path in SAMPLES.rglob("*") if path.is_file())
@@ -91,6 +93,16 @@ def test_postmortems():
     wal = told(sample("*wal*"))
     assert [one[0] for one in wal] == ["failed", "failed", "worked"]
     assert "rm -f" not in repr(wal)
+
+
+def test_a_signature_holds_the_service_and_the_code_that_its_record_states():
+    postmortem = sample("*payments*").lessons[0].signature
+    assert postmortem.endswith("from upstream ¦ ~ payments-api 504")
+    duplicate = next(one for one in sample("jira*").lessons if one.ref == "OPS-104")
+    assert "payments-api" in duplicate.signature
+    assert sample("pagerduty*").lessons[0].signature.count("payments-api") == 1
+    logged = signature_of(postmortem.partition(" ¦ ")[0]).text
+    assert compare(postmortem, logged).similarity >= SAME_FAULT
 
 
 def test_runbooks():
@@ -226,7 +238,7 @@ def test_an_unreadable_file_says_why(name, data, why):
 
 
 def test_the_size_limit(monkeypatch):
-    monkeypatch.setattr(history, "MAX_BYTES", 1 << 20)
+    monkeypatch.setattr(history, "MAX_IMPORT_BYTES", 1 << 20)
     with pytest.raises(InvalidInputError, match="larger than 1 MB"):
         read_history("a.csv", bytes(2 << 20), "me")
 

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import PurePosixPath
 
-from charset_normalizer import from_bytes
 from msgspec import Struct
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.imports import Skipped
 from autofix_tui.domain.lessons import Lesson
+from autofix_tui.domain.protocol import MAX_IMPORT_BYTES
+from autofix_tui.domain.text import decoded
 from autofix_tui.intake.history import json_lines, pages, tickets
 from autofix_tui.intake.history.records import Entry, Record, lessons_of
 
-__all__ = ["MAX_BYTES", "History", "read_history"]
+__all__ = ["History", "read_history"]
 
-MAX_BYTES = 256 * 1024 * 1024
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _MARKDOWN = (".md", ".markdown", ".mdx")
 
@@ -40,17 +40,15 @@ def read_history(name: str, data: bytes, by: str) -> History:
 
 
 def _text_of(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise InvalidInputError(f"it is larger than {MAX_BYTES >> 20} MB. Split it.")
-    decoded = from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=9, language_threshold=2
-    ).best()
-    text = "\0" if decoded is None else str(decoded)
-    if "\0" in text:
-        raise InvalidInputError("it is not text. Save it as CSV, Markdown or JSON Lines.")
+    if len(data) > MAX_IMPORT_BYTES:
+        raise InvalidInputError(f"it is larger than {MAX_IMPORT_BYTES >> 20} MB. Split it.")
+    try:
+        text = decoded(data)
+    except InvalidInputError:
+        raise InvalidInputError("it is not text. Save it as CSV, Markdown or JSON Lines.") from None
     if not text.strip():
         raise InvalidInputError("it is empty.")
-    return _COLOUR.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+    return _COLOUR.sub("", text)
 
 
 def _entries(path: PurePosixPath, text: str) -> tuple[str, Iterable[Entry]]:

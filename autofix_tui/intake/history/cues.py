@@ -15,7 +15,7 @@ class Cue(Enum):
     """Something was done, and this does not say what came of it."""
 
 
-def _any_of(pattern: str) -> re.Pattern[str]:
+def any_of(pattern: str) -> re.Pattern[str]:
     """Whole words. A space counts, except around ` | ` and at the start of a line."""
     joined = re.sub(r"\n *", "", re.sub(r"\s+\| ", "|", pattern))
     return re.compile(rf"(?<!\w)(?:{joined})(?!\w)")
@@ -23,14 +23,14 @@ def _any_of(pattern: str) -> re.Pattern[str]:
 
 _NOT = r"(?:not|never|(?:did|does|do|has|have|had|was|were|is|would|could|wo|ca)n'?t)"
 _SYMPTOM = r"(?:errors?|problem|issue|fault|alerts?|timeouts?|outage|incident|oom|leak|\d+s)"
-WARNING = _any_of(
+WARNING = any_of(
     r"""(?:do not|don'?t|never|must not|should not|shouldn'?t|not to)(?: ever| just| simply)?
       [ ](?:run|use|try|set|do|call|execute|restart|delete|remove|reach|be tempted|§)
     | avoid(?: \w+ing)? § | avoid (?:this|the following) | (?:instead of|rather than)(?: \w+)? §
     | (?:nobody|no one) should | no need to | not § | to (?:undo|revert) (?:it|this|that)
     | §(?: \w+){0,2} (?:(?:must|should) (?:not|never)|is (?:unsafe|dangerous|forbidden|not to))"""
 )
-DISOWNED = _any_of(
+DISOWNED = any_of(
     rf"""{_NOT} (?:yet |been |actually |ever |to )*
       (?:run|ran|tried|executed|applied|needed|approved|necessary)
     | {_NOT} (?:do|try|use|apply|execute) (?:it|this|that|so) | (?:nobody|no one) (?:ran|should)
@@ -39,7 +39,7 @@ DISOWNED = _any_of(
     | (?:rejected|declined) (?:it|that|this|§) | untested | too risky | held off
     | (?:awaiting|pending|waiting for) approval | (?:we|i) (?:did not|didn'?t)\W*$"""
 )
-_PROPOSED = _any_of(
+_PROPOSED = any_of(
     r"""(?:could|should|would|might|may|can|will|shall|\w+'ll|must|needs? to|going to|about to
       |want(?:s|ed)? to|plan(?:s|ned|ning)?|maybe|perhaps|if|please|let'?s|try|without|next time
       |next steps?|todo|in (?:the )?future|tempt\w+|almost|nearly|options?|idea|asked|scheduled
@@ -51,8 +51,8 @@ _PROPOSED = _any_of(
     | accidentally | mistakenly
     | (?:beg[au]n|started|broke|appeared|happened) (?:\w+ )?(?:when|after).{0,80}§"""
 )
-TAKEN_UP = _any_of(r"(?<!not )(?<!never )(?<!nobody )(?<!no one )(?:ran|did|tried) (?:it|that|so)")
-RELAPSE = _any_of(
+TAKEN_UP = any_of(r"(?<!not )(?<!never )(?<!nobody )(?<!no one )(?:ran|did|tried) (?:it|that|so)")
+RELAPSE = any_of(
     rf"""{_NOT} (?:really |actually |fully |seem to )?(?:help|work|fix|resolve|solve|cure|clear
       |last|hold|recover|change|improve|stop|stick|make a|do any|bring|enough|free)(?:e?d)?
     | no (?:\w+ )?(?:effect|change|difference|use|better|luck|help|improvement|good|joy|avail)
@@ -75,7 +75,7 @@ RELAPSE = _any_of(
       [ ](?:failed|fails|errored|timed out|hung)
     | ^\W*failed\W*$ | (?:result|outcome)\W+fail\w* | ❌"""
 )
-_WORKED = _any_of(
+WORKED = any_of(
     rf"""fixed | fixes it | resolved | solved | cured | recover(?:ed|s) | work(?:ed|s) | helped
     | did (?:it|the trick) | (?:the|real|actual) (?:fix|solution|cure) | mitigated | sorted
     | ^\W*(?:fix|solution|resolution|workaround)(?=:| was)
@@ -88,28 +88,29 @@ _WORKED = _any_of(
     | (?:{_SYMPTOM}|alarms?) (?:\w+ )?(?:stop|clear|cease|gone|went away|disappear)\w*
     | (?:service|traffic|access) (?:\w+ )?restored | restored (?:service|traffic|access)"""
 )
-_HEDGE = _any_of(rf"{_NOT} | if | whether | should | hopefully | might | may | will")
-BY_ITSELF = _any_of(
+_HEDGE = any_of(rf"{_NOT} | if | whether | should | hopefully | might | may | will")
+BY_ITSELF = any_of(
     r"by itself | on (?:its|their) own | by themselves | (?:self|auto)-?(?:resolved|healed)"
 )
-_CHECK = _any_of(
+_CHECK = any_of(
     r"""(?:check|verif|confirm|inspect|look|diagnos|test|monitor|watch|validat|reproduc|investigat)
       (?:s|e|es|y|ies|ied|ed|ing)?(?: (?!and|then|ran|fixed)[\w'-]+){0,8}\W{0,3}§
     | §(?: \w+)? (?:show|report|list|confirm|reveal|sa[iy]|indicat)(?:s|ed|d)? | output of §"""
 )
-ACTION = _any_of(
+ACTION = any_of(
     r"""(?:re-?)?ran | runs | running § | tried | tries | executed | used | issued | applied
     | (?:restart|reboot|reload|(?:re)?deploy|(?:re)?install|add|roll|kill|clear|flush|patch|ship
-      |revert|start|stop|repair|correct|switch|drain|extend|renew|bump|drop|edit|lower)(?:p?ed|s)
+      |revert|start|stop|repair|correct|switch|drain|extend|renew|bump|drop|edit|lower|swap)(?:p?ed|s)
     | (?:rais|delet|remov|increas|scal|upgrad|updat|replac|chang|restor|disabl|enabl|resiz|recreat
       |mov|purg|rotat|releas|merg|fre)e[ds]
     | did § | failed over | rollback | rebuilt | grew | reset
     | ^\W*(?:raising|restarting|deploying|rolling|deleting|rebooting|set)"""
 )
-DOUBT = _any_of(
+DOUBT = any_of(
     rf"""{_NOT} | but no | had (?:been )?r[au]n | broke | caused | culprit | offending | reference
     | (?:user|someone|somebody) (?:\w+ )?r[au]n | alternativ\w+ | otherwise | example | thought
-    | dangerous | risky | unsafe | (?:in|on) (?:staging|dev|test|qa|the lab) | last (?:week|month)
+    | dangerous | risky | unsafe
+    | (?:in|on) (?:a )?(?:staging|dev|test|qa|the lab) | last (?:week|month)
     | (?:per|according to) the | against | oppos\w+ | refus(?:ed|es) to"""
 )
 """Words that keep a command from being credited, whatever else is said."""
@@ -120,34 +121,34 @@ LEADS_TO_A_RUN = re.compile(
         \W*§""",
     re.VERBOSE,
 )
-TRIED = _any_of(r"tried | tries | trying | attempt\w* | at first | initially")
-ONSET = _any_of(
+TRIED = any_of(r"tried | tries | trying | attempt\w* | at first | initially")
+ONSET = any_of(
     rf"""alerts? fire[sd]? | paged | (?:{_SYMPTOM}|failures?) (?:begin|began|start|spike)\w*
     | (?:goes|went) down | (?:starts?|started|begins?|began) (?:fail|crash|tim)\w+"""
 )
-CAUSE = _any_of(r"root cause | caused by | the cause | cause(?=:) | due to | because | turned out")
+CAUSE = any_of(r"root cause | caused by | the cause | cause(?=:) | due to | because | turned out")
 
 _HEADINGS = {
-    Cue.FAILED: _any_of(
+    Cue.FAILED: any_of(
         rf"""{_NOT} (?:work|help|fix) | failed (?:attempt|fix|mitigation)\w* | what failed to
         | dead ends? | unsuccessful"""
     ),
-    Cue.NOT_RUN: _any_of(
+    Cue.NOT_RUN: any_of(
         r"""do not | don'?ts? | never | avoid | not to do | warnings? | pitfalls? | danger\w*
         | action items? | follow[- ]?ups? | next steps? | prevent\w* | lessons? | to-?dos? | future
         | propos\w+ | considered | rejected | not run | recommendations? | corrective actions?
         | ^roll ?back(?: plan| procedure| steps)?$ | ^undo\w* | back-?out | escalat\w+ | reproduc\w+
         | prerequisites? | references? | trigger | long[- ]term"""
     ),
-    Cue.CHECK: _any_of(
+    Cue.CHECK: any_of(
         r"""diagnos\w+ | verif\w+ | check\w* | confirm\w* | validat\w+ | investigat\w+ | triage
         | detect\w+ | causes? | ^why"""
     ),
-    Cue.WORKED: _any_of(
+    Cue.WORKED: any_of(
         r"""fix(?:es|ed|ing)? | resol\w+ | solution | remed\w+ | mitigat\w+ | recover\w*
         | workaround | what worked | repair | cure"""
     ),
-    Cue.ACTION: _any_of(r"steps? | procedure | instructions | what to do | actions?"),
+    Cue.ACTION: any_of(r"steps? | procedure | instructions | what to do | actions?"),
 }
 
 
@@ -160,7 +161,7 @@ def cue_of(clause: str) -> Cue | None:
         return Cue.FAILED
     if is_check(clause):
         return Cue.CHECK
-    if _WORKED.search(clause):
+    if WORKED.search(clause):
         return None if _HEDGE.search(clause) or "?" in clause else Cue.WORKED
     return Cue.ACTION if ACTION.search(clause) else None
 

@@ -8,19 +8,17 @@ from itertools import groupby
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.imports import Skipped
 from autofix_tui.intake.history import cues
-from autofix_tui.intake.history.clauses import (
-    Passage,
-    cause_in,
-)
+from autofix_tui.intake.history.clauses import Passage, cause_in
 from autofix_tui.intake.history.commands import commands_in
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.dates import Dates, dates_in
 from autofix_tui.intake.history.outline import Outline, Section, is_field, outline_of
 from autofix_tui.intake.history.procedures import procedures_in
 from autofix_tui.intake.history.records import Entry, Record
-from autofix_tui.intake.history.references import called_the_same, refs_in
+from autofix_tui.intake.history.references import called_the_same, refs_in, without_refs
 from autofix_tui.intake.history.story import attempts_in
 from autofix_tui.rules.redaction import redact
+from autofix_tui.rules.signatures.prose import names_in
 
 _LONGEST_PAGE = 1024 * 1024
 _RUNBOOK = re.compile(r"run ?book|playbook|how[- ]to|\bsop\b|procedure|troubleshooting", re.I)
@@ -44,6 +42,7 @@ _LABEL = re.compile(rf"^(?:{_RUNBOOK.pattern}|{_POSTMORTEM.pattern})\s*[:–—-
 _TICKET_FIELD = re.compile(
     r"(?:tickets?|jira|incident|issue|pagerduty|servicenow|tracking|id|ref)\b"
 )
+_SERVICE_FIELD = re.compile(r"(?:affected[ _])?(?:service|component|application)s?")
 _DATE_FIELD = re.compile(
     r"(?:incident[ _])?date|when|start|occurred|(?:last[ _])?(?:updated|reviewed)"
 )
@@ -114,6 +113,8 @@ def _record(where: str, ref: str, page: Outline, text: str) -> Record:
         identity=f"{page.title} {None if is_runbook else at}",
         text=fault,
         title=title,
+        service=_service(title, page),
+        summary="" if is_runbook else without_refs(f"{title}. {_summary(page.sections)}"),
         at=at,
         cause=next(filter(None, causes), "")
         or page.fields.get("root cause", "")
@@ -147,22 +148,34 @@ def _is_runbook(page: Outline) -> bool:
 
 def _fault(title: str, sections: list[Section]) -> str:
     """The error as the page quotes it, else the title and the first words about the fault."""
-    early = [one for one in sections if not one.headings or _SYMPTOMS.search(one.headings[-1])]
     others = [one for one in sections if _setting(one) is None or _CAUSE.search(one.headings[-1])]
-    for block in (block for section in early + others for block in section.blocks):
+    for block in (block for section in _early(sections) + others for block in section.blocks):
         is_output = block.language is not None and not commands_in(block.text, block.language)
         if (is_output or block.quoted) and _FAULT.search(block.text):
             return block.text.strip()
-    prose = [
-        block.text
-        for section in early
-        for block in section.blocks
-        if block.language is None and not is_field(block.text)
-    ]
+    prose = _paragraphs(_early(sections))
     for quoted in re.findall(r'[`"“]([^`"”]+)[`"”]', " ".join(prose)):
         if len(quoted.split()) > 2 and _FAULT.search(quoted) and not commands_in(quoted, ""):
             return str(quoted)
     return "\n".join([title, *prose[:1]]).strip()
+
+
+def _early(sections: list[Section]) -> list[Section]:
+    return [one for one in sections if not one.headings or _SYMPTOMS.search(one.headings[-1])]
+
+
+def _paragraphs(sections: list[Section]) -> list[str]:
+    blocks = (block for section in sections for block in section.blocks)
+    return [block.text for block in blocks if block.language is None and not is_field(block.text)]
+
+
+def _summary(sections: list[Section]) -> str:
+    return next(filter(_FAULT.search, _paragraphs(_early(sections))), "")[:1000]
+
+
+def _service(title: str, page: Outline) -> str:
+    stated = (value for name, value in page.fields.items() if _SERVICE_FIELD.fullmatch(name))
+    return next(stated, "").strip("[]`'\" ") or " ".join(sorted(names_in(title)))
 
 
 def _date(ref: str, page: Outline, text: str, is_runbook: bool) -> datetime | None:

@@ -14,7 +14,7 @@ from autofix_tui.domain.runbooks import Plan, Runbook
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.rules.redaction import REDACTED, redact
-from autofix_tui.rules.signatures import signature_of
+from autofix_tui.rules.signatures import mentioning, signature_of
 from autofix_tui.rules.slots import bind, generalise
 
 _LONGEST_NOTE = 1000
@@ -39,6 +39,9 @@ class Record(Struct, frozen=True, kw_only=True):
     """What tells it from another record of the same fault, and is the same in a later export."""
     text: str
     title: str = ""
+    service: str = ""
+    summary: str = ""
+    """Words about the fault that `text` leaves out, which may state its code."""
     at: datetime | None = None
     cause: str = ""
     ending: str = ""
@@ -65,6 +68,8 @@ def lessons_of(
     signature = _signature_of(record.text)
     if not signature.text:
         return [], "It does not describe a fault."
+    if record.service or record.summary:
+        signature = mentioning(signature, record.service, record.summary)
     attempts = [attempt for attempt in record.attempts if not holds_secret(attempt.commands)]
     reason = None
     if len(attempts) < len(record.attempts):
@@ -111,7 +116,7 @@ def _brief(words: str) -> str:
 
 def _runbook(commands: tuple[str, ...], signature: Signature) -> Runbook:
     runbook = generalise(Plan(None, commands), signature, None)
-    if runbook.slots and bind(runbook, signature, None).problems:
+    if runbook.slots and len(bind(runbook, signature, None).values) < len(runbook.slots):
         values = (masked.value for masked in signature.slots)
         literals = (value for value in values if any(value in command for command in commands))
         return Runbook(commands, one_offs=tuple(dict.fromkeys((*runbook.one_offs, *literals))))

@@ -17,6 +17,10 @@ def refs_in(text: str) -> list[str]:
     return [ref for ref in re.findall(rf"\b{_KEY}\b", text) if not _NOT_A_TICKET.match(ref)]
 
 
+def without_refs(text: str) -> str:
+    return re.sub(rf"\b(?!{_NOT_A_TICKET.pattern}){_KEY}\b", "", text)
+
+
 def called_the_same(text: str) -> list[str]:
     """A plain mention, or "same as", may be of an earlier time that the fault came."""
     return [ref for named in _SAME.findall(text) for ref in refs_in(named)]

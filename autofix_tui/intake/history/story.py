@@ -14,6 +14,7 @@ from autofix_tui.intake.history.clauses import (
     introduction,
 )
 from autofix_tui.intake.history.commands import only_reads
+from autofix_tui.intake.history.credit import QUALIFIED, is_plainly_told, names_another_cure
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.records import Attempt
 
@@ -26,7 +27,7 @@ def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> t
     for index, clause in enumerate(clauses):
         if clause.commands and not all(map(only_reads, clause.commands)):
             outcome, words = _outcome(clauses, index)
-            if outcome is Cue.WORKED and _is_doubtful(clauses, index):
+            if outcome is Cue.WORKED and _is_doubtful(clauses, index, words):
                 outcome = Cue.NOT_RUN
             if outcome is not Cue.CHECK:
                 told.append((clause, outcome, words))
@@ -37,23 +38,30 @@ def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> t
     return _told_once(_gathered(told))
 
 
-def _is_doubtful(clauses: list[Clause], index: int) -> bool:
+def _is_doubtful(clauses: list[Clause], index: int, telling: list[str]) -> bool:
     """A wrong fix costs more than a missed one, so a success must be plainly told."""
     clause = clauses[index]
+    sequel = [one for one in _sequel(clauses, index) if one.sentence in telling]
+    if any(QUALIFIED.search(one.words) for one in sequel):
+        return True
+    success = next((one for one in (clause, *sequel) if one.cue is Cue.WORKED), None)
+    vouched_for = clause.passage.setting is Cue.WORKED
+    if success and (
+        names_another_cure(success) or not (vouched_for or is_plainly_told(success, clause))
+    ):
+        return True
     if clause.is_block:
         return any(cues.DOUBT.search(one.words) for one in introduction(clauses, index)[:1])
-    rest = (one for one in clauses[index + 1 : index + REACH] if one.sentence == clause.sentence)
-    but = [one for one in rest if one.words.startswith("but") and not one.commands]
-    doubted = any(cues.DOUBT.search(one.words) for one in (clause, *but))
-    return doubted or not cues.LEADS_TO_A_RUN.search(clause.words)
+    words = clause.words.removeprefix("but ")
+    doubted = cues.DOUBT.search(clause.words) or QUALIFIED.search(words)
+    return bool(doubted) or not cues.LEADS_TO_A_RUN.search(clause.words)
 
 
 def _is_last_word(clause: Clause, clauses: list[Clause]) -> bool:
     """A fixed ticket ends on it, and nobody calls it a try."""
     last = [other for other in clauses if other.passage.part == clause.passage.part]
-    doubted = any(
-        cue.search(one.words) for one in last for cue in (cues.DOUBT, cues.TRIED, cues.BY_ITSELF)
-    )
+    doubts = cues.DOUBT, QUALIFIED, cues.TRIED, cues.BY_ITSELF
+    doubted = any(doubt.search(one.words) for one in last for doubt in doubts)
     return clauses[-1].sentence == clause.sentence and last[-1] is clauses[-1] and not doubted
 
 

@@ -39,6 +39,7 @@ class Ticket(Struct, frozen=True, kw_only=True):
     ref: str
     title: str = ""
     description: str = ""
+    service: str = ""
     opened: str = ""
     closed: str = ""
     status: str = ""
@@ -76,6 +77,7 @@ def record_of(where: str, ticket: Ticket, dates: Dates) -> Record:
         identity=f"{ticket.ref} {opened and opened.date()}",
         text=text,
         title=title,
+        service=ticket.service,
         at=at,
         cause=ticket.cause or cause_in(passages),
         ending="It cleared by itself." if by_itself else ending,

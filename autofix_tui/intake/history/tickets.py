@@ -23,6 +23,7 @@ _COLUMNS = {
     "ref": "issuekey key number id incidentid incidentnumber ticketid ticket incident issueid",
     "title": "summary shortdescription title incidenttitle subject",
     "description": "description details",
+    "service": "servicename service affectedservices businessservice components component",
     "opened": "created createdon createdat openedat opened syscreatedon createddate date",
     "closed": "resolved resolvedon resolvedat resolutiondate resolveddate closedat closed",
     "status": "status state incidentstate",

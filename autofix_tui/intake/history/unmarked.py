@@ -14,7 +14,8 @@ _PROSE = re.compile(
       |could|did|\w+n['’]t|do|does|first|fixes|for|from|got|had|has|have|helps|here|if|in|instead|is
       |it|made|manually|may|might|no|not|now|of|on|once|only|or|should|since|so|that|the|then|this
       |to|too|twice|until|was|we|were|when|which|while|will|with|without|works|would|yet|[a-z]{2,}ed
-      |[-–—]|->|=>|\(.*)[.,;:!?]*""",
+      |(?:actual|apparent|eventual|final|immediate|part|partial|probab|quick|successful|supposed)ly
+      |temporarily|however|last|never|though|today|tonight|yesterday|[-–—]|->|=>|\(.*)[.,;:!?]*""",
     re.VERBOSE,
 )
 _ACTS = re.compile(
