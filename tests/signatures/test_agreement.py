@@ -128,6 +128,9 @@ def test_a_stand_down_or_a_second_fault_is_not_the_same(report, error):
         ("worker killed by {}", "9", "11"),
         ("ioctl failed ({})", "0x1f", "0x20"),
         ("cannot connect to api3.example.com:{}", "5432", "6379"),
+        ("abend {} in step two", "0C4A", "0C7A"),
+        ("zone us-east-1{} is down", "a", "b"),
+        ("cannot open {}-2026-03-04-01.dump.gz", "orders", "billing"),
         ("link down on {}", "Gi1/0/14", "Gi1/0/48"),
         ("job failed on ORA-{}", "00060", "01555"),
         ("ERROR {} (HY000): statement aborted", "1205", "1213"),
@@ -189,7 +192,7 @@ def test_in_doubt_faults_differ(one, other):
         ("cannot delete {}", "blk_7 blk_8 blk_9", "blk_1"),
         ("lost try_1457144423722_{}_0", "m_000004", "r_000001"),
         ("cannot reach {}.example.com:443", "img3", "img7"),
-        ("no reverse name for {}", "203-0-113-9.dsl.example.net", "ip-198-51-100-7.example.org"),
+        ("{} disk error 1144004415 1 link lost", "45674 node-D7", "2045674 node-12"),
     ],
 )
 def test_a_changing_value_does_not_set_faults_apart(template, one, other):

@@ -14,6 +14,7 @@ from autofix_tui.intake.history.notes import passages_of, without_markup
 from autofix_tui.intake.history.records import Record
 from autofix_tui.intake.history.references import called_the_same, refs_in
 from autofix_tui.intake.history.story import attempts_in
+from autofix_tui.rules.signatures.vocabulary import listed
 
 _NO_FAULT = re.compile(
     r"reproduc|cancel|invalid|declined|rejected|not a (?:bug|problem|fault)|as designed|false|spam"
@@ -21,15 +22,13 @@ _NO_FAULT = re.compile(
 _NOT_FIXED = re.compile(r"\bnot\b|\bno\b|n.t\b|unresolved|duplicate|incomplete|caller|timed? ?out")
 _CLOSED = re.compile(r"resolved|closed|done|fixed|solved|complete|work ?around|^[67]$")
 _PLANNED_WORK = re.compile(r"story|epic|feature|improvement|request|change|question|initiative")
-_EMPTY_WORDS = frozenset(
-    """
+_EMPTY_WORDS = listed("""
     a again all an and any at attached attachment below broken but can cannot computer do does
     doesn done error errors fixed for from get has have help i image in is issue it me monday my
     n no not ok on pc picture please problem resolved s screenshot see since slow something
     sometimes t test thanks the there this to today urgent very was when with won work working
     works wrong yesterday
-    """.split()  # noqa: SIM905
-)
+""")
 _PRECISE = re.compile(
     r"[a-z][A-Z]|[\d_\u2e80-\ud7ff]|\b(?:down|full|expired|failed|refused|denied|timeout)", re.A
 )

@@ -115,11 +115,11 @@ class MeaningIndex:
         if style is Style.PROSE:
             return score >= (_SCORE_FOR_PROSE if self._embedder else _OVERLAP_ALONE)
         if self._embedder:
-            written_up = bool(self._contexts[row]) and style_of(known) is Style.PROSE
-            if score >= _SCORE_ACROSS_STYLES and (written_up or style is Style.OUTPUT):
-                return True
             if score < _SCORE_ACROSS_STYLES:
                 return False
+            written_up = bool(self._contexts[row]) and style_of(known) is Style.PROSE
+            if written_up or style is Style.OUTPUT:
+                return True
         return self._read_alike(message_of(known), message_of(new))
 
     def _read_alike(self, known: str, new: str) -> bool:

@@ -37,7 +37,9 @@ def read_header(line: str, host: str | None) -> Header:
         if not found or not reader.take(found):
             break
         position = found.end()
-    return reader.header
+    header = reader.header
+    header.message = header.message.strip().removeprefix("- ").removeprefix(": ")
+    return header
 
 
 class _Reader:

@@ -10,7 +10,7 @@ def headline(excerpt: str) -> str:
     """The first line without its log header's time, host, pid and level. Nothing is masked."""
     line = excerpt.strip()[:_LONGEST_LINE].partition("\n")[0].strip()
     header = read_header(line, None)
-    message = header.message.strip().removeprefix("- ").removeprefix(": ")
+    message = header.message
     if record := unfold(message):
         message = headline(record[0])
     elif not message or not (header.stamped or header.signed):

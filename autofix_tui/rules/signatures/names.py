@@ -32,7 +32,7 @@ _PRIVATE_HOST = re.compile(r"[a-z-]+(?:\.[a-z-]+)*\.(?:internal|local|lan|corp|l
 _NUMBERED = re.compile(
     r"(?:-[a-z]{0,3}\d+[a-z]?|[a-z]{2}\d\d+)(?:-|$|\.)|^[a-z]{2,}\d(?:\.[a-z-]+){2}", re.IGNORECASE
 )
-_NAMED_FOR_ADDRESS = re.compile(r"[a-z\d.-]*?\d{1,3}(?:-\d{1,3}){3}[a-z-]*(?:\.[a-z][a-z\d-]*){2,}")
+_RACK_PLACE = re.compile(r"-[A-Z]\d+$")
 _DEVICE = re.compile(
     r"(?:x?[svh]d[a-z]{1,2}|nvme\d+n\d+p?|md|dm-|loop|eth|en[ops]\w*|bond|wlan|tun|vlan|ata)\d+"
 )
@@ -102,7 +102,8 @@ def technology_in(host: str) -> str | None:
 
 
 def names_no_service(host: str) -> bool:
-    return all(word in PLAIN_HOSTS or word.isdigit() for word in words_in(host.split(".")[0]))
+    words = words_in(_RACK_PLACE.sub("", host.split(".")[0]))
+    return all(word in PLAIN_HOSTS or word.isdigit() for word in words)
 
 
 def mask_users(text: str, hidden: list[Masked]) -> str:
@@ -113,7 +114,8 @@ def mask_users(text: str, hidden: list[Masked]) -> str:
 
     def hide(match: re.Match[str]) -> str:
         name = match["mail"] or match["name"]
-        unknown = match[0].lower().startswith(("invalid", "illegal")) and name not in _NOT_A_USER
+        knocks = name not in _NOT_A_USER or text.startswith(" from ", match.end())
+        unknown = knocks and match[0].lower().startswith(("invalid", "illegal"))
         sure = bool(match["sure"])
         if not (match["mail"] or unknown or _is_user(name.lower(), sure, signing_in)):
             return match[0]
@@ -142,8 +144,6 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
         namespace = pod[2] or ""
         name = word.removesuffix(namespace)
         return f"{pod[1]}-<pod>{namespace}", Masked("pod", name, slot=True, subject=True)
-    if _NAMED_FOR_ADDRESS.fullmatch(word) and not in_path:
-        return "<host>", Masked("host", word, slot=True, subject=place.key not in CLIENT_KEYS)
     if _TICKET.fullmatch(word):
         return "<id>", Masked("id", word)
     if place.owner in TRACING_KEYS or (place.key == "id" and place.owner not in ("event", "error")):

@@ -25,8 +25,9 @@ _ABOUT_STATUS = re.compile(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|
 _COUNTS_NOTHING = re.compile(
     r"(?! ?[A-Za-z])| (?:after|and|as|at|but|by|during|for|from|in|instead|on|to|when|while)\b"
 )
+_TIME_COLUMN = re.compile(r"1\d{9} -?\d+ ")
 _BEFORE_NOUN = re.compile(r" [a-z]")
-_BEFORE_HOST = re.compile(r" (?:\d+(?:\.\d+){3}|[a-z]+-\d+) ")
+_BEFORE_HOST = re.compile(r" (?:\d+(?:\.\d+){3}|[A-Za-z]+-[A-Z]?\d\w*) ")
 _AFTER_CODE_PHRASE = re.compile(
     r"(?:(?:code|status|errno|error|exit|return) (?:is|was|of|value|number)|non-?zero"
     r"|(?:killed|terminated) by)[: ]+$",
@@ -55,6 +56,7 @@ _NUMBERING_KEYS = (
     _PID_KEYS | _ID_KEYS | SUBJECT_KEYS | vocabulary.listed("line sector offset inode")
 )
 _OUTCOME_KEYS = FAILURES | vocabulary.listed("with got gave gives said says replied finished ended")
+_AMOUNT_KEYS = vocabulary.listed("has have only than size count length depth total")
 _USUAL_STATUSES = vocabulary.listed("401 403 404 429 502 503 504")
 
 
@@ -131,6 +133,8 @@ def _is_code(number: str, place: Place) -> bool:
     if "." in number:
         return key in ("dsn", "status", "tls", "error") or bool(_AFTER_STATUS.search(before))
     counts = bool(_COUNTED.match(after))
+    if _TIME_COLUMN.match(number + after):
+        return False
     if key in CODE_KEYS or (key, owner) == ("id", "event"):
         return len(number) <= 10 and not (key.startswith("return") and counts)
     if len(number) > 5 or counts:
@@ -148,7 +152,7 @@ def _is_status(number: str, place: Place) -> bool:
         return False
     if _ABOUT_STATUS.match(after):
         return True
-    if key in ("has", "have", "only", "than") or _AFTER_SOURCE_FILE.search(before):
+    if key in _AMOUNT_KEYS or _AFTER_SOURCE_FILE.search(before):
         return False
     assigned = before.rstrip().endswith(("=", ":", "[", "#", "/", ",", "|"))
     return not assigned or key in FAILURES or (number in _USUAL_STATUSES and not _measures(before))

@@ -96,7 +96,7 @@ class Reading:
         if self._read_field(text, outer, depth):
             return
         header = read_header(text, self._host)
-        message = header.message.strip().removeprefix("- ").removeprefix(": ")
+        message = header.message
         if outer:
             _inherit(header, outer)
         self._add("", Voice.FIELD, header.values)

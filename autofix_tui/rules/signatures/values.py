@@ -54,6 +54,7 @@ _UNUSUAL_VALUE = re.compile(rf"(?<![A-Za-z0-9])(?!{_PLAIN_WORD}){_VALUE.pattern}
 _NUMBER = re.compile(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
 _SQLSTATE = re.compile(r"\d\d[A-Z]\d\d")
+_HEX_CODE = re.compile(r"\d[0-9A-Fa-f]{3}")
 _SHORT_HEX = re.compile(r"0x[0-9A-Fa-f]{1,8}")
 _WINDOWS_CODE = re.compile(r"0x[8Cc]0[0-9A-Fa-f]{6}")
 _QUERY_STRING = re.compile(r"(?<=[\w/])\?\w+=[^\s\"']*")
@@ -133,13 +134,13 @@ def _read(match: re.Match[str], host: str | None) -> tuple[str, Masked | None]:
         return "<host>", Masked("host", value, slot=True)
     if _NUMBER.fullmatch(value):
         masked = read_number(value, place)
-        return (placeholder(masked), masked) if masked else (value, None)
+        return (_placeholder(masked), masked) if masked else (value, None)
     if is_device(value) or _is_spelt_code(value, place):
         return value, None
     return read_name(value, place)
 
 
-def placeholder(masked: Masked) -> str:
+def _placeholder(masked: Masked) -> str:
     return "<n>" if masked.kind == "quantity" else f"<{masked.kind}>"
 
 
@@ -177,7 +178,9 @@ def _read_address(address: str, place: Place) -> tuple[str, Masked | None]:
 def _is_spelt_code(value: str, place: Place) -> bool:
     """Such as SQLSTATE 40P01, or 0x80070005."""
     if place.key in CODE_KEYS:
-        return len(value) <= 10 and value.isalnum()
+        return len(value) <= 10 and value.replace(".", "").isalnum()
     if _SQLSTATE.fullmatch(value) or (place.key in FAILURES and _SHORT_HEX.fullmatch(value)):
         return True
+    if _HEX_CODE.fullmatch(value):
+        return place.before.endswith(" ") and place.after[:1] in " ,."
     return bool(_WINDOWS_CODE.fullmatch(value)) and not place.before.endswith("=")
