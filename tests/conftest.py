@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.engine import Engine, Fault
-from tests.support.shared_store import SharedStore
+from tests.support.postgres import Postgres
 from tests.support.sshd import Sshd
 
 ON_BOTH_STORES = "store", "triage"
@@ -27,7 +27,7 @@ def ssh_server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgresql():
-    with SharedStore() as server:
+    with Postgres() as server:
         yield server
 
 

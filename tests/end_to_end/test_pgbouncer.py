@@ -5,7 +5,7 @@ import pytest
 from autofix_tui.config.settings import GateSettings
 from autofix_tui.domain.tickets import Status
 from tests.support.engine import AUTOFIX, Engine, eventually
-from tests.support.postgres import POOL_SIZE, Database
+from tests.support.postgres import POOL_SIZE, PgBouncer, Postgres
 from tests.support.terminal import Terminal
 
 END_IDLE_SESSIONS = (
@@ -14,8 +14,8 @@ END_IDLE_SESSIONS = (
 
 
 @pytest.fixture
-def database():
-    with Database() as running:
+def pool():
+    with Postgres() as postgres, PgBouncer(postgres) as running:
         yield running
 
 
@@ -27,10 +27,10 @@ def engine(ssh_server):
         yield running
 
 
-def report_outage(database, engine):
+def report_outage(pool, engine):
     """Exhausts the pool, and files what the next client is told."""
-    database.exhaust()
-    refused = database.run(database.through_pool("SELECT 1"))
+    pool.exhaust()
+    refused = pool.run("SELECT 1")
     assert refused.returncode != 0
     assert "query_wait_timeout" in refused.stderr
     filed = engine.cli("submit", "-", "--host", "db-1", "--wait", input=refused.stderr)
@@ -55,7 +55,7 @@ def teach_in_mission_control(engine, fix, probe):
         assert terminal.wait_for_exit() == 0
 
 
-def assert_cured(database, ticket, fix, probe):
+def assert_cured(pool, ticket, fix, probe):
     before, fixing, *_, after = (event.step for event in ticket.reasoning if event.step)
     assert (before.command, fixing.command, after.command) == (probe, fix, probe)
     assert not before.result.succeeded
@@ -63,28 +63,28 @@ def assert_cured(database, ticket, fix, probe):
     assert fixing.result.output.split() == ["t"] * POOL_SIZE
     assert (after.result.exit_code, after.result.output.strip()) == (0, "1")
     assert ticket.run.verified
-    eventually(lambda: database.idle_in_transaction() == 0)
-    assert database.run(probe).stdout == "1\n"
+    eventually(lambda: pool.postgres.idle_in_transaction() == 0)
+    assert pool.run("SELECT 1").stdout == "1\n"
 
 
-def test_an_exhausted_pool_is_taught_confirmed_and_then_heals_itself(database, engine):
-    fix, probe = database.direct(END_IDLE_SESSIONS), database.through_pool("SELECT 1")
+def test_an_exhausted_pool_is_taught_confirmed_and_then_heals_itself(pool, engine):
+    fix, probe = pool.postgres.psql(END_IDLE_SESSIONS), pool.psql("SELECT 1")
 
-    first = report_outage(database, engine)
+    first = report_outage(pool, engine)
     assert (first.status, first.diagnosis.match) == (Status.PENDING_HITL, None)
     teach_in_mission_control(engine, fix, probe)
-    assert_cured(database, engine.settled(first), fix, probe)
+    assert_cured(pool, engine.settled(first), fix, probe)
 
-    second = report_outage(database, engine)
+    second = report_outage(pool, engine)
     assert second.status is Status.PENDING_HITL
     assert (second.diagnosis.match.ref, second.diagnosis.match.same_fault) == (first.id, True)
     assert 0.7 < second.diagnosis.confidence < GateSettings().threshold
-    assert database.idle_in_transaction() == POOL_SIZE
+    assert pool.postgres.idle_in_transaction() == POOL_SIZE
     assert engine.json("approve", second.id, "--wait")["status"] == "RESOLVED_AND_LEARNED"
-    assert_cured(database, engine.settled(second), fix, probe)
+    assert_cured(pool, engine.settled(second), fix, probe)
 
-    third = report_outage(database, engine)
+    third = report_outage(pool, engine)
     assert third.status is Status.RESOLVED_AUTONOMOUSLY, third.summary
     assert third.run.unattended
     assert [check.passed for check in third.gate] == [True] * 6
-    assert_cured(database, third, fix, probe)
+    assert_cured(pool, third, fix, probe)

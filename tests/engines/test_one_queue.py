@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
+import psycopg
 import pytest
 
 from autofix_tui.domain.errors import UnavailableError
@@ -15,7 +16,8 @@ from autofix_tui.domain.requests import Approval, TicketFilter
 from autofix_tui.domain.runs import Outcome
 from autofix_tui.domain.tickets import Status
 from tests.support.engine import Engine, eventually, unmet
-from tests.support.shared_store import SharedStore, colleague
+from tests.support.postgres import Postgres
+from tests.support.shared_store import colleague
 
 
 @pytest.fixture
@@ -94,6 +96,20 @@ def test_when_an_engine_dies_the_other_takes_over_and_repeats_nothing(engine, ot
     assert fault.runs == 4
 
 
+def test_a_tail_that_is_cut_and_written_over_by_another_engine_shows(engine, other, store):
+    other.stop()
+    seen = engine.client.overview().seq
+    engine.report("nginx is down")
+    engine.stop()
+    with psycopg.connect(store["url"]) as database:
+        database.execute("DELETE FROM events WHERE seq > %s", [seen])
+    other.start()
+    for name in "redis", "postfix", "cron":
+        other.report(f"{name} is down")
+    engine.start()
+    assert "written over" in engine.client.verify_audit().problem
+
+
 def test_an_engine_with_another_audit_key_is_refused_and_told_what_to_copy(engine):
     engine.report("nginx is down")
     stranger = Engine(store=engine.settings["store"])
@@ -128,7 +144,7 @@ def test_cut_off_it_starts_nothing_refuses_reports_says_so_and_recovers(
     ssh_server, fault, tmp_path
 ):
     with (
-        SharedStore() as server,
+        Postgres() as server,
         Engine(ssh_server.config, store={"url": server.new_database()}) as engine,
     ):
         waiting, running, door = (
@@ -163,7 +179,7 @@ def test_three_engines_under_duplicated_alerts_while_they_and_postgresql_are_kil
 ):
     chance, ran, acknowledged = random.Random(8), tmp_path / "ran.log", {}
     with ExitStack() as stack:
-        server = stack.enter_context(SharedStore())
+        server = stack.enter_context(Postgres())
         gate = {"max_hosts_per_runbook_per_hour": 10_000}
         first = Engine(ssh_server.config, store={"url": server.new_database()}, gate=gate)
         engines = [stack.enter_context(first)]
