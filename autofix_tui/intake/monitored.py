@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import urlsplit
 
@@ -11,10 +12,10 @@ from autofix_tui.config.settings import Settings
 from autofix_tui.domain.alerts import Alert
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.protocol import MAX_REPORT_BYTES
-from autofix_tui.domain.text import shorten
+from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.tickets import Report
 from autofix_tui.intake.arrivals import Arrival, draft_ticket, host_field
-from autofix_tui.intake.text import read_now
+from autofix_tui.intake.text import Reading, read_now
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.signatures.parts import SEPARATOR
 from autofix_tui.rules.signatures.values import mask
@@ -27,33 +28,36 @@ _BREAKS_A_STATEMENT = re.compile(r"[\s¦]+|:(?= )")
 
 def take_in_alert(alert: Alert, settings: Settings) -> Arrival:
     host = host_of_instance(host_field(alert.host), settings)
-    said = (
-        alert.text
-        or alert.title
-        or alert.identity
-        or f"An alert from {alert.source}, with no text."
-    )
-    text, signature = read_now(said[:MAX_REPORT_BYTES], host)
-    title = shorten(redact(alert.title), LONGEST_TITLE) if alert.title not in text else alert.title
-    parts = [signature.text]
-    if alert.named_by_title and title:
-        # Beside a printed error, a title would count as a remark that need not agree.
-        masked = _as_statement(mask(title[:LONGEST_TITLE], host and host.lower(), []))
-        parts = [signature.text] if masked == signature.text else [masked, signature.text]
-    elif alert.identity and host and not any(map(str.isdigit, host)):
-        # A bare word could be a service too, but here the labels name the service.
-        own_name = rf"(?i)(?<![\w./-]){re.escape(host)}(?:\.[a-z][\w-]*)*(?![\w/-])"
-        parts = [re.sub(own_name, "<host>", signature.text)]
-    if alert.identity:
-        parts.insert(0, _identity_statement(alert.identity))
-    signature = replace(signature, text=SEPARATOR.join(parts))
-    if alert.context:
-        text = f"{text}\n\n{redact(alert.context[:MAX_REPORT_BYTES])}"
+    title = redact(alert.title[:MAX_REPORT_BYTES])[:LONGEST_TITLE]
+    # A resolve finds its ticket by its key, so a storm's end needs no signatures.
+    is_found_by_key = alert.resolved and alert.key
+    text, signature = (title, Signature("")) if is_found_by_key else _read(alert, title, host)
     report = Report(text, alert.source, alert.source, now())
     draft = draft_ticket(report, signature, host, alert.severity, settings, title)
     return Arrival(draft, report, alert)
 
 
+def _read(alert: Alert, title: str, host: str | None) -> Reading:
+    said = alert.text or title or alert.identity or f"An alert from {alert.source}, with no text."
+    text, signature = read_now(said[:MAX_REPORT_BYTES], host)
+    parts = [signature.text]
+    if alert.named_by_title and title:
+        # Beside a printed error, a title would count as a remark that need not agree.
+        masked = _as_statement(mask(title, host and host.lower(), []))
+        if masked not in signature.text.split(SEPARATOR):
+            parts.insert(0, masked)
+    elif alert.identity and host and not any(map(str.isdigit, host)):
+        # A bare word could be a service too, but here the labels name the service.
+        own_name = rf"(?i)(?<![\w./<-]){re.escape(host)}(?:\.[a-z][\w-]*)*(?![\w/-])"
+        parts = [re.sub(own_name, "<host>", signature.text)]
+    if alert.identity:
+        parts.insert(0, _identity_statement(alert.identity))
+    if alert.context:
+        text = f"{text}\n\n{redact(alert.context[:MAX_REPORT_BYTES])}"
+    return Reading(text, replace(signature, text=SEPARATOR.join(parts)))
+
+
+@lru_cache(maxsize=64)
 def _identity_statement(identity: str) -> str:
     """Unmasked. Agreement overlooks case and punctuation, so a digest tells `a-b` from `a_b`."""
     redacted = redact(identity[:MAX_REPORT_BYTES])

@@ -25,9 +25,8 @@ class Contacts:
         self.problems: dict[str, dict[Aspect, str]] = {}
 
     async def load(self) -> None:
-        self._saved = (
-            await self._store.read(lambda tx: tx.state.get(STATE, dict[str, datetime])) or {}
-        )
+        saved = await self._store.read(lambda tx: tx.state.get(STATE, dict[str, datetime]))
+        self._saved = saved or {}
         self.last = self._saved | self.last
 
     async def save(self) -> None:

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from autofix_tui.config.monitoring import PollSettings, SourceSettings
 from autofix_tui.domain.alerts import Alert, SourceContact
@@ -25,10 +25,11 @@ from autofix_tui.intake.alerts.reading import Batch, read_body, truncated, unrea
 from autofix_tui.triage.contacts import Contacts
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.polling import poll
-from autofix_tui.triage.reception import Reception
+from autofix_tui.triage.reception import BATCH, Reception
 
 TICK_SECONDS = 1
 FAILED_POLLS = 3
+FEW = 10
 TRUSTED_SECONDS = 600
 """So soon after an accepted push, a rejected one is a stranger's and not the source's."""
 
@@ -43,6 +44,7 @@ class Sources:
         self._polls: dict[str, tuple[PollSettings, Mapping, asyncio.Task[None]]] = {}
         self._last_push: dict[str, float] = {}
         self._last_beat: dict[str, float] = {}
+        self._storm_turns = asyncio.Lock()
         self.health = Contacts(parts.store)
         self.received: Counter[str] = Counter()
         self.rejected: Counter[str] = Counter()
@@ -112,9 +114,14 @@ class Sources:
                 await self.health.save()
 
     async def _receive(self, name: str, alerts: list[Alert]) -> list[Ticket]:
-        tickets = await self._reception.receive(alerts)
+        """Large batches take turns: more threads would only slow whatever else is waiting."""
+        tickets: dict[str, Ticket] = {}
+        for start in range(0, len(alerts), BATCH):
+            async with self._storm_turns if len(alerts) > FEW else nullcontext():
+                stored = await self._reception.receive(alerts[start : start + BATCH])
+            tickets.update((ticket.id, ticket) for ticket in stored)
         self.received[name] += len(alerts)
-        return tickets
+        return list(tickets.values())
 
     def _reconfigure(self) -> None:
         self._mappings.reload()

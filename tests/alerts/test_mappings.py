@@ -1,0 +1,214 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autofix_tui.config.settings import HostGroup, Settings
+from autofix_tui.domain.errors import ConfigError
+from autofix_tui.domain.signatures import SAME_FAULT
+from autofix_tui.intake.alerts.files import SHIPPED, read_mapping
+from autofix_tui.intake.alerts.reading import read_body
+from autofix_tui.intake.monitored import host_of_instance, take_in_alert
+from autofix_tui.rules.signatures import compare
+from tests.support.alertmanager import alert
+
+PAYLOADS = Path(__file__).with_name("payloads")
+EXPECTED = [json.loads(line) for line in (PAYLOADS / "expected.jsonl").read_text().splitlines()]
+MAPPINGS = {
+    file.stem: read_mapping(file) for file in [*SHIPPED.iterdir(), PAYLOADS / "cloudwatch.toml"]
+}
+SETTINGS = Settings(hosts=(HostGroup(match=("web-*", "alpha", "bravo", "db-1.example.com")),))
+
+
+def read(source, body):
+    content = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return read_body(source, MAPPINGS[source], content).alerts
+
+
+def ticket_of(body, source="alertmanager"):
+    [one] = read(source, {"alerts": [body]} if source == "alertmanager" else body)
+    return take_in_alert(one, SETTINGS).draft
+
+
+def agree(one, other, source="alertmanager"):
+    signatures = (ticket_of(each, source).signature for each in (one, other))
+    return compare(*signatures).similarity >= SAME_FAULT
+
+
+def payload(name):
+    return json.loads((PAYLOADS / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("case", EXPECTED, ids=lambda case: case["file"])
+def test_each_payload_gives_the_expected_alerts(case):
+    source = max((name for name in MAPPINGS if case["file"].startswith(name)), key=len)
+    alerts = read(source, (PAYLOADS / case["file"]).read_bytes())
+    if "subscription" in case["file"]:
+        assert "ConfirmSubscription" in alerts.pop().context
+    for found, expected in zip(alerts, case["tickets"], strict=True):
+        assert f"{source}:{found.key}" == expected["dedup_key"]
+        assert found.resolved == (expected["status"] == "resolved")
+        if expected["title"]:
+            ticket = take_in_alert(found, SETTINGS).draft
+            for field in "title", "host", "severity":
+                assert getattr(ticket, field) == expected[field]
+            assert not expected["service"] or f"={expected['service']}" in ticket.signature
+
+
+@pytest.mark.parametrize(
+    ("label", "one", "other"),
+    [
+        ("alertname", "Http502", "Http504"),
+        ("alertname", "DiskFull90", "DiskFull95"),
+        ("service", "checkout", "cart"),
+        ("service", "api-1", "api-2"),
+        ("service", "pay-api", "pay_api"),
+        ("service", "web-1", "web-2"),
+        ("service", "x" * 2000 + "a", "x" * 2000 + "b"),
+        ("service", "a ¦ ~ checkout", "a ¦ ~ cart"),
+        ("namespace", "team-7d9f8b6c5d", "team-5c4b8f7d9f"),
+        ("namespace", "shop", ""),
+        ("mountpoint", "/", "/var"),
+        ("mountpoint", "/data", "/Data"),
+        ("mountpoint", "/mnt/disk1", "/mnt/disk2"),
+        ("unheard_of", "1", "2"),
+        ("pod", "checkout-7d9f8b6c5d-x2k4q", "cart-7d9f8b6c5d-x2k4q"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_alerts_that_differ_in_one_identifying_label_never_agree(label, one, other):
+    summary = "ERROR pool: connection limit exceeded (code 53300)"
+    alerts = [alert("Broken", summary=summary), alert("Broken", summary=summary)]
+    alerts[0]["labels"][label], alerts[1]["labels"][label] = one, other
+    assert not agree(*alerts)
+
+
+@pytest.mark.parametrize(
+    ("summary", "one", "other"),
+    [
+        ("Disk on {host} has {n}% left", {"host": "web-1"}, {"host": "web-2"}),
+        ("{host} is unreachable", {"host": "alpha"}, {"host": "bravo"}),
+        ("{host}:9100 is down", {"host": "alpha.example.com"}, {"host": "web-2"}),
+        ("Load is high ({host})", {"host": "10.0.0.1"}, {"host": "10.0.0.2"}),
+        ("Slow", {"host": "web-1", "server": "web-1"}, {"host": "web-2", "server": "web-2"}),
+        ("Slow", {"severity": "warning", "node": "a"}, {"severity": "critical", "node": "b"}),
+        ("Pod {pod} loops", {"pod": "cart-7d9f8b6c5d-x2k4q"}, {"pod": "cart-5c4b8f7d9f-m9z7w"}),
+        ("Pod loops", {"pod": "cart-7d9f8b6c5d-x2k4q"}, {"pod": "cart-5c4b8f7d9f-bcdfg"}),
+        ("Replica lags", {"pod": "kafka-0"}, {"pod": "kafka-2"}),
+    ],
+)
+def test_the_same_alert_elsewhere_agrees(summary, one, other):
+    alerts = (
+        alert("Same", summary=summary.format(n=n, **labels), service="shop", **labels)
+        for n, labels in ((6.2, one), (8, other))
+    )
+    assert agree(*alerts)
+
+
+@pytest.mark.parametrize("label", ["pod", "kubernetes_pod_name"])
+def test_a_pod_label_is_a_slot(label):
+    body = alert("Looping", **{label: "cart-7d9f8b6c5d-x2k4q"})
+    body["annotations"]["description"] = "ERROR cart: connection refused (code 111)"
+    slots = {(it.kind, it.value) for it in ticket_of(body).full_signature.slots}
+    assert ("pod", "cart-7d9f8b6c5d-x2k4q") in slots
+
+
+def test_a_title_that_is_the_only_name_must_agree_but_for_its_host():
+    def monitor(title, host):
+        changed = {"title": f"[Triggered] {title}", "hostname": host, "alert_scope": f"host:{host}"}
+        return payload("datadog-triggered") | changed
+
+    heap = monitor("Heap full on web-1", "web-1")
+    assert agree(heap, monitor("Heap full on web-2", "web-2"), "datadog")
+    assert not agree(heap, monitor("Checkout latency", "web-1"), "datadog")
+    assert "@webhook" not in ticket_of(heap, "datadog").text
+
+
+def test_jira_gives_the_error_from_markup_and_from_a_document():
+    body = payload("jira-sm-issue-created")
+    assert "\nWindows cannot access" in ticket_of(body, "jira").text
+    block = {"type": "codeBlock", "content": [{"type": "text", "text": "Error code: 0x80070005"}]}
+    body["issue"]["fields"]["description"] = {"type": "doc", "content": [block]}
+    assert "\nError code: 0x80070005\n" in ticket_of(body, "jira").text
+
+
+def test_servicenow_takes_references_and_numbers():
+    changed = {"cmdb_ci": {"link": "x", "value": "web-1"}, "priority": "4 - Low", "state": 6}
+    [found] = read("servicenow", payload("servicenow-incident") | changed)
+    assert (found.host, found.severity, found.resolved) == ("web-1", "low", True)
+
+
+def test_one_start_is_one_occurrence_however_it_is_spelt():
+    starts = "2026-03-01T10:00:00.123999999Z", "2026-03-01T11:00:00.123+01:00"
+    one, other = read("alertmanager", [alert("A", started=start) for start in starts])
+    assert one.occurrence == other.occurrence
+
+
+def test_secrets_reach_neither_ticket_nor_key():
+    secret = "postgres://app:hunter2hunter2@db-1/shop"
+    body = alert("Leak", summary=f"Cannot reach {secret}", dsn=secret) | {"fingerprint": secret}
+    [found] = read("alertmanager", [body])
+    assert "hunter2" not in repr((take_in_alert(found, SETTINGS)[:2], found.key))
+
+
+@pytest.mark.parametrize(
+    ("instance", "host"),
+    [
+        ("web-1:9100", "web-1"),
+        ("WEB-1.example.com:9100", "web-1"),
+        ("https://web-1:8443/health", "web-1"),
+        ("db-1:5432", "db-1.example.com"),
+        ("[fd00::1]:9100", "fd00::1"),
+        ("mail-1.example.com", "mail-1.example.com"),
+    ],
+)
+def test_an_instance_finds_its_host(instance, host):
+    assert host_of_instance(instance, SETTINGS) == host
+
+
+@pytest.mark.parametrize("source", MAPPINGS)
+@pytest.mark.parametrize("body", [b"", b"<xml/>", b"{}", b"7", b"[" * 5000, b'{"alerts": [3]}'])
+def test_nonsense_is_never_silence(source, body):
+    [found] = read(source, body)
+    assert found.title == f"{source} sent something that could not be read"
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(st.characters(), max_size=12),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner),
+    max_leaves=4,
+)
+
+
+@given(st.sampled_from([case["file"] for case in EXPECTED]), st.randoms(), JSON)
+def test_any_value_anywhere_gives_tickets_that_can_be_stored(file, random, value):
+    source = max((name for name in MAPPINGS if file.startswith(name)), key=len)
+    inner = whole = [json.loads((PAYLOADS / file).read_text())]
+    while True:
+        key = random.choice(list(inner) if isinstance(inner, dict) else range(len(inner)))
+        if not (isinstance(inner[key], dict | list) and inner[key] and random.random() < 0.9):
+            break
+        inner = inner[key]
+    inner[key] = value
+    for found in read(source, whole[0]):
+        ticket = take_in_alert(found, SETTINGS).draft
+        assert ticket.signature.encode() and ticket.text.encode()
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('title = "a["', "`title`"),
+        ('title = "a"\nhost = "lowr(a)"', "`host`: There is no function lowr"),
+        ('title = "a"\nhots = "a"', "`hots`"),
+        ("title = 3", "`title`"),
+        ('key = "a"', "`title`"),
+        ("title = ", "not valid TOML"),
+    ],
+)
+def test_a_broken_mapping_is_named_with_file_and_key(tmp_path, text, said):
+    (tmp_path / "ours.toml").write_text(text)
+    with pytest.raises(ConfigError, match=f"ours.toml.*{said}"):
+        read_mapping(tmp_path / "ours.toml")

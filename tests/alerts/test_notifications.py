@@ -1,0 +1,132 @@
+import json
+from contextlib import ExitStack
+
+import pytest
+
+from autofix_tui.domain.tickets import Status
+from tests.support.alertmanager import alert, push, serving
+from tests.support.engine import Engine, eventually
+
+
+class Inbox:
+    """What Apprise's json:// service posts."""
+
+    def __init__(self, stack):
+        self.messages, self.refused, self.status = [], 0, 200
+        self.url = f"json://127.0.0.1:{stack.enter_context(serving(self._answer))}/s3cret-path"
+
+    def _answer(self, request, body):
+        if (status := self.status) == 200:
+            self.messages.append(json.loads(body))
+        else:
+            self.refused += 1
+        return status, {}
+
+    def about(self, words):
+        return [it["message"] for it in self.messages if words in it["message"]]
+
+    def wait_for(self, words):
+        return eventually(lambda: self.about(words))[0]
+
+
+@pytest.fixture(scope="module")
+def setting(ssh_server, tmp_path_factory):
+    with ExitStack() as stack:
+        inboxes, urls = (Inbox(stack), Inbox(stack)), tmp_path_factory.mktemp("notify") / "urls"
+        urls.write_text("# On call\n" + "\n\n".join(inbox.url for inbox in inboxes))
+        notify = {"urls_file": str(urls), "gather_seconds": 0.1}
+        yield stack.enter_context(Engine(ssh_server.config, notify=notify)), *inboxes
+
+
+@pytest.fixture
+def engine(setting):
+    return setting[0]
+
+
+@pytest.fixture
+def inbox(setting):
+    return setting[1]
+
+
+def all_told(engine, inbox):
+    """Messages go out in order, so whatever was due before this one has come."""
+    name = f"Marker{len(inbox.messages)}x"
+    push(engine, alert(name))
+    inbox.wait_for(name)
+
+
+def test_a_storm_is_one_message_and_so_are_its_stragglers(engine, inbox):
+    engine.configure(notify={"gather_seconds": 1})
+    push(engine, *(alert("Storm", f"web-{number}") for number in range(40)))
+    message = inbox.wait_for("Storm")
+    engine.configure(notify={"gather_seconds": 0.1})
+    assert "Waiting for a person" in message and "and 39 more" in message
+    [straggler] = push(engine, alert("Storm", "web-40"))
+    engine.client.ticket(straggler["id"], wait=30)
+    all_told(engine, inbox)
+    assert len(inbox.about("Storm")) == 1
+
+
+def test_alert_text_is_redacted_and_stays_text(engine, inbox):
+    summary = (
+        "Hostile <!channel> @everyone [x](http://a) <b>`y`</b> \x1b[2J password=hunter2hunter2"
+    )
+    push(engine, alert("Markup", "@here", summary=summary + "\r\nBcc: a@example.com"))
+    message = inbox.wait_for("Hostile")
+    assert "hunter2" not in message and not set(message) & set("<>@[]`\x1b\r")
+    assert all(it["title"].startswith("autofix: ") for it in inbox.messages)
+    assert not any("Hostile" in it["title"] for it in inbox.messages)
+
+
+def test_an_engineer_is_told_of_their_own_ticket_only_if_they_leave_it(engine, inbox):
+    failed = engine.approve(engine.report("ERROR typed: by hand"), "false")
+    assert failed.status is Status.PENDING_HITL
+    all_told(engine, inbox)
+    assert inbox.about("typed") == []
+
+    engine.configure(notify={"grace_minutes": 0.02})
+    engine.client.claim(engine.client.submit("ERROR claimed: by hand").id)
+    engine.report("ERROR abandoned: by a script")
+    inbox.wait_for("abandoned")
+    engine.configure(notify={"grace_minutes": 5})
+    assert inbox.about("claimed") == []
+
+
+def test_a_brake_a_relapse_and_a_failed_fix_are_told(engine, inbox, fault):
+    fault.teach(engine, times=2)
+    engine.configure(gate={"max_runs_per_host_per_hour": 0, "hold_minutes": 0.02})
+    braked = fault.strike(engine, "web-2")
+    assert "budget" in inbox.wait_for(f"Held by a brake: {braked.id} ")
+
+    engine.configure(gate={"max_runs_per_host_per_hour": 3})
+    engine.until(braked, Status.RESOLVED_AUTONOMOUSLY)
+    fault.flag.touch()
+    inbox.wait_for(f"Fix did not hold: {braked.id} ")
+
+    engine.configure(gate={"hold_minutes": 0})
+    fault.teach(engine, "stage-1", times=2)
+    fault.flag.mkdir()
+    failed = engine.report(fault.text, "stage-2")
+    assert failed.run.unattended
+    inbox.wait_for(f"Fix failed: {failed.id} ")
+
+
+def test_a_dead_source_and_its_return_are_told(engine, inbox):
+    engine.configure(sources={"zabbix": {"heartbeat_minutes": 0.001}})
+    assert "No heartbeat" in inbox.wait_for("zabbix is failing")
+    engine.configure(sources={"zabbix": {}})
+    inbox.wait_for("zabbix is no longer failing")
+
+
+def test_a_failed_delivery_is_retried_across_a_restart_and_only_where_it_failed(setting):
+    engine, steady, flaky = setting
+    flaky.status = 500
+    push(engine, alert("Retried"))
+    steady.wait_for("Retried")
+    eventually(lambda: flaky.refused > 1)
+    engine.restart()
+    flaky.status = 200
+    flaky.wait_for("Retried")
+    assert len(steady.about("Retried")) == 1
+    log = engine.paths.log.read_text()
+    assert "Delivery to URL 2" in log and "s3cret-path" not in log

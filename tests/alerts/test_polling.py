@@ -1,0 +1,153 @@
+import json
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from autofix_tui.domain.requests import TicketFilter
+from autofix_tui.domain.tickets import Status
+from tests.support.alertmanager import Alertmanager, alert, contact, push, serving
+from tests.support.engine import Engine, eventually
+from tests.support.sshd import free_port
+
+PAYLOADS = Path(__file__).with_name("payloads")
+
+
+def tickets(engine, words):
+    return engine.client.tickets(TicketFilter(search=words, limit=500)).tickets
+
+
+def arrived(engine, words):
+    [ticket] = eventually(lambda: tickets(engine, words))
+    return engine.settled(ticket)
+
+
+def polled(url, mapping="alertmanager", **more):
+    return {"mapping": mapping, "poll": {"url": url, "every_seconds": 0.05, **more}}
+
+
+def let_polls_pass(engine, source):
+    seen = set()
+    eventually(lambda: seen.add(contact(engine, source).last_contact) or len(seen) > 4)
+
+
+def test_pushed_and_polled_at_once_through_to_an_unattended_fix(engine, fault, tmp_path):
+    (tmp_path / "token").write_text("s3cret")
+    port = free_port()
+    webhook = {
+        "url": f"http://127.0.0.1:{port}/api/v1/alerts/both",
+        "http_config": {"authorization": {"credentials": "s3cret"}},
+    }
+    with Alertmanager(tmp_path, webhook) as monitor:
+        source = {"mapping": "alertmanager", "token_file": str(tmp_path / "token")}
+        engine.configure(listener={"address": f"127.0.0.1:{port}"}, sources={"both": source})
+
+        def strike(host):
+            fault.flag.touch()
+            monitor.fire(alert("PoolFull", f"{host}.example.com", service="orders"))
+            return arrived(engine, f"PoolFull {host}")
+
+        for host in "web-31", "web-32":
+            assert engine.approve(strike(host), fault.fix, probe=fault.probe).run.verified
+        assert strike("web-33").status is Status.RESOLVED_AUTONOMOUSLY
+
+        engine.configure(sources={"both": source | polled(monitor.url)})
+        monitor.fire(alert("ByBoth"))
+        ticket = arrived(engine, "ByBoth")
+        let_polls_pass(engine, "both")
+        assert len(tickets(engine, "PoolFull")) == 3
+        monitor.resolve(alert("ByBoth"))
+        engine.until(ticket, Status.RESOLVED_ELSEWHERE)
+        assert len(tickets(engine, "ByBoth")) == 1
+
+        engine.configure(listener={"address": f"127.0.0.1:{free_port()}"})
+        engine.client.overview()
+        assert strike("web-34").status is Status.RESOLVED_AUTONOMOUSLY
+        assert fault.runs == 4
+
+
+def test_only_a_real_resolve_closes_a_polled_ticket(engine, tmp_path):
+    with Alertmanager(tmp_path) as monitor:
+        monitor.silence("Hushed")
+        monitor.fire(*map(alert, ("Hushed", "Muted", "Passing", "Lasting", "Watchdog")))
+        engine.configure(sources={"pulled": polled(monitor.url)})
+        muted, passing, lasting = (arrived(engine, it) for it in ("Muted", "Passing", "Lasting"))
+        monitor.silence("Muted")
+        monitor.resolve(alert("Passing"))
+        engine.until(passing, Status.RESOLVED_ELSEWHERE)
+        assert tickets(engine, "Hushed") == tickets(engine, "Watchdog") == []
+
+        monitor.kill()
+        assert "cannot be polled" in eventually(lambda: contact(engine, "pulled").problem)
+        monitor.start()
+        let_polls_pass(engine, "pulled")
+        assert contact(engine, "pulled").problem is None
+        for ticket in map(engine.settled, (muted, lasting)):
+            assert (ticket.status, ticket.reports) == (Status.PENDING_HITL, 1)
+
+
+def test_a_poll_that_races_a_push_neither_resolves_nor_reopens(engine):
+    listed = [alert("Stale") | {"status": {"state": "active"}}]
+    during = [[alert("Stale", status="resolved"), alert("Fresh")], [alert("Stale")]]
+
+    def answer(request, _):
+        if request.path.endswith("status"):
+            return 200, {"uptime": "2026-01-01T00:00:00.000Z"}
+        snapshot = list(listed)
+        if during:
+            push(engine, *during.pop(), source="racing")
+            listed.extend([] if during else [alert("Fresh")])
+        return 200, snapshot
+
+    with serving(answer) as port:
+        engine.configure(sources={"racing": polled(f"http://127.0.0.1:{port}")})
+        fresh = arrived(engine, "Fresh")
+        let_polls_pass(engine, "racing")
+        assert engine.settled(fresh).status is Status.PENDING_HITL
+        assert [it.status for it in tickets(engine, "Stale")] == [Status.RESOLVED_ELSEWHERE]
+
+
+def test_pagerduty_is_paged_through_and_absence_is_looked_up(engine, tmp_path):
+    pushed = json.loads((PAYLOADS / "pagerduty-v3-triggered.json").read_text())
+    incidents = {
+        f"Q{number}": pushed["event"]["data"] | {"id": f"Q{number}", "title": f"Paged {word}"}
+        for number, word in enumerate(["first", "second", "third", "fourth", "fifth"])
+    }
+    unlisted = set()
+
+    def answer(request, _):
+        url = urlsplit(request.path)
+        if request.headers["Authorization"] != "Token token=s3cret":
+            return 401, {}
+        if url.path != "/incidents":
+            return 200, {"incident": incidents[url.path.rpartition("/")[2]]}
+        offset = int(parse_qs(url.query)["offset"][0])
+        rest = [it for key, it in incidents.items() if key not in unlisted][offset:]
+        return 200, {"incidents": rest[:2], "more": len(rest) > 2}
+
+    token = tmp_path / "token"
+    token.write_text("stale")
+    with serving(answer) as port:
+        source = polled(f"http://127.0.0.1:{port}", "pagerduty", token_file=str(token))
+        engine.configure(sources={"pd": source})
+        assert "rejects the credentials" in eventually(lambda: contact(engine, "pd").problem)
+        token.write_text("s3cret")
+        fifth = arrived(engine, "Paged fifth")
+        pushed["event"]["data"] = incidents["Q4"]
+        assert engine.http("POST", "/alerts/pd", pushed)[1]["tickets"][0]["id"] == fifth.id
+
+        unlisted |= {"Q0", "Q4"}
+        incidents["Q4"]["status"] = "resolved"
+        engine.until(fifth, Status.RESOLVED_ELSEWHERE)
+        let_polls_pass(engine, "pd")
+        assert sum(ticket.status.open for ticket in tickets(engine, "Paged")) == 4
+
+
+def test_a_missed_heartbeat_is_loud_and_the_last_contact_survives_a_restart():
+    with Engine(sources={"alertmanager": {"heartbeat_minutes": 0.02}}) as engine:
+        assert "heartbeat" in eventually(lambda: contact(engine, "alertmanager").problem)
+        engine.configure(sources={"alertmanager": {"heartbeat_minutes": 5}})
+        assert push(engine, alert("Watchdog")) == []
+        heard = contact(engine, "alertmanager")
+        assert heard.last_contact and heard.problem is None
+        engine.stop()
+        engine.start()
+        assert eventually(lambda: contact(engine, "alertmanager") == heard)
