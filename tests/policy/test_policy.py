@@ -28,8 +28,12 @@ def group(**keys):
     return HostGroup(match=("web-1",), **keys)
 
 
-def test_everyday_lines_get_their_class():
-    wrong = [line for line, shell, risk in EVERYDAY if POLICY.classify(line, shell).risk != risk]
+@pytest.mark.parametrize(
+    "name", ["everyday.txt", "further.txt", "latest.txt", "probes.txt", "wide.txt"]
+)
+def test_lines_get_their_class(name):
+    lines = labelled(DATA / name)
+    wrong = [line for line, shell, risk in lines if POLICY.classify(line, shell).risk != risk]
     assert wrong == []
 
 

@@ -1,11 +1,14 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from autofix_tui.rules.actions import actions_of
-from autofix_tui.rules.shell import split_commands
+from autofix_tui.rules.shell import portable, split_commands
 
 WHOLE = ["a; b", "a \\\n  b", "a &&\n  b", "cat <<E\nx\n\nE", "echo 'a\nb'", "if a; then\n b\nfi"]
+STATEFUL = ["cd /x", "x=1", "set -e", "a &", "echo $?", "a &>x"]
 
 
 def test_steps_end_at_top_level_newlines():
@@ -20,38 +23,47 @@ def test_lines_that_share_state_stay_one_step():
     assert split_commands("a\r\n$x = 1\r\nb", "powershell") == expected
 
 
-@given(st.lists(st.sampled_from([*WHOLE, "", "# c", "a # c", "cd /x", "x=1", "set -e", "a &"])))
+@given(st.lists(st.sampled_from([*WHOLE, "", "# c", "a # c", *STATEFUL])))
 def test_splitting_is_idempotent(lines):
     steps = split_commands("\n".join(lines), "sh")
     assert split_commands("\n".join(steps), "sh") == steps
 
 
 @pytest.mark.parametrize(
-    "fix",
+    ("shell", "step"),
     [
-        "sudo systemctl restart payments-api.service",
-        "service payments-api restart",
-        "/etc/init.d/payments-api restart",
-        "kubectl -n x rollout restart deploy/payments-api",
-        "kubectl rollout restart deployment payments-api --namespace=x",
-        "docker restart -t 5 payments-api",
-        "docker compose -f c.yml restart payments-api",
-        "sudo sh -c 'supervisorctl restart \"payments-api\"'",
-        "Restart-Service -Name payments-api -Force",
-        "systemctl stop payments-api; sleep 2; systemctl start payments-api; df",
-        "Restarted the payments-api service.",
+        ("sh", "b\n[ $? -le 1 ]"),
+        ("sh", 'b\nif [ "${?}" -ne 0 ]; then c; fi'),
+        ("powershell", "b\nif (-not $?) { exit 1 }"),
+        ("powershell", 'b\nWrite-Host "code $LastExitCode"'),
+        ("powershell", "b\nWrite-Host done\nif ($LASTEXITCODE -ge 8) { throw 'no' }"),
     ],
 )
-def test_every_spelling_of_a_restart_is_one_action(fix):
-    assert actions_of([fix]) == {"restart payments-api"}
+def test_a_status_check_stays_with_its_command(shell, step):
+    assert split_commands(f"a\n{step}", shell) == ("a", step)
 
 
-def test_different_fixes_differ():
-    fixes = ["systemctl restart a", "systemctl reload a", "kubectl rollout undo deploy/a", "df -h"]
-    fixes += ["systemctl restart b", "systemctl stop a", "touch «id»", "touch x", "it's fine"]
-    actions = {actions_of([fix]) for fix in fixes}
-    assert len(actions) == len(fixes)
-    assert all(actions)
+def test_a_line_that_checks_its_own_status_is_its_own_step():
+    steps = ("a", "b; echo $?", "echo '$?'")
+    assert split_commands("\n".join(steps), "sh") == steps
+
+
+def test_both_streams_are_redirected_in_a_way_that_dash_knows():
+    assert split_commands("a &>/dev/null && b 1&>> x", "sh") == (
+        "a >/dev/null 2>&1 && b 1 >> x 2>&1",
+    )
+    assert portable("echo 'é &> x'", "sh") == "echo 'é &> x'"
+
+
+def test_fixes_have_the_same_actions_only_if_they_do_the_same():
+    text = (Path(__file__).with_name("data") / "actions.txt").read_text().partition("\n")[2]
+    groups = [
+        {actions_of([fix.replace("⏎", "\n")]) for fix in group.splitlines()}
+        for group in text.split("\n\n")
+    ]
+    assert groups[0] == {frozenset({"restart api"})}
+    assert [group for group in groups if len(group) > 1] == []
+    assert len(set.union(*groups)) == len(groups)
 
 
 def test_wrappers_and_quotes_make_no_difference():

@@ -56,7 +56,7 @@ def flag_rules(*declarations: str | None) -> dict[str, FlagRule]:
 
 def parse_arguments(words: Sequence[Word], program: Program, own: int | None = None) -> Arguments:
     """With `own`, whatever follows that many operands is another command, and is left whole."""
-    rules = flag_rules(program.flags, program.options, program.scripts)
+    rules = flag_rules(program.outputs, program.flags, program.options, program.scripts)
     parsed, index, ended = Arguments(), 0, False
     while index < len(words):
         word = words[index]

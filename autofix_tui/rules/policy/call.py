@@ -33,8 +33,12 @@ class Part(Struct, frozen=True):
 
     risk: Risk
     reason: str
-    words: Words = ()
+    command: Command = Command()
     wrappers: tuple[Wrapper, ...] = ()
+
+    @property
+    def words(self) -> Words:
+        return self.command.words
 
 
 class Access(Struct, frozen=True):
@@ -52,7 +56,7 @@ class Findings(Protocol):
     accesses: set[Access]
     shows_secrets: bool
 
-    def note(self, risk: Risk, phrase: str, words: Words, context: Context) -> None: ...
+    def note(self, risk: Risk, phrase: str, command: Command, context: Context) -> None: ...
     def command(self, command: Command, context: Context) -> None: ...
     def script(self, text: str, outer: Command, context: Context) -> None: ...
 
@@ -83,7 +87,7 @@ class Call:
         return _printed_by(source) if isinstance(source, Command) else source
 
     def note(self, risk: Risk, phrase: str) -> None:
-        self.findings.note(risk, phrase, self.command.words, self.context)
+        self.findings.note(risk, phrase, self.command, self.context)
 
     def unseen(self) -> None:
         self.note(Risk.DESTRUCTIVE, "runs code that cannot be seen or checked")
@@ -121,9 +125,13 @@ class Call:
         sweeping = recursive or word.glob or "*" in word.text
         self.harms(word, lambda path: self.findings.damage.by_deleting(path, sweeping), "delete")
 
-    def writes(self, word: Word) -> None:
+    def overwrites(self, word: Word, in_part: bool = False) -> None:
+        damage = self.findings.damage
+        self.harms(word, damage.by_appending if in_part else damage.by_writing, "overwrite")
+
+    def writes(self, word: Word, in_part: bool = False) -> None:
         self.note(Risk.CHANGE, "writes a file")
-        self.harms(word, self.findings.damage.by_writing, "overwrite")
+        self.overwrites(word, in_part)
 
 
 def _printed_by(command: Command) -> Word:

@@ -38,10 +38,14 @@ class Damage:
     def by_moving(self, path: str) -> bool:
         return self._is_foundation(path) or self.by_writing(path)
 
-    def by_permissions(self, path: str, recursive: bool) -> bool:
-        if not recursive:
-            return path in ("/", "/*")
-        return UNKNOWN in path or self._is_foundation(path) or self._system.holds(path)
+    def by_permissions(self, path: str, recursive: bool, drastic: bool) -> bool:
+        """`drastic` locks the owner out, lets everyone in, or takes the file from root."""
+        if recursive:
+            return UNKNOWN in path or self._is_foundation(path) or self._system.holds(path)
+        essential = self._is_foundation(path) or (
+            self._system.holds(path) and self._vital.holds(path)
+        )
+        return path in ("/", "/*") or (drastic and essential)
 
     def _is_foundation(self, path: str) -> bool:
         top = _TOP_LEVEL.fullmatch(path) is not None

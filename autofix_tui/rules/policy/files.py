@@ -1,9 +1,10 @@
 """What a program shows of, and does to, the files that its arguments name."""
 
 import re
+from functools import partial
 
 from autofix_tui.config.settings import Shell
-from autofix_tui.rules.policy.arguments import parse_arguments
+from autofix_tui.rules.policy.arguments import flag_rules, parse_arguments
 from autofix_tui.rules.policy.call import Call
 from autofix_tui.rules.policy.knowledge import Program
 from autofix_tui.rules.policy.patterns import Matcher
@@ -13,6 +14,10 @@ _LISTS_FILES = {"ls", "dir", "gci", "get-childitem", "gi", "get-item"}
 _PASSES_LINES = {"head", "tail", "sort", "uniq", "grep", "?", "where", "where-object"}
 _PASSES_LINES |= {"sort-object", "select", "select-object"}
 _PATH_FLAGS = ("-path", "-literalpath", "-filepath", "-destination")
+_DRASTIC_MODE = re.compile(
+    r"[0-7]?([0-3][0-7]{2}|[0-7]{2}[2367])|0+|[2467][0-7]{3}"
+    r"|([au][ugo]*)?(-w?[rx][rwx]*|=|\+s)|[ug]*[ao]\+r?wx?"
+)
 
 
 def note_files(call: Call) -> None:
@@ -21,6 +26,8 @@ def note_files(call: Call) -> None:
         _note_shown(call, recursive)
     if call.program.effect:
         _note_effect(call, recursive)
+    for word in call.arguments.values(*flag_rules(call.program.outputs)):
+        call.overwrites(word)
 
 
 def _note_shown(call: Call, recursive: bool) -> None:
@@ -57,20 +64,26 @@ def _note_effect(call: Call, recursive: bool) -> None:
                 call.deletes(word, recursive)
         case "overwrite":
             appends = call.arguments.has("-a", "--append", "-append")
-            test = damage.by_appending if appends else damage.by_writing
             for word in words[:1] if call.program.style == "cmdlet" else words:
-                call.harms(word, test, "overwrite")
+                call.overwrites(word, in_part=appends)
         case "permissions":
+            breaks = partial(damage.by_permissions, recursive=recursive, drastic=_is_drastic(call))
             for word in words:
-                if word.text.startswith(("/", "~")) or word != words[0]:
-                    call.harms(word, lambda path: damage.by_permissions(path, recursive), "break")
+                if word != words[0] or re.match(r"[/~]|\w:\\", word.text):
+                    call.harms(word, breaks, "break")
         case _:
             for word in words[-1:]:
-                call.harms(word, damage.by_writing, "overwrite")
+                call.overwrites(word)
             for word in words[:-1] if call.program.effect == "move" else ():
                 call.harms(word, damage.by_moving, "remove")
                 if words[-1].text == "/dev/null":
                     call.deletes(word, recursive=True)
+
+
+def _is_drastic(call: Call) -> bool:
+    if call.name == "chown":
+        return any(not re.match(r"(root|0)\b|:", w.text) for w in call.arguments.operands[:1])
+    return any(_DRASTIC_MODE.fullmatch(word.text) for word in call.words)
 
 
 def listed_by(source: object, shell: Shell) -> list[Word]:

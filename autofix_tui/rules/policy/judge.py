@@ -8,13 +8,14 @@ from autofix_tui.config.settings import Shell
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.domain.text import shorten, visible
 from autofix_tui.rules.policy.arguments import Arguments, parse_arguments
-from autofix_tui.rules.policy.call import Access, Call, Context, Part, Words
+from autofix_tui.rules.policy.call import Access, Call, Context, Part
 from autofix_tui.rules.policy.damage import Damage
 from autofix_tui.rules.policy.environment import is_harmless
 from autofix_tui.rules.policy.files import note_files
 from autofix_tui.rules.policy.inspectors import INSPECTORS
 from autofix_tui.rules.policy.inspectors.runners import run_wrapped
 from autofix_tui.rules.policy.knowledge import Knowledge, Program
+from autofix_tui.rules.policy.origins import note_sweep
 from autofix_tui.rules.policy.patterns import Matcher
 from autofix_tui.rules.policy.usage import risk_of
 from autofix_tui.rules.shell.commands import BLOCK, Command, Redirect, UnreadableError, Word
@@ -46,9 +47,9 @@ class Judge:
         except UnreadableError as error:
             self.parts.append(Part(Risk.DESTRUCTIVE, visible(str(error))))
 
-    def note(self, risk: Risk, phrase: str, words: Words, context: Context) -> None:
-        quoted = visible(shorten(" ".join(" ".join(map(str, words[:12])).split()), 60))
-        self.parts.append(Part(risk, f"`{quoted}` {visible(phrase)}", words, context.wrappers))
+    def note(self, risk: Risk, phrase: str, command: Command, context: Context) -> None:
+        quoted = visible(shorten(" ".join(" ".join(map(str, command.words[:12])).split()), 60))
+        self.parts.append(Part(risk, f"`{quoted}` {visible(phrase)}", command, context.wrappers))
 
     def script(self, text: str, outer: Command, context: Context) -> None:
         if context.shell == "sh":
@@ -65,7 +66,7 @@ class Judge:
             raise UnreadableError("it is nested too deeply")
         for name, value in command.assignments:
             if not is_harmless(name, value, exported=bool(command.words)):
-                setting = (Word(f"{name}={value}"),)
+                setting = Command((Word(f"{name}={value}"),))
                 self.note(Risk.CHANGE, "can alter what a program does", setting, context)
         for redirect in command.redirects:
             self._redirect(redirect, command, context)
@@ -80,26 +81,21 @@ class Judge:
             call.shows(target)
             if target.computed or re.match("/dev/(tcp|udp)/", target.text):
                 call.note(Risk.CHANGE, "may open a connection")
-        elif target.text in _NOWHERE[context.shell]:
-            return
-        elif redirect.operator == ">>":
-            call.note(Risk.CHANGE, "writes a file")
-            call.harms(target, self.damage.by_appending, "overwrite")
-        else:
-            call.writes(target)
+        elif target.text not in _NOWHERE[context.shell]:
+            call.writes(target, in_part=redirect.operator == ">>")
 
     def _program(self, command: Command, context: Context) -> None:
         first = command.words[0]
         if first.text == BLOCK:
             return
         if not first.literal:
-            self.note(Risk.DESTRUCTIVE, "has a computed name", command.words, context)
+            self.note(Risk.DESTRUCTIVE, "has a computed name", command, context)
             return
         name, usual = program_name(first.text, context.shell)
         known = self.knowledge.program(first.text, context.shell) if _is_plain_path(first) else None
         program = known or self._look_up(name, context.shell)
         if program is None or not (usual or known):
-            self.note(Risk.CHANGE, "is not a known program", command.words, context)
+            self.note(Risk.CHANGE, "is not a known program", command, context)
         arguments = parse_arguments(command.words[1:], program or Program())
         call = Call(self, context, command, name, program or Program(), arguments)
         if program is None:
@@ -108,6 +104,7 @@ class Judge:
             call.note(*risk_of(program, call.words, arguments))
             self.shows_secrets |= Matcher(arguments, program).anywhere(program.secret)
             note_files(call)
+            note_sweep(call)
             if program.inspect:
                 INSPECTORS[program.inspect](call)
 

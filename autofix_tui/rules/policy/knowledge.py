@@ -34,6 +34,7 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     read: Patterns = ()
     change: Patterns = ()
     destructive: Patterns = ()
+    removes: Patterns = ()
     secret: Patterns = ()
     options: str = ""
     flags: str | None = None
@@ -46,6 +47,7 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     files: Literal["mentions", "names", "contents", "search"] = "mentions"
     effect: Literal["delete", "overwrite", "copy", "move", "permissions"] | None = None
     recursive: Patterns = ()
+    outputs: str = ""
     scripts: str = ""
     inspect: Inspector | None = None
 
@@ -133,6 +135,6 @@ def _merged(known: _Table, more: _Table, keys: Iterable[str]) -> _Table:
         old, new = getattr(known, key), getattr(more, key)
         if isinstance(old, tuple):
             changes[key] = old + new
-        elif key in ("options", "flags") and old and new:
+        elif key in ("options", "flags", "outputs") and old and new:
             changes[key] = f"{old} {new}"
     return replace(known, **changes)

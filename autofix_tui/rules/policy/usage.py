@@ -9,6 +9,7 @@ from autofix_tui.rules.policy.knowledge import Program
 from autofix_tui.rules.policy.patterns import Matcher, Pattern, pattern_of
 from autofix_tui.rules.shell.commands import UNKNOWN, Word
 
+COMPUTED = "has a computed argument, which could make it write"
 PHRASES = {
     Risk.READ: "only reads",
     Risk.CHANGE: "may change something",
@@ -64,7 +65,7 @@ def _objection(
     else:
         unsure = _may_shift(words, arguments.operands, values, pattern, program)
     if unsure:
-        return "has a computed argument, which could make it write"
+        return COMPUTED
     for word in arguments.operands[subcommand:] if program.operands else ():
         if not re.fullmatch(program.operands or "", word.text):
             return "is not known to only read with these arguments"

@@ -13,6 +13,7 @@ BLOCK = "\ue002"
 HOME = "~"
 MAX_CHARACTERS = 16_384
 MAX_DEPTH = 100
+_MAX_STAGES = 8
 
 
 class UnreadableError(Exception):
@@ -28,6 +29,8 @@ class Word(Struct, frozen=True):
     """It may become several words, each of which fits `text`."""
     splits: bool = False
     """It may become any number of words."""
+    origin: tuple[str, ...] = ()
+    """The stages of the pipeline that prints its one computed part, if they are known."""
 
     @property
     def computed(self) -> bool:
@@ -62,6 +65,19 @@ class Command(Struct, frozen=True):
     """The command before it in a pipe, a file, or the text of a here-document."""
     folders: frozenset[str] = frozenset({HOME})
     """Every folder that it might run in."""
+
+    def stages(self) -> tuple[str, ...]:
+        """The pipeline that ends in it. A long one is cut, and starts with `UNKNOWN`."""
+        found: list[str] = []
+        source: Command | Redirect | Word | None = self
+        while isinstance(source, Command) and len(found) < _MAX_STAGES:
+            found.append(" ".join(word.text for word in source.words))
+            source = source.stdin
+        if isinstance(source, Redirect):
+            found.append(f"cat {source.target.text}")
+        elif source:
+            found.append(f"echo {source.text}" if isinstance(source, Word) else UNKNOWN)
+        return tuple(reversed(found))
 
 
 class Script(Struct):

@@ -85,7 +85,8 @@ class _Walk:
             outer = self._simple(None, stdin, redirects)
             if outer.words:
                 raise misread(node)
-            stdin, redirects = outer.stdin, ()
+            self.visit(node, outer.stdin)
+            return None
         if node.type in _SEQUENCES and node.children[:1] and node.children[0].type != "((":
             return self._sequence(node, node.named_children, stdin, redirects)
         match node.type:
@@ -149,7 +150,7 @@ class _Walk:
 
     def _follow(self, name: str, value: Word) -> None:
         if name in self.followed:
-            self.reader.values[name] = Word(value.text)
+            self.reader.values[name] = Word(value.text, origin=value.origin)
 
     def _pipeline(self, node: Node, stdin: Stdin, redirects: tuple[Node, ...]) -> Command | None:
         stages = [child for child in node.named_children if child.type != "comment"]
@@ -163,7 +164,7 @@ class _Walk:
 
     def _simple(self, node: Node | None, stdin: Stdin, outer: tuple[Node, ...]) -> Command:
         parts = self._parts(node) if node else []
-        streams = Redirections(self.reader, self.script, self._check_gaps)
+        streams = Redirections(self.reader, self._check_gaps)
         for redirect in (*(part for part in parts if part.type in REDIRECTS), *outer):
             streams.read(redirect)
         assignments = tuple(self._assignment(p) for p in parts if p.type == "variable_assignment")
@@ -171,6 +172,8 @@ class _Walk:
         words = self.reader.words(named + streams.arguments)
         if node and named and (text_of(named[0]) in _KEYWORDS or words[0].text.endswith("=")):
             raise misread(node)
+        if streams.detaches and (streams.arguments or any(p.type in REDIRECTS for p in parts)):
+            raise misread(outer[0] if outer else parts[0])
         if words and words[0].text in ("[", "[["):
             words = [Word(word.text) if word.text in "[[]]" else word for word in words]
         command = Command(
@@ -178,6 +181,8 @@ class _Walk:
         )
         self.script.commands.append(command)
         self._move(words)
+        if streams.detaches:
+            self.folders |= command.folders
         for rest in streams.continuations:
             self.visit(rest, command)
         return command

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
-from autofix_tui.rules.shell.commands import UNKNOWN, Redirect, Script, Word
+from autofix_tui.rules.shell.commands import UNKNOWN, Redirect, Word
 from autofix_tui.rules.shell.sh_words import WordReader
 from autofix_tui.rules.shell.trees import misread, text_of
 
@@ -16,11 +16,8 @@ _VARIABLE = re.compile(r"\$[A-Za-z_]\w*|\$\{[A-Za-z_]\w*\}")
 
 
 class Redirections:
-    def __init__(
-        self, reader: WordReader, script: Script, check_gaps: Callable[[Node], None]
-    ) -> None:
+    def __init__(self, reader: WordReader, check_gaps: Callable[[Node], None]) -> None:
         self.reader = reader
-        self.script = script
         self.check_gaps = check_gaps
         self.files: list[Redirect] = []
         self.stdin: Redirect | Word | None = None
@@ -28,6 +25,8 @@ class Redirections:
         """The command's own words, which the grammar hangs on a redirect before them."""
         self.continuations: list[Node] = []
         """What follows `<<EOF` on its line, which the grammar hangs there too."""
+        self.detaches = False
+        """It has `&>`, which dash reads as `&` and then a new command that starts with `>`."""
 
     def read(self, node: Node) -> None:
         descriptor = node.child_by_field_name("descriptor")
@@ -46,9 +45,7 @@ class Redirections:
         self.arguments += targets[1:]
         self._connect(operator.type, self.reader.word(targets[0]))
         if operator.type.startswith("&"):
-            if targets[1:]:
-                raise misread(node)
-            self.script.doubts.append("dash reads `&>` as `&` and then `>`; write `>FILE 2>&1`")
+            self.detaches = True
 
     def _connect(self, operator: str, target: Word) -> None:
         if operator == "<<<":

@@ -61,15 +61,19 @@ class WordReader:
         text = "".join(piece.text for piece in pieces)
         braces = _BRACES.search("".join(text_of(leaf) for leaf in leaves if _is_bare(leaf)))
         typed = "".join(map(text_of, nodes))
+        computed = [piece for piece in pieces if piece.computed]
         return Word(
             text,
             typed if UNKNOWN in text or PLAIN in text else "",
             glob=bool(braces) or any(piece.glob for piece in pieces),
             splits=any(piece.splits for piece in pieces),
+            origin=computed[0].origin if len(computed) == 1 else (),
         )
 
     def _piece(self, node: Node) -> Word:
         text = text_of(node)
+        if _joins_tests(node):
+            return Word(text)
         if _is_bare(node):
             if not _BARE.fullmatch(text) or self._starts_comment(node):
                 raise misread(node)
@@ -90,7 +94,9 @@ class WordReader:
             return value
         if value.glob and not re.search(r"\s", value.text):
             return Word(value.text, glob=True, splits=True)
-        return Word(value.text if value.text == PLAIN else UNKNOWN, splits=True)
+        return Word(
+            value.text if value.text == PLAIN else UNKNOWN, splits=True, origin=value.origin
+        )
 
     def _starts_comment(self, node: Node) -> bool:
         before = self.source[max(node.start_byte - 1, 0) : node.start_byte]
@@ -125,9 +131,7 @@ class WordReader:
         if node.type == "command_substitution" and not text.startswith(("$((", "$`")):
             if text.startswith("`") and re.search(r"`|\\[$\\\"]|\\$|#", text[1:-1]):
                 raise misread(node)
-            last = self.run(node)
-            plain = last and _PRINTS_PLAIN.fullmatch(" ".join(word.text for word in last.words))
-            return Word(PLAIN if plain and last and _is_fixed(last) else UNKNOWN)
+            return _output_of(self.run(node))
         if found := _PARAMETER.fullmatch(text):
             name = found[1] or found[2]
             return self.values.get(name) or Word(_FIXED.get(name, UNKNOWN))
@@ -166,6 +170,12 @@ def _is_bare(node: Node) -> bool:
     return not node.is_named or node.type in plain or node.type == "variable_name"
 
 
+def _joins_tests(node: Node) -> bool:
+    """`&&` or `||` inside `[[ ]]`, where what dash would take for a command is no program."""
+    after = node.next_sibling if node.type in ("&&", "||") else None
+    return bool(after and re.match(r"(! )?-[a-z] ", text_of(after)))
+
+
 def _is_open(before: Node, after: Node) -> bool:
     """Whether a shell would carry `$` or `$name` on into the next piece."""
     text = text_of(before)
@@ -174,5 +184,8 @@ def _is_open(before: Node, after: Node) -> bool:
     return _is_bare(before) and re.sub(r"\\.", "", text).endswith("$")
 
 
-def _is_fixed(command: Command) -> bool:
-    return not command.redirects[1:] and not any(w.computed or w.glob for w in command.words)
+def _output_of(command: Command | None) -> Word:
+    if not command or command.redirects[1:] or any(w.computed or w.glob for w in command.words):
+        return Word(UNKNOWN)
+    stages = command.stages()
+    return Word(PLAIN) if _PRINTS_PLAIN.fullmatch(stages[-1]) else Word(UNKNOWN, origin=stages)

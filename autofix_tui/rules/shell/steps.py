@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from autofix_tui.config.settings import Shell
 from autofix_tui.rules.shell.commands import UnreadableError
-from autofix_tui.rules.shell.trees import misread, text_of, tree_of
+from autofix_tui.rules.shell.trees import descendants, misread, text_of, tree_of
 
 _STOP_ON_FAILURE = {"sh": "set -e", "powershell": "$ErrorActionPreference = 'Stop'"}
 _ALREADY_STOPS = {
@@ -28,15 +28,21 @@ _STATEFUL_COMMANDS = {
         re.I,
     ),
 }
+_STATUS = re.compile(r"\$\{?(\?|PIPESTATUS\b|(global:)?LASTEXITCODE\b)", re.I)
+_VARIABLES = {"simple_expansion", "expansion", "variable", "braced_variable"}
+_BOTH = {"&>", "&>>"}
+_CMDLET = re.compile(r"[A-Za-z]+-[A-Z]")
 _OWN_SCOPE = {"subshell", "command_substitution", "process_substitution", "script_block_expression"}
+
+_Line = tuple[str, list[Node]]
 
 
 def split_commands(script: str, shell: Shell) -> tuple[str, ...]:
     """One step a top-level line. Each step has its own session, so from the first line that
     changes the shell's state, all that is left stays together and stops at its first failure."""
-    script = script.replace("\r\n", "\n")
+    script = portable(script.replace("\r\n", "\n"), shell)
     try:
-        lines = _lines(tree_of(script, shell), script.encode())
+        lines = _with_status_checks(_lines(tree_of(script, shell), script.encode()))
     except UnreadableError:
         return (script.strip(),) if script.strip() else ()
     texts = [text for text, _ in lines]
@@ -47,7 +53,24 @@ def split_commands(script: str, shell: Shell) -> tuple[str, ...]:
     return tuple(texts)
 
 
-def _lines(root: Node, source: bytes) -> list[tuple[str, list[Node]]]:
+def portable(script: str, shell: Shell) -> str:
+    """Spells out `&>`, which under dash sends a command to the background and hides its failure."""
+    if shell != "sh" or "&>" not in script:
+        return script
+    try:
+        operators = [one for one in descendants(tree_of(script, shell)) if one.type in _BOTH]
+    except UnreadableError:
+        return script
+    text = bytearray(script.encode())
+    edits = [(one.start_byte, 1, b"") for one in operators]
+    edits += [(one.next_sibling.end_byte, 0, b" 2>&1") for one in operators if one.next_sibling]
+    for start, length, new in sorted(edits, reverse=True):
+        glued = length and text[start - 1 : start].strip()
+        text[start : start + length] = b" " if glued else new
+    return text.decode()
+
+
+def _lines(root: Node, source: bytes) -> list[_Line]:
     groups: list[list[Node]] = []
     for child in root.children:
         for node in child.children if child.type == "statement_list" else [child]:
@@ -62,6 +85,34 @@ def _lines(root: Node, source: bytes) -> list[tuple[str, list[Node]]]:
         for nodes in groups
         if any(node.type != "comment" for node in nodes)
     ]
+
+
+def _with_status_checks(lines: list[_Line]) -> list[_Line]:
+    """Joins a line that reads an exit status to the command that set it."""
+    joined: list[_Line] = []
+    for text, nodes in lines:
+        status = _inherited_status(nodes)
+        while status and joined:
+            earlier, before = joined.pop()
+            text, nodes = f"{earlier}\n{text}", before + nodes
+            # A cmdlet leaves $LASTEXITCODE as it was.
+            if not ("lastexitcode" in status.lower() and _CMDLET.match(earlier)):
+                break
+        joined.append((text, nodes))
+    return joined
+
+
+def _inherited_status(nodes: list[Node]) -> str | None:
+    """The status variable that a line reads before any command of its own has ended."""
+    first_end = nodes[-1].end_byte
+    for node in (one for statement in nodes for one in descendants(statement)):
+        if node.start_byte >= first_end:
+            break
+        if node.type in ("command", "test_command"):
+            first_end = min(first_end, node.end_byte)
+        elif node.type in _VARIABLES and (found := _STATUS.match(text_of(node).lstrip())):
+            return found[0]
+    return None
 
 
 def _start(node: Node) -> int:

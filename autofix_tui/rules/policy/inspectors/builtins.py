@@ -6,7 +6,8 @@ from itertools import pairwise
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy.call import Call
 from autofix_tui.rules.policy.environment import is_harmless
-from autofix_tui.rules.shell.commands import PLAIN, Word
+from autofix_tui.rules.policy.origins import is_host_state
+from autofix_tui.rules.shell.commands import PLAIN, UNKNOWN, Word
 
 _SECRET_VARIABLE = re.compile(r"(?i)\$\{?\w*(pass|secret|token|key|credential|_pwd|_url|dsn)")
 _COMPARES_NUMBERS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
@@ -15,17 +16,22 @@ _COMPARES_NUMBERS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
 def test(call: Call) -> None:
     """bash runs any command in the subscript of `-v name[...]`, and in `[[ x -eq y ]]`."""
     words = call.words
-    if any(word.text in ("-v", "-R") or (word.splits and word.may_be_flag) for word in words):
-        call.note(Risk.CHANGE, "could run what it is given; put each expansion in double quotes")
-    elif any(a.may_be_flag and (not b.literal or "[" in b.text) for a, b in pairwise(words)):
-        call.note(Risk.CHANGE, "has a computed operator")
-    elif any(word.glob and word.may_be_flag for word in words):
-        call.note(Risk.CHANGE, "has a wildcard that could become an operator")
+    if any(word.text in ("-v", "-R") for word in words):
+        call.note(Risk.CHANGE, "could run what it is given")
     elif call.name == "[[":
         for before, operator, after in zip(words, words[1:], words[2:], strict=False):
             numbers = re.fullmatch(rf"[\d{PLAIN}-]+", before.text + after.text)
             if operator.text in _COMPARES_NUMBERS and not numbers:
                 call.note(Risk.CHANGE, "could run what it compares; use `[ ]`")
+    elif any(map(_may_hold_subscript, words)) and (
+        any(word.may_be_flag and (word.splits or word.glob) for word in words)
+        or any(a.may_be_flag and (not b.literal or "[" in b.text) for a, b in pairwise(words))
+    ):
+        call.note(Risk.CHANGE, "could run what it is given; put each expansion in double quotes")
+
+
+def _may_hold_subscript(word: Word) -> bool:
+    return "[" in word.text or word.glob or (word.computed and not is_host_state(word))
 
 
 def echo(call: Call) -> None:
@@ -52,7 +58,10 @@ def kill(call: Call) -> None:
     if texts[:1] in (["-0"], ["-l"]) and not any(text.startswith("-") for text in texts[1:]):
         # One quoted word cannot be both another signal and a process.
         last = call.words[-1]
-        if any(w.may_be_flag for w in call.words[:-1]) or (last.splits and last.may_be_flag):
+        loose = last.splits and last.may_be_flag
+        if any(word.may_be_flag for word in call.words[:-1]) or (
+            loose and not (last.text == UNKNOWN and is_host_state(last))
+        ):
             call.note(Risk.CHANGE, "has a computed argument, which could be a signal; quote it")
     elif "-1" in texts[1:] or ("1" in texts and texts[0].upper() in ("-9", "-KILL", "-SIGKILL")):
         call.note(Risk.DESTRUCTIVE, "kills every process")

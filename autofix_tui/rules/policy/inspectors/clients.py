@@ -66,5 +66,4 @@ def _judge_lines(call: Call, language: str) -> None:
     else:
         for line in filter(str.strip, re.split(r"[;\n]", text.text)):
             words = [Word(one) for one in re.sub("['\"]", "", line).split()]
-            risk, phrase = risk_of(program, words, parse_arguments(words, program))
-            call.note(risk, phrase)
+            call.note(*risk_of(program, words, parse_arguments(words, program)))

@@ -11,7 +11,7 @@ from autofix_tui.rules.policy.arguments import Arguments, flag_rules, parse_argu
 from autofix_tui.rules.policy.call import Call
 from autofix_tui.rules.policy.files import found_by, listed_by
 from autofix_tui.rules.policy.patterns import Matcher, pattern_of
-from autofix_tui.rules.policy.usage import PHRASES, is_declared
+from autofix_tui.rules.policy.usage import COMPUTED, PHRASES, is_declared
 from autofix_tui.rules.shell.commands import BLOCK, PLAIN, UNKNOWN, Command, Word
 
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
@@ -24,6 +24,7 @@ _FIND_TESTS_WITH_VALUE = re.compile(
     r"-(i?(l?name|path|wholename|regex)|regextype|x?type|[acm](time|min|newer)|newer\w*|size|perm"
     r"|user|group|[ug]id|links|inum|samefile|fstype|(max|min)depth|printf|used)"
 )
+_LISTS_PIDS = re.compile(r"(pgrep|pidof)(?!.*( -\w*[ald]| --)) ", re.S)
 _MAX_ITEMS = 16
 _STREAM = re.compile(r"-|/dev/.*|/proc/.*")
 
@@ -55,7 +56,7 @@ def _check_own_arguments(call: Call, arguments: Arguments) -> None:
     if not all(known) or any(word.splits or word.glob for word in own):
         call.note(Risk.DESTRUCTIVE, "has arguments that hide what it runs")
     elif any(word.may_be_flag for word in arguments.operands):
-        call.note(Risk.CHANGE, "has a computed argument, which could make it write")
+        call.note(Risk.CHANGE, COMPUTED)
 
 
 def _run_with_settings(call: Call, words: Sequence[Word]) -> None:
@@ -124,11 +125,11 @@ def xargs(call: Call) -> None:
     arguments = parse_arguments(call.words, call.program, own=0)
     _check_own_arguments(call, arguments)
     source = call.command.stdin
-    names = [word.text for word in source.words] if isinstance(source, Command) else []
-    if names[:1] in (["pgrep"], ["pidof"]) and not re.search(r" -\w*[ald]| --", " ".join(names)):
+    stages = source.stages() if isinstance(source, Command) else ()
+    if stages and _LISTS_PIDS.match(stages[-1]):
         items = [Word(PLAIN)]
     else:
-        items = listed_by(source, "sh") or [Word(UNKNOWN)]
+        items = listed_by(source, "sh") or [Word(UNKNOWN, origin=stages)]
     whole = arguments.has("-I", "-i") or (arguments.has("-0", "--null") and items[0].glob)
     items = [replace(item, splits=not whole) for item in items]
     markers = [word.text for word in arguments.values("-I", "-i")] or ["{}"] * arguments.has("-i")
@@ -164,7 +165,7 @@ def find(call: Call) -> None:
             if value.splits or (value.glob and _may_be_action(value)):
                 call.unseen()
         elif word.may_be_flag and _may_be_action(word):
-            call.note(Risk.CHANGE, "has a computed argument, which could make it write")
+            call.note(Risk.CHANGE, COMPUTED)
         elif word.text.startswith("-") and not (word.literal and _FIND_TESTS.fullmatch(word.text)):
             call.note(Risk.CHANGE, f"is not known to only read with `{word}`")
 
@@ -180,7 +181,7 @@ def _until_terminator(call: Call, words: Iterator[Word]) -> list[Word]:
         if word.text == ";" or (word.text == "+" and command and "{}" in command[-1].text):
             break
         if word.may_be_flag or (word.glob and "{" in word.text):
-            call.note(Risk.CHANGE, "has a computed argument, which could make it write")
+            call.note(Risk.CHANGE, COMPUTED)
         command.append(word)
     return command
 

@@ -51,8 +51,9 @@ def sed(call: Call) -> None:
             call.shows(Word(found["read"]))
         if target := found["write"] or found["copy"]:
             call.writes(Word(target))
+    empties = call.arguments.has("-n") or re.fullmatch(r"(\d+,\$)?d|s/\^?\.\*\$?//g?", code)
     for word in files if call.arguments.has("-i", "--in-place") else ():
-        call.harms(word, call.findings.damage.by_appending, "overwrite")
+        call.overwrites(word, in_part=not empties)
 
 
 def awk(call: Call) -> None:

@@ -1,0 +1,36 @@
+"""What follows from the pipeline that prints a computed word."""
+
+import re
+
+from autofix_tui.domain.runbooks import Risk
+from autofix_tui.rules.policy.call import Call
+from autofix_tui.rules.policy.patterns import Matcher
+from autofix_tui.rules.shell.commands import Word
+
+_NAME = r"\w[\w.@:-]*"
+_CURL_FLAGS = r"( -[sSfkL]+| (-m|--max-time) \d+| -[sSfkL]*o /dev/null| -w %\{http_code\})*"
+_STATE_FILE = re.compile(rf"(sudo )?cat ((?!/dev/|/proc/(?!sys/))(/{_NAME})+|({_NAME})?pid(file)?)")
+_STATUS = re.compile(
+    r"(sudo )?(df|free|systemctl is-\w+|redis-cli( -[hpn] \w+)* (?i:ping|dbsize|[lhx]len|[sz]card))"
+    rf"( [\w./=@:,-]+)*|curl(?=.*o /dev/null){_CURL_FLAGS} \w[\w./:?=&-]*{_CURL_FLAGS}"
+)
+_SELECTS = re.compile(r"(head|tail|cut|tr -d) [^\[]*|awk (NR ?== ?\d ?)?\{ ?print \$\w+ ?\}")
+_NARROWS = re.compile(
+    r" (-[a-z]*[fl]|--(filter|pattern|name|\S*selector|label)|keys (?!\*$))", re.I
+)
+
+
+def is_host_state(word: Word) -> bool:
+    """Whether its value is a file or a status of the host, which the line cannot choose."""
+    source, *filters = word.origin or [""]
+    if filters and not all(map(_SELECTS.fullmatch, filters)):
+        return False
+    return bool(_STATUS.fullmatch(source) or (not filters and _STATE_FILE.fullmatch(source)))
+
+
+def note_sweep(call: Call) -> None:
+    """Removing one thing is a change. Removing all that the same program lists is not."""
+    listings = [word.origin[0] for word in call.words if len(word.origin) == 1]
+    everything = any(call.name in one.split() and not _NARROWS.search(one) for one in listings)
+    if everything and Matcher(call.arguments, call.program).anywhere(call.program.removes):
+        call.note(Risk.DESTRUCTIVE, "removes everything that is listed")
