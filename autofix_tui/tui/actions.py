@@ -1,14 +1,15 @@
-"""Every action, described once for the bindings, the key bar, the palette, help and the docs."""
+"""Every action, described once for the keys, the key bar, the palette, help and the docs.
+
+A screen or a widget names an owner for each group that it offers, in `owners`. The action
+`approve` is then the owner's method `action_approve`.
+"""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
-
-from textual.binding import Binding, BindingType
+from typing import NamedTuple
 
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.tui.board import Board
 
-Scope = Literal["panes", "scrolling", "question", "dialog"]
 Condition = Callable[[Board], bool]
 
 
@@ -19,11 +20,8 @@ class Action(NamedTuple):
     label: str
     help: str
     applies: Condition = lambda board: True
-    scope: Scope = "panes"
-
-    @property
-    def key(self) -> str:
-        return self.keys.split()[0]
+    in_fields: bool = False
+    """Those of its keys that type nothing work in a field too."""
 
 
 def _ticket(condition: Callable[[Ticket], object]) -> Condition:
@@ -34,8 +32,20 @@ def _status(*statuses: Status) -> Condition:
     return _ticket(lambda ticket: ticket.status in statuses)
 
 
-def _is_running(board: Board) -> bool:
+def _running(board: Board) -> bool:
     return board.running is not None or _status(Status.RUNNING)(board)
+
+
+def _storm(board: Board) -> bool:
+    return board.selected is not None and board.storm_size(board.selected) > 1
+
+
+def _waiting_storm(board: Board) -> bool:
+    return _storm(board) and _waiting(board)
+
+
+def _dismissible(board: Board) -> bool:
+    return bool(board.marked) or _closable(board)
 
 
 _selected = _ticket(lambda ticket: True)
@@ -44,77 +54,144 @@ _closed = _ticket(lambda ticket: not ticket.status.open)
 _waiting = _status(Status.PENDING_HITL)
 _closable = _status(Status.PENDING_HITL, Status.TRIAGING)
 _fixed = _status(Status.RESOLVED_AND_LEARNED, Status.RESOLVED_AUTONOMOUSLY)
-_has_fixes = _ticket(lambda t: t.status.open and (t.diagnosis.fixes or t.diagnosis.avoid))
+_advised = _ticket(
+    lambda t: (
+        t.status.open
+        and (
+            t.diagnosis.fixes
+            or t.diagnosis.avoid
+            or (t.diagnosis.counsel and t.diagnosis.counsel.proposal)
+        )
+    )
+)
 _suggested = _ticket(lambda t: t.diagnosis.match and not t.diagnosis.match.same_fault)
 _matched = _ticket(lambda t: t.diagnosis.match and t.diagnosis.match.signature != t.signature)
+_screenshot = _ticket(lambda t: t.ocr and t.status is Status.PENDING_HITL)
 
 # fmt: off
 GROUPS: dict[str, tuple[Action, ...]] = {
     "Fix": (
-        Action("edit", "e", "Edit", "Edit the commands. Tab goes on to probe, host and note",
-               _open),
+        Action("edit", "e", "Edit", "Edit the fix. Tab goes on to probe, host and note", _open),
         Action("approve", "a ctrl+t", "Approve & Teach",
-               "See exactly what would run, then confirm it", _waiting),
-        Action("load_fix", "l", "Load fix", "Put another fix from memory into the editor",
-               _has_fixes),
-        Action("read", "r", "Read", "Run a read-only command on the host, with no prompt",
-               _selected),
-        Action("cancel_run", "x", "Cancel run", "End the command that is running", _is_running),
+               "Run the fix and teach it, or teach what you ran", _waiting, in_fields=True),
+        Action("approve_storm", "A", "Approve all",
+               "Approve the fix for the whole storm, one host first", _waiting_storm),
+        Action("load_fix", "l", "Load fix", "Put a remembered or suggested fix into the editor",
+               _advised),
+        Action("compare", "v", "Compare", "Show the diagnosis with and without memory", _selected),
         Action("did_not_work", "w", "Did not work", "Say that the ticket's fix did not work",
                _fixed),
-        Action("judge_match(True)", "m", "Same fault", "Confirm the suggested match", _suggested),
-        Action("judge_match(False)", "M", "Not the same",
+        Action("same_fault", "m", "Same fault", "Confirm the suggested match", _suggested),
+        Action("not_the_same", "M", "Not the same",
                "Reject the match, so that it is not offered again", _matched),
     ),
+    "Terminal": (
+        Action("prompt", "r", "Run", "Run commands on the host, one after another", _selected),
+        Action("run_only", "R ctrl+r", "Run without teaching", "Run the fix, and teach nothing",
+               _waiting, in_fields=True),
+        Action("cancel_run", "x ctrl+c", "Cancel run", "End the command that is running", _running,
+               in_fields=True),
+        Action("ssh", "!", "ssh", "Open your own ssh to the host", _selected),
+    ),
+    "Prompt": (
+        Action("earlier", "up", "Earlier", "Recall the command before", in_fields=True),
+        Action("later", "down", "Later", "Recall the command after", in_fields=True),
+    ),
     "Tickets": (
-        Action("new_ticket", "n", "New", "File a ticket"),
+        Action("new_ticket", "n", "New", "File a ticket from text, a screenshot or a mail"),
         Action("claim", "c", "Claim", "Claim the ticket, or release your claim", _open),
-        Action("close(False)", "d", "Dismiss", "Close the ticket with no fix", _closable),
-        Action("close(True)", "D", "Fixed elsewhere", "Close the ticket as fixed outside autofix",
-               _closable),
+        Action("note", "N", "Note", "Add a note to the ticket", _selected),
+        Action("give_host", "H", "Give host", "Say which host the ticket is about", _waiting),
+        Action("correct", "i", "Check OCR", "Confirm or correct what a screenshot was read as",
+               _screenshot),
+        Action("dismiss", "d", "Dismiss", "Close the row, or the marked rows, with no fix",
+               _dismissible),
+        Action("fixed_elsewhere", "D", "Fixed elsewhere",
+               "Close the ticket, and say what was done", _closable),
         Action("reopen", "o", "Reopen", "Make a closed ticket wait again", _closed),
-        Action("next_queue", "f", "Filter", "List all, waiting, autonomous or human-verified"),
+    ),
+    "Panes": (
+        Action("next_queue", "f", "Filter", "List all, waiting, autonomous, human-verified, mine"),
         Action("next_severity", "s", "Severity", "List one severity, or all"),
         Action("search", "/", "Search", "Search every ticket"),
-    ),
-    "Move": (
-        Action("scroll_down", "j down", "Down", "Move down", scope="scrolling"),
-        Action("scroll_up", "k up", "Up", "Move up", scope="scrolling"),
-        Action("page_down", "pagedown", "Page down", "Move down a page", scope="scrolling"),
-        Action("page_up", "pageup", "Page up", "Move up a page", scope="scrolling"),
-        Action("scroll_home", "g home", "Top", "Go to the top", scope="scrolling"),
-        Action("scroll_end", "G end", "Bottom", "Go to the bottom", scope="scrolling"),
-        Action("step(1)", "J", "Older ticket", "Select the ticket below, from any pane"),
-        Action("step(-1)", "K", "Newer ticket", "Select the ticket above, from any pane"),
-        Action("pane('tickets')", "1", "Tickets", "Go to Tickets"),
-        Action("pane('workspace')", "2 enter", "Workspace", "Go to the Workspace"),
-        Action("pane('memory')", "3", "Memory", "Go to Memory"),
-        Action("move_on(1)", "tab", "Next", "Go to the next pane or field"),
-        Action("move_on(-1)", "shift+tab", "Previous", "Go to the previous pane or field"),
-        Action("leave", "escape ctrl+g", "Leave", "Leave the field, or clear the search"),
+        Action("mark", "space", "Mark", "Mark the row, to dismiss several at once", _closable),
+        Action("fold", "h left right", "Storm", "Open a storm into its tickets, or fold it",
+               _storm),
+        Action("open", "enter", "Open", "Open the storm, the ticket, or the earlier ticket"),
+        Action("ticket_below", "J", "Ticket below", "Select the ticket below, from any pane"),
+        Action("ticket_above", "K", "Ticket above", "Select the ticket above, from any pane"),
+        Action("next_field", "tab", "Next", "Complete the command, or go to the next pane or field",
+               in_fields=True),
+        Action("previous_field", "shift+tab", "Previous", "Go to the previous pane or field",
+               in_fields=True),
+        Action("leave", "escape ctrl+g", "Leave", "Leave the field, or clear search and marks",
+               in_fields=True),
         Action("zoom", "z", "Zoom", "Give one pane the whole screen, or show all three"),
     ),
-    "Dialogs": (
-        Action("confirm", "y", "Confirm", "Confirm. From a field, Enter does", scope="question"),
-        Action("back", "escape ctrl+g n q", "Back", "Close it and do nothing", scope="dialog"),
+    "Moving": (
+        Action("down", "j down", "Down", "Move down"),
+        Action("up", "k up", "Up", "Move up"),
+        Action("next_page", "pagedown", "Page down", "Move down a page"),
+        Action("previous_page", "pageup", "Page up", "Move up a page"),
+        Action("top", "g home", "Top", "Go to the top"),
+        Action("bottom", "G end", "Bottom", "Go to the bottom"),
     ),
     "Everywhere": (
+        Action("tickets", "1", "Tickets", "Go to Tickets"),
+        Action("workspace", "2", "Workspace", "Go to the Workspace"),
+        Action("memory", "3", "Memory", "Go to Memory"),
+        Action("runbooks", "4", "Runbooks", "Go to the runbook library"),
+        Action("hosts", "5", "Hosts", "Go to the allow-listed hosts"),
+        Action("audit", "6", "Audit", "Go to the audit log"),
+        Action("trends", "7", "Trends", "Go to the trends"),
         Action("pause", "p", "Pause", "Pause all autonomy, or resume it"),
-        Action("app.next_theme", "t", "Theme", "Use the next theme, and remember it"),
-        Action("app.command_palette", ": ctrl+p", "Palette", "Find an action by name"),
+        Action("next_theme", "t", "Theme", "Use the next theme, and remember it"),
+        Action("palette", ": ctrl+p", "Palette", "Find an action by name"),
         Action("help", "? f1", "Help", "List every key"),
-        Action("app.quit", "q", "Quit", "Leave. The engine carries on"),
+        Action("exit", "q", "Quit", "Leave. The engine carries on"),
     ),
+    "Screens": (
+        Action("go_back", "escape ctrl+g", "Back", "Clear the search, or go back to the panes",
+               in_fields=True),
+    ),
+    "Runbooks": (
+        Action("search_runbooks", "/", "Search", "Search commands and faults"),
+        Action("edit_runbook", "e", "Edit", "Replace the runbook by a new one, with no trust"),
+        Action("pause_runbook", "P", "Pause or resume", "Make it ask first, or lift that"),
+        Action("never_automatic", "N", "Never automatic", "Make it ask until an admin lifts that"),
+        Action("routine", "R", "Routine", "Say that it is meant to run often"),
+        Action("forget", "d", "Forget", "Never offer it again"),
+    ),
+    "Hosts": (
+        Action("add_host", "n", "Add", "Allow-list a host, and check its key"),
+        Action("remove_host", "d", "Remove", "Take it off the allow-list"),
+    ),
+    "Audit": (
+        Action("search_audit", "/", "Search", "Search the whole log"),
+        Action("open_entry", "enter", "Open", "Open the entry's ticket"),
+        Action("verify", "v", "Verify", "Check that the log was not altered"),
+    ),
+    "Trends": (
+        Action("next_range", "f", "Range", "Show a day, two weeks or two months"),
+        Action("open_fault", "enter", "Open", "Open the fault's latest ticket"),
+    ),
+    "Dialogs": (
+        Action("back", "escape ctrl+g n q", "Back", "Close it and do nothing", in_fields=True),
+    ),
+    "Questions": (Action("confirm", "y", "Confirm", "Confirm. From a field, Enter does"),),
+    "Choices": (Action("choose", "space", "Choose", "Tick the command, or load the fix"),),
 }
 # fmt: on
-ACTIONS = [action for group in GROUPS.values() for action in group]
-BY_NAME = {action.name: action for action in ACTIONS}
+ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
 
-
-def bindings(scope: Scope) -> list[BindingType]:
-    """With priority, so that each key has acted before the next is routed to a widget."""
-    return [
-        Binding(action.keys.replace(" ", ","), action.name, priority=True, id=action.name)
-        for action in ACTIONS
-        if action.scope == scope
-    ]
+# Groups in which no two actions may share a key. "Questions" is in each, since a confirmation
+# must take another key than the one that opened it.
+TOGETHER = (
+    ("Fix", "Terminal", "Tickets", "Panes", "Moving", "Everywhere", "Questions"),
+    ("Prompt", "Fix", "Terminal", "Questions"),
+    *(
+        (screen, "Screens", "Moving", "Everywhere", "Questions")
+        for screen in ("Runbooks", "Hosts", "Audit", "Trends")
+    ),
+    ("Dialogs", "Choices", "Moving", "Questions"),
+)

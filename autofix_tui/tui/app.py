@@ -1,10 +1,12 @@
-"""The application: its themes, its guard on input, and how it ends."""
+"""The application: its screens, the way from a key to an action, and how it ends."""
 
 import gc
 import os
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from importlib import import_module
+from typing import Any
 
 from rich.text import Text
 from textual import events
@@ -13,12 +15,14 @@ from textual.screen import Screen
 
 from autofix_tui.client import Client
 from autofix_tui.domain.text import visible
-from autofix_tui.tui.actions import ACTIONS
+from autofix_tui.tui.actions import GROUPS, Action
 from autofix_tui.tui.board import Hint
-from autofix_tui.tui.dashboard import Dashboard
-from autofix_tui.tui.link import Link
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.link import Link, opening
 from autofix_tui.tui.look import toast
-from autofix_tui.tui.pasting import PasteGuard, as_typed
+from autofix_tui.tui.pasting import PasteGuard, as_typed, is_typing
+from autofix_tui.tui.screens.dashboard import Dashboard
+from autofix_tui.tui.screens.frame import Frame
 from autofix_tui.tui.themes import Themes
 
 
@@ -31,43 +35,130 @@ class MissionControl(App[None]):
     TITLE = "autofix"
     CSS_PATH = "mission_control.tcss"
     ALLOW_SELECT = False
+    dashboard: Dashboard
 
     def __init__(self, client: Client, hint: Hint | None = None) -> None:
+        first_board = opening(client)
         # Otherwise Textual answers NO_COLOR with shades of grey.
         super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.animation_level = "none"
-        self.link = Link(client)
         self._hint = hint
-        self._pasting = PasteGuard()
+        self._pasting = PasteGuard(self, self._dropped)
         self._themes = Themes(self, client.connection.paths)
+        self._key_problems = keymap.load(client.connection.paths.config_dir / "keys.toml")
+        self.link = Link(client, first_board.result(), self.bell)
+
+    async def run_async(self, **options: Any) -> None:
+        if "STY" in os.environ:
+            options["mouse"] = False  # With the mouse on, GNU screen holds back a lone Escape.
+        await super().run_async(**options)
 
     def get_default_screen(self) -> Screen[None]:
-        return Dashboard(self.link, self._hint)
+        self.dashboard = Dashboard(self.link, self._hint)
+        return self.dashboard
 
     def on_load(self) -> None:
         if not self.is_headless:
             gc.freeze()  # Scanning the imported modules costs the first frame 25 ms.
 
     def on_mount(self) -> None:
-        for problem in self._themes.problems:
+        for problem in *self._themes.problems, *self._key_problems:
             toast(self, problem, "warning")
 
+    # Input
+
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Paste):
-            event.text = as_typed(event.text)
-        if not (isinstance(event, events.Key) and self._pasting.stops(event, self)):
-            await super().on_event(event)
+        if isinstance(event, events.InputEvent | events.Paste) and not event.is_forwarded:
+            await self.dashboard.furnish()
+            if isinstance(event, events.Key) and (self._pasting.stops(event) or self._acts(event)):
+                return
+            if isinstance(event, events.Paste):
+                if not is_typing(self):
+                    self._dropped(event.text)
+                    return
+                event.text = as_typed(event.text)
+        await super().on_event(event)
+
+    def _acts(self, key: events.Key) -> bool:
+        """Each key has acted before the next is looked at, however fast they come."""
+        typing = is_typing(self)
+        if typing and key.is_printable:
+            return False
+        for holder in self.focused, self.screen:
+            for group, owner in getattr(holder, "owners", {}).items():
+                action = keymap.find(group, key)
+                if action and (action.in_fields or not typing) and action.applies(self.link.board):
+                    _method(owner, action)()
+                    return True
+        return False
+
+    def _dropped(self, text: str) -> None:
+        if self.screen is self.dashboard:
+            self.dashboard.desk.take_dropped(text)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        if isinstance(screen, Dashboard):
-            for action in ACTIONS:
-                if action.scope == "panes" and action.applies(self.link.board):
-                    run = partial(self.run_action, action.name, screen)
-                    yield SystemCommand(action.label, f"{action.help} ({action.key})", run)
+        for group, owner in getattr(screen, "owners", {}).items():
+            for action in GROUPS[group]:
+                if action.applies(self.link.board):
+                    described = f"{action.help} ({keymap.key(action.name)})"
+                    yield SystemCommand(action.label, described, partial(self._pick, owner, action))
+
+    def _pick(self, owner: object, action: Action) -> None:
+        if action.applies(self.link.board):  # The ticket may have moved on since it was listed.
+            _method(owner, action)()
+
+    # The actions that work everywhere
+
+    def action_tickets(self) -> None:
+        self.dashboard.show_pane("Tickets")
+
+    def action_workspace(self) -> None:
+        self.dashboard.show_pane("Workspace")
+
+    def action_memory(self) -> None:
+        self.dashboard.show_pane("Memory")
+
+    def action_runbooks(self) -> None:
+        self._browse("Runbooks")
+
+    def action_hosts(self) -> None:
+        self._browse("Hosts")
+
+    def action_audit(self) -> None:
+        self._browse("Audit")
+
+    def action_trends(self) -> None:
+        self._browse("Trends")
+
+    def _browse(self, title: str) -> None:
+        module = import_module(f"autofix_tui.tui.screens.{title.lower()}")
+        screen: Frame = getattr(module, f"{title}Screen")(self.dashboard)
+        self.dashboard.come_back()
+        self.push_screen(screen)
+
+    def action_pause(self) -> None:
+        self.dashboard.desk.switch_autonomy()
 
     def action_next_theme(self) -> None:
+        self.clear_notifications()
         toast(self, self._themes.choose_next())
+
+    def action_palette(self) -> None:
+        self.action_command_palette()
+
+    def action_help(self) -> None:
+        from autofix_tui.tui.dialogs.help import help_dialog
+
+        self.push_screen(help_dialog(getattr(self.screen, "owners", {})))
+
+    def action_exit(self) -> None:
+        self.exit()
 
     def _fatal_error(self) -> None:
         # Textual's own report prints local variables, which may hold a secret.
         self.panic(Text(visible("".join(traceback.format_exception(self._exception)))))
+
+
+def _method(owner: object, action: Action) -> Callable[[], None]:
+    method: Callable[[], None] = getattr(owner, f"action_{action.name}")
+    return method

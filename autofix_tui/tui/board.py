@@ -1,46 +1,20 @@
 """What Mission Control knows and what the engineer has picked. It draws and fetches nothing."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.events import Live
 from autofix_tui.domain.replies import Overview, TicketDetail, TicketPage
-from autofix_tui.domain.requests import TicketFilter
-from autofix_tui.domain.tickets import Severity, Status, Ticket
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui import listing
+from autofix_tui.tui.listing import MOST_ROWS, PAGE, Rank, View, rank, row_of
 
 Hint = Callable[[Sequence[Ticket], Ticket | None], str | None]
 
-PAGE = 100
-MOST_ROWS = 10_000
-QUEUES: dict[str, tuple[Status, ...]] = {
-    "all": (),
-    "waiting": (Status.PENDING_HITL,),
-    "autonomous": (Status.RESOLVED_AUTONOMOUSLY,),
-    "human-verified": (Status.RESOLVED_AND_LEARNED,),
-}
-
-
-class View(Struct, frozen=True):
-    """Which tickets the stream lists."""
-
-    queue: str = "all"
-    severity: Severity | None = None
-    search: str = ""
-    limit: int = PAGE
-
-    @property
-    def request(self) -> TicketFilter:
-        statuses = ",".join(QUEUES[self.queue])
-        return TicketFilter(statuses or None, self.severity, self.search or None, self.limit)
-
-    def admits(self, ticket: Ticket) -> bool:
-        statuses = QUEUES[self.queue]
-        in_queue = not statuses or ticket.status in statuses
-        return in_queue and self.severity in (None, ticket.severity)
+IN_SIGHT = 30
+"""Rows on each side of the cursor that stay, however many arrive above them."""
 
 
 class Board:
@@ -49,14 +23,22 @@ class Board:
         self.view = View()
         self.known: dict[str, Ticket] = {}
         self.rows: list[Ticket] = []
-        self._total = 0
+        """A folded storm is here as one of its tickets."""
+        self.position = 0
         self.selected_id: str | None = None
         self.detail: TicketDetail | None = None
+        self.marked: set[str] = set()
+        self.storms: dict[str, int] = {}
+        """The size of each storm that is listed."""
+        self.unfolded: set[str] = set()
         self.live: dict[str, Live] = {}
         self.outage: str | None = None
         """Why the engine cannot be reached."""
         self._listed = self.view
+        self._total = 0
         self._found: set[str] = set()
+        self._counted: dict[str, int] = {}
+        self._held: Rank | None = None
         self.take_page(self.view, page)
 
     @property
@@ -72,40 +54,59 @@ class Board:
         return self.live.get(self.selected_id) or (self.detail.live if self.detail else None)
 
     @property
-    def position(self) -> int | None:
-        return next((at for at, row in enumerate(self.rows) if row.id == self.selected_id), None)
-
-    @property
     def total(self) -> int:
         """How many tickets belong in the view, fetched or not."""
-        is_everything = replace(self._listed, limit=PAGE) == View()
-        counted = sum(self.overview.tickets.values()) if is_everything else self._total
-        return max(counted, len(self.rows))
+        return self._total if self._listed.is_filtered else sum(self.overview.tickets.values())
 
     def is_mine(self, ticket: Ticket) -> bool:
         return ticket.claimant(now()) == self.overview.you
 
-    def select(self, ticket_id: str | None) -> None:
-        if ticket_id != self.selected_id:
-            self.selected_id = ticket_id
-            self.detail = None
+    def storm_size(self, ticket: Ticket) -> int:
+        return self.storms.get(row_of(ticket), 1)
+
+    def mark_of(self, ticket: Ticket) -> str:
+        """What its row stands for: a folded storm, or the ticket alone."""
+        is_folded = row_of(ticket) in self.storms and ticket.storm not in self.unfolded
+        return ticket.storm if is_folded else ticket.id
+
+    # What the engineer does
+
+    def select(self, ticket: Ticket | None) -> None:
+        if (ticket and ticket.id) != self.selected_id:
+            self.selected_id = ticket.id if ticket else None
+            self.detail = self._held = None
 
     def step(self, rows: int) -> None:
         """Move the selection. Near the end of the rows, the view grows by a page."""
         if self.rows:
-            position = min(max((self.position or 0) + rows, 0), len(self.rows) - 1)
-            self.select(self.rows[position].id)
-            if position + PAGE // 5 >= self.view.limit < self.total:
+            self.position = min(max(self.position + rows, 0), len(self.rows) - 1)
+            self.select(self.rows[self.position])
+            is_near_the_end = self.position + PAGE // 5 >= len(self.rows) >= self.view.limit
+            if is_near_the_end and self.view == self._listed:
                 self.view = replace(self.view, limit=min(self.view.limit + PAGE, MOST_ROWS))
 
+    def fold_or_unfold(self, storm: str) -> None:
+        self.unfolded ^= {storm}
+        self.marked.clear()  # They would stand for other tickets than they did.
+        self._arrange()
+
+    # What the engine says
+
     def take_page(self, view: View, page: TicketPage) -> None:
-        is_other_list = replace(view, limit=self._listed.limit) != self._listed
-        self._listed = view
         self._found = {ticket.id for ticket in page.tickets}
-        self._total = page.total
-        if is_other_list and self.selected_id not in self._found:
-            self.select(None)
+        if not view.lists_the_same_as(self._listed):
+            self.rows, self._held, self._counted = [], None, {}
+            self.marked.clear()
+            if self.selected_id not in self._found:
+                self.select(None)
+        self._listed, self._total = view, page.total
         self.take_tickets(page.tickets)
+
+    def take_storms(self, storms: dict[str, TicketPage]) -> None:
+        self._counted = {storm: page.total for storm, page in storms.items()}
+        tickets = [ticket for page in storms.values() for ticket in page.tickets]
+        self._found |= {ticket.id for ticket in tickets}
+        self.take_tickets(tickets)
 
     def take_detail(self, detail: TicketDetail) -> None:
         if detail.id == self.selected_id:
@@ -125,15 +126,52 @@ class Board:
             self.live[live.ticket_id] = live
 
     def _arrange(self) -> None:
-        """The selected ticket keeps its row, even once it no longer belongs in the view."""
-        newest = sorted(self.known.values(), key=lambda ticket: ticket.created_at, reverse=True)
-        listed = {ticket.id for ticket in islice(filter(self._lists, newest), self._listed.limit)}
-        self.rows = [row for row in newest if row.id in listed or row.id == self.selected_id]
-        # Forgetting the rest keeps a storm from growing the process.
-        self.known = {ticket.id: ticket for ticket in newest[:PAGE] + self.rows}
+        """Forgets what is neither listed nor recent, which keeps a storm from growing us."""
+        groups = self._in_order()
+        near = self.rows[max(self.position - IN_SIGHT, 0) : self.position + IN_SIGHT]
+        staying = {*map(row_of, near), *self.marked}
+        recent = list(self.known.values())[-PAGE:]
+        self.rows, self.storms, self.known = [], {}, {ticket.id: ticket for ticket in recent}
+        for at, (row, tickets) in enumerate(groups):
+            chosen = [ticket for ticket in tickets if ticket.id == self.selected_id]
+            if at < self._listed.limit or row in staying or chosen or tickets[0].id in staying:
+                self._list(row, tickets, chosen)
+        self.unfolded &= self.storms.keys()
+        if self.marked:
+            self.marked &= {self.mark_of(row) for row in self.rows if row.status.open}
         if self.selected_id is None and self.rows:
-            self.select(self.rows[0].id)
+            self.select(self.rows[0])
+        ids = [row.id for row in self.rows]
+        self.position = ids.index(self.selected_id) if self.selected_id in ids else 0
+
+    def _list(self, row: str, tickets: list[Ticket], chosen: list[Ticket]) -> None:
+        if (size := max(len(tickets), self._counted.get(row, 0))) > 1:
+            self.storms[row] = size
+        if row in self.unfolded:
+            kept = {it.id: it for it in tickets[: listing.KEPT_OF_AN_OPEN_STORM] + chosen}
+            self.rows += sorted(kept.values(), key=lambda it: rank(it)[1], reverse=True)
+        else:
+            kept = {it.id: it for it in tickets[: listing.KEPT_OF_A_FOLDED_STORM] + chosen}
+            self.rows.append((chosen or tickets)[0])
+        self.known |= kept
+
+    def _in_order(self) -> list[tuple[str, list[Ticket]]]:
+        """The selected row does not sink when its ticket closes, nor go when it leaves the view."""
+        groups = listing.in_rows(filter(self._lists, self.known.values()))
+        ranks = {row: rank(tickets[0]) for row, tickets in groups.items()}
+        if selected := self.known.get(self.selected_id or ""):
+            own = row_of(selected)
+            if self.rows and self.rows[self.position].id == selected.id:
+                was = self._held or rank(self.rows[self.position])
+                after = (row_of(row) for row in self.rows[self.position + 1 :])
+                if below := next((ranks[row] for row in after if row != own and row in ranks), ()):
+                    ranks[own] = max(ranks[own], min(was, (below[0], below[1] + 0.5)))
+            self._held = ranks[own]
+        return sorted(groups.items(), key=lambda group: ranks[group[0]], reverse=True)
 
     def _lists(self, ticket: Ticket) -> bool:
         view = self._listed
-        return view.admits(ticket) and (not view.search or ticket.id in self._found)
+        is_found = not view.search or ticket.id in self._found
+        return ticket.id == self.selected_id or (
+            is_found and view.admits(ticket, self.overview.you)
+        )

@@ -2,11 +2,19 @@
 
 from msgspec import Struct
 
+from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.requests import Approval
 from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.text import visible
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.look import one_line
+
+
+def loadable(diagnosis: Diagnosis) -> list[Advice]:
+    """Of these, only memory's proposal is ever in the editor unasked."""
+    counsel = diagnosis.counsel
+    models = [counsel.proposal] if counsel and counsel.proposal else []
+    return [*diagnosis.fixes, *models, *diagnosis.avoid]
 
 
 class Draft(Struct, frozen=True):
@@ -30,13 +38,13 @@ class Draft(Struct, frozen=True):
 
     def with_fix(self, fix: Advice, ticket: Ticket) -> "Draft":
         """One runbook's named host must not be carried over to another."""
-        proposal = ticket.proposal
+        proposal, targets = ticket.proposal, {it.target for it in loadable(ticket.diagnosis)}
         if proposal and proposal.runbook_id == fix.runbook_id:
             plan = proposal.plan
             host = plan.host or ticket.host or self.host
             return self._shown("\n".join(plan.commands), plan.probe, host, self.note)
-        was_typed = self.host != self.proposed_for(ticket).host
-        host = self.host if was_typed else ticket.host or ""
+        was_typed = self.host not in (self.proposed_for(ticket).host, *targets)
+        host = fix.target or (self.host if was_typed else ticket.host or "")
         return self._shown(fix.command, fix.probe, host, self.note)
 
     @property

@@ -2,86 +2,59 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from datetime import timedelta
 from queue import SimpleQueue
-from typing import ParamSpec, TypeVar
 
 import msgspec
 
 from autofix_tui.client import Client
+from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.events import Event, Live
-from autofix_tui.tui.board import Board, View
-
-Arguments = ParamSpec("Arguments")
-Reply = TypeVar("Reply")
+from autofix_tui.domain.replies import TicketPage
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui import listing
+from autofix_tui.tui.board import IN_SIGHT, Board
+from autofix_tui.tui.waiting import Chore, begin, in_thread
 
 RETRY_SECONDS = 0.5
-CHANGE_ANY_DIAGNOSIS = ("lesson", "brake", "settings", "hosts")
+BETWEEN_BELLS = timedelta(seconds=3)
+CHANGE_ANY_DIAGNOSIS = ("lesson", "brake", "settings", "hosts", "sync")
 
 
-async def in_thread(
-    call: Callable[Arguments, Reply], *args: Arguments.args, **kwargs: Arguments.kwargs
-) -> Reply:
-    """Unlike `asyncio.to_thread`, a call that is still waiting does not hold up quitting."""
-    reply: Future[Reply] = Future()
-    reply.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            reply.set_result(call(*args, **kwargs))
-        except Exception as error:
-            reply.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(reply)
-
-
-class Chore:
-    """Work that is done when asked for, and once more however often it is asked meanwhile."""
-
-    def __init__(self, work: Callable[[], Awaitable[None]], rest_seconds: float) -> None:
-        self._work = work
-        self._rest_seconds = rest_seconds
-        self._wanted = asyncio.Event()
-
-    def ask(self) -> None:
-        self._wanted.set()
-
-    async def serve(self, on_done: Callable[[], None], on_error: Callable[[str], None]) -> None:
-        while await self._wanted.wait():
-            self._wanted.clear()
-            try:
-                await self._work()
-            except AutofixError as error:
-                on_error(str(error))
-            on_done()
-            await asyncio.sleep(self._rest_seconds)
+def opening(client: Client) -> Future[Board]:
+    """The overview comes first: the feed is followed from there, so nothing is missed."""
+    return begin(lambda: Board(client.overview(), client.tickets(listing.View().request)))
 
 
 class Link:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, board: Board, ring: Callable[[], None]) -> None:
         self.client = client
-        overview = client.overview()
         # An engine that someone stops from now on was stopped on purpose.
         client.connection.autostart = False
-        self.board = Board(overview, client.tickets(View().request))
+        self.board = board
         self.page = Chore(self._fetch_page, 0.2)
+        self.storms = Chore(self._fetch_storms, 0.3)
         self.detail = Chore(self._fetch_detail, 0.05)
-        self._overview = Chore(self._fetch_overview, 0.2)
-        self._news = Chore(self._take_news, 0.03)
+        self.overview = Chore(self._fetch_overview, 0.3)
+        self._news = Chore(self._take_news, 0.1)
         self._inbox: SimpleQueue[Event | Live | str | None] = SimpleQueue()
         """From the feed's thread. Text says why the engine is away, and None that it is back."""
         self._closed = threading.Event()
+        self._ring = ring
+        self._quiet_until = now()
 
     async def serve(self, on_change: Callable[[], None], on_error: Callable[[str], None]) -> None:
         loop = asyncio.get_running_loop()
         feed = threading.Thread(target=self._follow, args=(loop,), daemon=True)
         feed.start()
         self.detail.ask()
-        chores = self.page, self.detail, self._overview, self._news
+        if self.board.storms:
+            self.page.ask()
+        chores = self.page, self.storms, self.detail, self.overview, self._news
         try:
             await asyncio.gather(*(chore.serve(on_change, on_error) for chore in chores))
         finally:
@@ -90,8 +63,9 @@ class Link:
     def _follow(self, loop: asyncio.AbstractEventLoop) -> None:
         def deliver(news: Event | Live | str | None) -> None:
             self._inbox.put(news)
-            with suppress(RuntimeError):  # The loop has closed: the app is quitting.
-                loop.call_soon_threadsafe(self._news.ask)
+            if self._inbox.qsize() == 1:
+                with suppress(RuntimeError):  # The loop has closed: the app is quitting.
+                    loop.call_soon_threadsafe(self._news.ask)
 
         seq, outage = self.board.overview.seq, None
         while not self._closed.is_set():
@@ -121,34 +95,59 @@ class Link:
                     self.board.take_live(live)
                 case outage:
                     self._set_outage(outage)
-        self.board.take_tickets(tickets)
-        self._ask_for_missing_detail()
+        if tickets:
+            self._take(tickets)
 
     def _notice(self, event: Event) -> None:
-        self._overview.ask()
+        self.overview.ask()
         if event.ticket_id == self.board.selected_id or event.kind in CHANGE_ANY_DIAGNOSIS:
             self.detail.ask()
-        if event.ticket and self.board.view != View():
+
+    def _take(self, tickets: list[Ticket]) -> None:
+        board, selected_id = self.board, self.board.selected_id
+        has_unfetched = board.total > len(board.known)
+        board.take_tickets(tickets)
+        if board.selected_id != selected_id:
+            self.detail.ask()
+        if any(ticket.storm in board.storms for ticket in tickets):
+            self.storms.ask()
+        # A ticket that closes makes room for one that has not been fetched.
+        if board.view.is_filtered or (has_unfetched and any(it.closed_at for it in tickets)):
             self.page.ask()
+        if any(it.severity == "critical" and it.created_at > self._quiet_until for it in tickets):
+            self._quiet_until = now() + BETWEEN_BELLS
+            self._ring()
 
     def _set_outage(self, outage: str | None) -> None:
         self.board.outage = outage
         self.board.live.clear()
         if outage is None:
-            for chore in self._overview, self.page, self.detail:
+            for chore in self.overview, self.page, self.detail:
                 chore.ask()
-
-    def _ask_for_missing_detail(self) -> None:
-        if self.board.detail is None:
-            self.detail.ask()
 
     async def _fetch_overview(self) -> None:
         self.board.overview = await in_thread(self.client.overview)
 
     async def _fetch_page(self) -> None:
         view = self.board.view
-        self.board.take_page(view, await in_thread(self.client.tickets, view.request))
-        self._ask_for_missing_detail()
+        self.board.take_page(view, await in_thread(listing.fetch, self.client, view))
+        if self.board.storms:
+            self.storms.ask()
+        if self.board.detail is None:
+            self.detail.ask()
+
+    async def _fetch_storms(self) -> None:
+        board, view = self.board, self.board.view
+        near = board.rows[max(board.position - IN_SIGHT, 0) : board.position + IN_SIGHT]
+        limits = {row.storm: 0 for row in near if row.storm in board.storms}
+        limits |= dict.fromkeys(board.unfolded, listing.KEPT_OF_AN_OPEN_STORM)
+
+        def fetch() -> dict[str, TicketPage]:
+            return {it: self.client.tickets(view.request_for(it, limits[it])) for it in limits}
+
+        storms = await in_thread(fetch)
+        if board.view.lists_the_same_as(view):
+            board.take_storms(storms)
 
     async def _fetch_detail(self) -> None:
         if self.board.selected_id and not self.board.outage:

@@ -7,6 +7,7 @@ from textual.content import Content
 from textual.notifications import SeverityLevel
 
 from autofix_tui.domain.clock import duration, now
+from autofix_tui.domain.runbooks import Risk
 from autofix_tui.domain.text import shorten, visible
 from autofix_tui.domain.tickets import Severity, Status
 
@@ -26,6 +27,7 @@ STATUSES: dict[Status, tuple[str, str, str]] = {
     Status.RESOLVED_ELSEWHERE: ("○", "elsewhere", MUTED),
     Status.DISMISSED: ("×", "dismissed", MUTED),
 }
+RISKS = {Risk.READ: GOOD, Risk.CHANGE: WARN, Risk.DESTRUCTIVE: f"bold reverse {BAD}"}
 SEVERITIES: dict[Severity, tuple[str, str]] = {
     "critical": ("CRIT", f"bold {BAD}"),
     "high": ("HIGH", WARN),
@@ -53,6 +55,10 @@ def spread(left: Content, right: Content, width: int) -> Content:
     """One part at each end of the line. The left one gives way."""
     room = max(width - right.cell_length - 1, 1) if right else width
     return spaced(left.truncate(room, ellipsis=True, pad=True), right)
+
+
+def under_cursor(words: Content) -> Content:
+    return (line("▌", "$primary") + words).stylize_before("bold on $panel")
 
 
 def key_hint(key: str, label: str) -> Content:

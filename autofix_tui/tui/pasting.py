@@ -1,15 +1,18 @@
 """Pasted text runs nothing, even where the terminal delivers it as keystrokes."""
 
+from collections.abc import Callable
+
 from textual import events
 from textual.app import App
-from textual.widgets import Input, TextArea
 
 from autofix_tui.domain.text import visible
+from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import toast
+from autofix_tui.tui.waiting import Pause
 
 BURST_SECONDS = 0.02
 """Faster than fingers or a held key."""
-MOVES = ("j", "k", "tab")
+BURST_END_SECONDS = 0.2
 
 
 def as_typed(pasted: str) -> str:
@@ -17,27 +20,41 @@ def as_typed(pasted: str) -> str:
     return visible(pasted.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def is_typing(app: App[None]) -> bool:
+    return app.focused is not None and app.focused.check_consume_key("a", "a")
+
+
 class PasteGuard:
-    def __init__(self) -> None:
+    """`on_stray` is given a burst that began outside any field, which may be a dropped file."""
+
+    def __init__(self, app: App[None], on_stray: Callable[[str], None]) -> None:
+        self._app = app
         self._last_text_at = 0.0
         self._has_told = False
+        self._is_stray = False
+        self._burst: list[str] = []
+        self._end = Pause(BURST_END_SECONDS, lambda: on_stray("".join(self._burst)))
 
-    def stops(self, event: events.Key, app: App[None]) -> bool:
+    def stops(self, event: events.Key) -> bool:
         """Whether this is a key of a burst that would act, and not just type or move."""
-        if event.is_forwarded or not (event.is_printable or event.key in ("enter", "tab")):
+        if not (event.is_printable or event.key in ("enter", "tab")):
             return False
         in_burst = event.time - self._last_text_at < BURST_SECONDS
         self._last_text_at = event.time
         if not in_burst:
-            self._has_told = False
-        if not in_burst or event.key in MOVES or _types(event, app):
+            self._has_told, self._is_stray, self._burst = False, not is_typing(self._app), []
+        self._burst.append(event.character or "")
+        if in_burst and self._is_stray:
+            self._end.restart()
+        if not in_burst or self._is_harmless(event):
             return False
         if not self._has_told:
             self._has_told = True
-            toast(app, "Keys that came as fast as a paste were ignored.", "warning")
+            toast(self._app, "Keys that came as fast as a paste were ignored.", "warning")
         return True
 
-
-def _types(key: events.Key, app: App[None]) -> bool:
-    focused = app.focused
-    return isinstance(focused, TextArea) or (isinstance(focused, Input) and key.is_printable)
+    def _is_harmless(self, key: events.Key) -> bool:
+        if is_typing(self._app):
+            takes_lines = getattr(self._app.focused, "TAKES_LINES", False)
+            return key.key != "enter" or takes_lines
+        return key.key == "tab" or keymap.find("Moving", key) is not None

@@ -37,19 +37,24 @@ class Engineer:
 
     @property
     def draft(self):
-        return self.app.screen_stack[0].terminal.draft
+        return self.app.dashboard.desk.terminal.draft
 
     async def press(self, *keys):
         for key in keys:
             await asyncio.sleep(BURST_SECONDS)
-            await self.pilot.press(key)
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            await self.pilot.pause(0)
 
     async def paste(self, text):
         self.app.post_message(events.Paste(text))
-        await self.pilot.pause()
+        await self.pilot.pause(0)
+
+    async def runs(self, command):
+        await self.paste(command)
+        await self.press("enter")
 
     async def until(self, holds):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 20
         while not holds():
             assert time.monotonic() < deadline, f"Gave up waiting. The screen:\n{self.screen}"
             await asyncio.sleep(0.03)
@@ -74,6 +79,7 @@ def mission_control(engine):
     async def opened(size=(160, 45), hint=None):
         app = MissionControl(Client(engine.paths), hint)
         async with app.run_test(size=size, notifications=True) as pilot:
+            await app.dashboard.furnish()
             yield Engineer(pilot)
 
     return opened

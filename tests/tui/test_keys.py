@@ -1,7 +1,9 @@
-from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from autofix_tui.tui.actions import ACTIONS
+from autofix_tui.tui.keymap import OWN_KEYS, Keymap
 
 DOC = Path(__file__).parents[2] / "docs/keys.md"
 TAKEN_BY_TERMINALS = {f"ctrl+{key}" for key in ("a", "b", "h", "i", "j", "k", "l", "q", "s")}
@@ -9,20 +11,47 @@ TAKEN_BY_TERMINALS = {f"ctrl+{key}" for key in ("a", "b", "h", "i", "j", "k", "l
 
 def test_the_doc_lists_exactly_the_actions():
     described = [
-        f"| `{action.keys.replace(' ', '` `')}` | {action.label} | {action.help} |"
-        for action in ACTIONS
+        f"| `{action.keys.replace(' ', '` `')}` | `{action.name}` | {action.help} |"
+        for action in ACTIONS.values()
     ]
     assert [row for row in DOC.read_text().splitlines() if row.startswith("| `")] == described
 
 
 def test_no_key_has_two_meanings_on_one_screen():
-    for scopes in ("panes", "scrolling"), ("question", "dialog", "scrolling"):
-        keys = Counter(
-            key for action in ACTIONS if action.scope in scopes for key in action.keys.split()
-        )
-        assert [key for key, uses in keys.items() if uses > 1] == []
+    assert list(Keymap().clashes()) == []
 
 
 def test_every_action_has_a_key_that_survives_tmux_and_screen():
-    for action in ACTIONS:
-        assert set(action.keys.split()) - TAKEN_BY_TERMINALS - {"escape"}, action.name
+    for name, keys in OWN_KEYS.items():
+        assert set(keys) - TAKEN_BY_TERMINALS - {"escape"}, name
+
+
+@pytest.mark.parametrize(
+    ("written", "named"),
+    [
+        ('aprove = "b"', "no action aprove"),
+        ('approve = "hyper+b"', "no key hyper+b"),
+        ("approve = []", "needs a key"),
+        ('approve = "e"', "e cannot be both"),
+        ('confirm = "a"', "a cannot be both"),
+        ('edit = "b"\nclaim = "b"', "b cannot be both"),
+        ("approve = ", "was skipped"),
+    ],
+)
+def test_a_mistake_is_named_and_changes_nothing(tmp_path, written, named):
+    (tmp_path / "keys.toml").write_text(written)
+    keymap = Keymap()
+    [problem] = keymap.load(tmp_path / "keys.toml")
+    assert named in problem
+    assert keymap.keys == OWN_KEYS
+
+
+async def test_rebound_keys_act_and_are_offered(engine, mission_control):
+    written = 'Claim = ["e", "F5"]\nedit = "c"\nnew-ticket = 9\nnope = "x"\n'
+    file = engine.paths.config_dir / "keys.toml"
+    file.write_text(written, encoding="utf-8-sig", newline="\r\n")
+    engine.report("disk is full")
+    async with mission_control() as me:
+        await me.sees("no action nope", "c Edit", "9 New")
+        await me.press("f5")
+        await me.sees("claimed by", "e Release")

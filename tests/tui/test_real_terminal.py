@@ -1,9 +1,11 @@
 import json
+import os
 import re
+import signal
 import string
 import sys
 
-from tests.support.engine import AUTOFIX
+from tests.support.engine import AUTOFIX, eventually
 from tests.support.terminal import Terminal
 
 HOSTILE = "[/var/log] [pid] \x1b]52;c;QUJD\x07 \x1b[8;1;1t \x9b5n \u202e"
@@ -91,6 +93,45 @@ def test_it_is_colourless_on_request_and_quits_during_a_read(engine):
         assert not re.search(rb"\x1b\[(\d+;)*[34]8;", terminal.written)
     assert engine.client.ticket("T-1").live
     engine.client.cancel("T-1")
+
+
+def test_the_engineers_own_ssh_takes_the_terminal_and_gives_it_back(engine):
+    engine.report("disk is full")
+    with Terminal(AUTOFIX, env=engine.env) as terminal:
+        terminal.wait_for("Reasoning")
+        terminal.press("!")
+        terminal.wait_for("Log out to come back")
+        terminal.type("expr 6000 + 42\n")
+        terminal.wait_for("6042")
+        terminal.type("exit\n")
+        terminal.wait_for("Opened their own ssh to web-1")
+
+        engine.report("the fan is loud")
+        terminal.wait_for("the fan is loud")
+        assert b"\a" not in terminal.written
+        engine.report("the rack is on fire", severity="critical")
+        eventually(lambda: b"\a" in terminal.written)
+
+
+def test_a_draft_and_the_history_survive_a_kill(engine):
+    engine.report("disk is full")
+    pid, kept = engine.home / "tui.pid", engine.paths.state_dir / "drafts.json"
+    command = ["sh", "-c", f'echo $$ > {pid}; exec "$@"', "sh", *AUTOFIX]
+    with Terminal(command, env=engine.env) as terminal:
+        terminal.wait_for("Reasoning")
+        terminal.type("rdf -h /tmp")
+        terminal.press("Enter", "C-g")
+        terminal.type("eecho half a thought")
+        eventually(lambda: kept.exists() and "half a thought" in kept.read_text())
+        os.kill(int(pid.read_text()), signal.SIGKILL)
+    assert kept.stat().st_mode & 0o077 == 0
+    with Terminal(AUTOFIX, env=engine.env | {"TERM": "xterm", "COLORTERM": ""}) as terminal:
+        terminal.wait_for("echo half a thought")
+        terminal.press("r", "Up")
+        terminal.wait_for("run    df -h /tmp")
+        terminal.press("C-g")
+        terminal.paste("/Users/me/shot.png", bracketed=False)
+        terminal.wait_for("shot.png is not on this machine")
 
 
 CRASH = """

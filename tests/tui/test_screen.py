@@ -40,12 +40,12 @@ async def test_empty_states_and_hints_say_what_to_do(engine, mission_control):
 async def test_help_and_the_palette(engine, mission_control):
     engine.report("disk is full")
     async with mission_control() as me:
-        await me.press("question_mark")
-        await me.sees("a ctrl+t See exactly what would run", within="dialog")
-        await me.press("q", "colon")
+        await me.press("?")
+        await me.sees("a ctrl+t Run the fix and teach it", within="dialog")
+        await me.press("q", ":")
         await me.paste("Dismiss")
-        await me.sees("Close the ticket with no fix")
-        await me.until(lambda: "Edit the commands" not in me.screen)
+        await me.sees("Close the row")
+        await me.until(lambda: "Edit the fix" not in me.screen)
         await me.press("enter")
         await me.confirms("no fix gets the credit")
         await me.sees("DISMISSED")

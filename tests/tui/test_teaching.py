@@ -12,7 +12,9 @@ async def test_a_fault_is_taught_then_confirmed_then_heals_itself(engine, fault,
         await me.press("tab", "tab")
         await me.paste("the pool leaks")
         await me.press("ctrl+t")
-        await me.sees(first.id, "group prod", "host web-1", "127.0.0.1", "change", within="dialog")
+        await me.sees(
+            first.id, "group prod PRODUCTION", "host web-1", "127.0.0.1", "change", within="dialog"
+        )
         await me.press("a", "ctrl+t", "enter")
         assert engine.client.ticket(first.id).attempts == 0
         await me.confirms()
@@ -24,7 +26,10 @@ async def test_a_fault_is_taught_then_confirmed_then_heals_itself(engine, fault,
         assert me.selected == first.id
         await me.press("k")
         await me.sees("✓ Same fault", "✗ Confidence", "is under 0.85", within="workspace")
-        await me.sees("1.00 ≥ 0.85", "< 0.85", first.id, within="memory")
+        await me.sees("1.00 ≥ 0.85", "< 0.85", first.id, "learned here", within="memory")
+        await me.press("3", "enter")
+        await me.until(lambda: me.selected == first.id)
+        await me.press("1", "k")
         assert (me.draft.commands, me.draft.probe) == (fault.fix, fault.probe)
         await me.press("a")
         await me.confirms(second.id)
@@ -133,18 +138,47 @@ async def test_output_is_live_and_a_run_can_be_cancelled(engine, mission_control
         assert me.draft.commands == "expr 6000 + 42; sleep 60"
 
 
-async def test_a_read_needs_no_prompt_and_a_change_is_no_read(engine, fault, mission_control):
-    fault.strike(engine)
-    fault.flag.write_text("\n".join(map(str, range(1000, 1051))))
+async def test_only_memorys_fix_is_in_the_editor_unasked(engine, fault, mission_control):
+    ticket = engine.report("No space left on device: /var")
+    [textbook, *_] = ticket.diagnosis.fixes
     async with mission_control() as me:
-        await me.press("r")
-        await me.paste(f"cat {fault.flag}")
+        await me.sees("Textbook", within="workspace")
+        assert (textbook.source, me.draft.commands) == ("textbook", "")
+        await me.press("l")
+        await me.sees("1 Textbook", within="dialog")
+        await me.press("1")
+        assert me.draft.commands == textbook.command
+
+        await me.press("escape", "v")
+        await me.sees("Without memory", "With memory", within="dialog")
+
+
+async def test_a_late_proposal_waits_until_the_engineer_leaves_the_editor(
+    engine, fault, mission_control
+):
+    fault.strike(engine)
+    async with mission_control() as me:
+        await me.press("e")
+        fault.teach(engine, "web-2")
+        await me.sees("Fix 1", within="workspace")
+        assert me.draft.commands == ""
+        await me.press("escape")
+        assert me.draft.commands == fault.fix
+
+
+async def test_a_storm_is_one_row_and_is_approved_for_all(engine, tmp_path, mission_control):
+    tickets = [engine.report("the spooler is stuck", f"web-{n}") for n in (1, 2, 3)]
+    async with mission_control() as me:
+        await me.sees("storm of 3", within="tickets")
+        assert len(me.listed) == 1
         await me.press("enter")
-        await me.sees("1050 ✓ read: exit 0", within="output")
-        await me.paste(f"rm {fault.flag}")
-        await me.press("enter")
-        await me.sees("was refused")
-    assert fault.flag.exists()
+        await me.sees("web-1", "web-2", "web-3", within="tickets")
+        await me.press("e")
+        await me.paste(f"echo ran >> {tmp_path}/log")
+        await me.press("escape", "A")
+        await me.confirms("the same on web-1 web-2", "Run on web-3, then on 2 more")
+        await me.sees("3 learned")
+    assert (tmp_path / "log").read_text().split() == ["ran"] * len(tickets)
 
 
 async def test_a_fix_that_did_not_work_goes_under_avoid(engine, fault, mission_control):

@@ -1,21 +1,24 @@
 from autofix_tui.domain.tickets import Status
-from autofix_tui.tui.board import PAGE
+from autofix_tui.tui.listing import PAGE
+from tests.support.screenshots import saved, terminal
 
 
 async def test_filters_and_search(engine, fault, mission_control):
     learned = fault.teach(engine)
     disk = engine.report("disk is full", "db-1", "critical")
     cert = engine.report("certificate has expired", "web-2", "low")
+    engine.client.claim(cert.id)
     async with mission_control() as me:
-        await me.sees("CRIT disk is full ● waiting db-1 now", within="tickets")
+        await me.sees("CRIT disk is full ● waiting db-1 T-2 now", within="tickets")
         for keys, expected in [
-            ("f", [cert, disk]),
+            ("f", [disk, cert]),
             ("s", [disk]),
             ("sssf", []),
             ("f", [learned]),
-            ("f", [cert, disk, learned]),
+            ("f", [cert]),
+            ("f", [disk, cert, learned]),
             ("/disk", [disk]),
-            (["escape"], [cert, disk, learned]),
+            (["escape"], [disk, cert, learned]),
         ]:
             await me.press(*keys)
             await me.until(lambda: me.listed == [ticket.id for ticket in expected])  # noqa: B023
@@ -30,18 +33,52 @@ async def test_the_selected_ticket_stays_when_it_leaves_the_filter(engine, missi
         assert (me.selected, me.listed) == (newer.id, [newer.id, older.id])
 
 
-async def test_a_storm_moves_no_row_and_older_pages_load(engine, mission_control):
-    oldest, *_ = [engine.client.submit("disk is full", f"web-{n}") for n in range(PAGE + 5)]
+async def test_a_storm_hides_nothing_and_marked_rows_are_dismissed(engine, mission_control):
+    kept, low = engine.report("the fan is loud", severity="low"), engine.report("a disk is slow")
+    storm = [engine.client.submit("disk is full", f"web-{n}") for n in range(PAGE + 5)]
+    engine.settled(storm[-1])
     async with mission_control() as me:
-        await me.press("G")
-        await me.until(lambda: oldest.id in me.listed)
-        await me.press("G", "k", "k")
-        selected, rows = me.selected, me.pane("stream").replace("◌ triaging", "● waiting")
-        for n in range(3):
-            engine.report("certificate has expired", f"web-{n}")
-        await me.sees(f"{PAGE + 8} tickets")
-        await me.until(lambda: me.pane("stream") == rows)
-        assert me.selected == selected
+        await me.sees(f"storm of {PAGE + 5}", "the fan is loud", within="tickets")
+        await me.press("space", "space", "d")
+        await me.confirms(f"Dismiss {PAGE + 6} tickets")
+        await me.sees("1 waiting")
+    assert engine.client.ticket(low.id).status is Status.DISMISSED
+    assert engine.client.ticket(kept.id).status is Status.PENDING_HITL
+
+
+async def test_a_dropped_screenshot_is_filed_and_corrected(engine, tmp_path, mission_control):
+    shot = tmp_path / "Screen\u202fShot 1.png"
+    shot.write_bytes(saved(terminal("ERROR orders-api: connection refused")))
+    async with mission_control() as me:
+        await me.paste("/Users/me/shot.png")
+        await me.sees("not on this machine", "ssh jump autofix submit --image - < shot.png")
+        await me.press("escape")
+        await me.paste(f"'{shot}' ")
+        await me.sees("New ticket")
+        await me.press("enter")
+        await me.sees("PENDING_HITL", "Read from a screenshot", within="workspace")
+        await me.press("i")
+        await me.sees("OCR trace", within="dialog")
+        await me.press("tab", "ctrl+k")
+        await me.paste("ERROR billing-api: connection refused")
+        await me.press("tab")
+        await me.confirms()
+        await me.sees("billing-api", "checked by an engineer", within="workspace")
+
+
+async def test_a_ticket_is_given_a_host_a_note_and_a_fix_from_elsewhere(engine, mission_control):
+    ticket = engine.report("the spooler is stuck on db-1", host=None)
+    async with mission_control() as me:
+        await me.press("H", "enter")
+        await me.sees("db-1 (prod)", within="workspace")
+        await me.until(lambda: me.draft.host == "db-1")
+        await me.press("N")
+        await me.runs("asked the vendor")
+        await me.sees("notes: asked the vendor", within="workspace")
+        await me.press("D", "tab", "tab")
+        await me.runs("touch /tmp/never-run")
+        await me.sees("RESOLVED_AND_LEARNED", "1 runbook")
+    assert engine.client.ticket(ticket.id).attempts == 0
 
 
 async def test_file_claim_close_and_reopen(engine, mission_control):

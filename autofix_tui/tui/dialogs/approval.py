@@ -1,4 +1,4 @@
-"""Approve & Teach: exactly what will run, where, and what memory will keep."""
+"""Confirmations of what will run: exactly what, where, and what memory will keep."""
 
 from collections.abc import Awaitable, Callable, Iterator
 
@@ -6,79 +6,107 @@ from textual.content import Content
 
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.replies import Preview
-from autofix_tui.domain.requests import Approval
 from autofix_tui.domain.runbooks import Risk
-from autofix_tui.domain.text import shorten
+from autofix_tui.domain.text import count, shorten
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.dialogs.dialog import Question
-from autofix_tui.tui.look import BAD, COMMAND, GOOD, MUTED, WARN, line, one_line, spaced, text
-from autofix_tui.tui.widgets.fields import field
-from autofix_tui.tui.widgets.page import GAP, Block, Item
+from autofix_tui.tui.look import BAD, COMMAND, MUTED, RISKS, WARN, line, spaced, text
+from autofix_tui.tui.widgets.blocks import GAP, Block, Item, heading, warning
+from autofix_tui.tui.widgets.fields import Field
 
-RISKS = {Risk.READ: GOOD, Risk.CHANGE: WARN, Risk.DESTRUCTIVE: f"bold reverse {BAD}"}
+Send = Callable[[str | None], Awaitable[object]]
+"""It is given the host's name as it was typed, if a destructive command asked for that."""
+
 LABEL_WIDTH = 12
 
 
-def approval_dialog(
-    ticket: Ticket, preview: Preview, note: str, send: Callable[[Approval], Awaitable[object]]
-) -> Question:
-    plan = preview.plan
-    typed = field("confirm-host", one_line(f"type {plan.host} to run it"))
+def approval_dialog(ticket: Ticket, preview: Preview, note: str, send: Send) -> Question:
+    blocks = [
+        _probe(preview),
+        *lesson(preview),
+        *([Item(label("note"), text(note))] if note else []),
+        *_companions(preview),
+        *_warnings(ticket, preview),
+    ]
+    more = f", then on {len(preview.companions)} more" if preview.companions else ""
+    return _confirmation("Approve & Teach", ticket, preview, blocks, more, send)
 
-    async def approve() -> None:
-        confirm_host = typed.value.strip() if preview.needs_host_typed else None
-        if preview.needs_host_typed and confirm_host != plan.host:
-            raise InvalidInputError(f"Type the host's name, {plan.host}, to run this.")
-        probe = plan.probe or ""
-        await send(Approval(plan.commands, probe, plan.host, note, ticket.attempts, confirm_host))
+
+def run_dialog(ticket: Ticket, preview: Preview, send: Send) -> Question:
+    later = line("Nothing is taught. If it helps, Approve & Teach offers it afterwards.", MUTED)
+    return _confirmation("Run without teaching", ticket, preview, [GAP, later], "", send)
+
+
+def _confirmation(
+    title: str, ticket: Ticket, preview: Preview, blocks: list[Block], more: str, send: Send
+) -> Question:
+    host, must_type = preview.plan.host, preview.needs_host_typed
+    typed = Field("confirm-host", f"type {host} to run it")
+
+    async def confirm() -> None:
+        if must_type and typed.value.strip() != host:
+            raise InvalidInputError(f"Type the host's name, {host}, to run this.")
+        await send(host if must_type else None)
 
     dialog = Question(
-        "Approve & Teach",
-        [
-            *_place(ticket, preview),
-            GAP,
-            *_commands(preview),
-            *_lesson(preview, note),
-            *_warnings(ticket, preview),
-        ],
-        f"Run on {plan.host}",
-        approve,
-        {"host": typed} if preview.needs_host_typed else None,
-        must_type=preview.needs_host_typed,
+        f"{title} · PRODUCTION" if preview.production else title,
+        [*place(ticket, preview), GAP, *_commands(preview), *blocks],
+        f"Run on {host}{more}",
+        confirm,
+        {"host": typed} if must_type else None,
+        must_type=must_type,
     )
-    return dialog.set_class(preview.needs_host_typed, "-destructive")
+    return dialog.set_class(must_type or preview.production, "-grave")
 
 
-def _label(word: str, style: str = MUTED) -> Content:
-    return line(word, style).truncate(LABEL_WIDTH, pad=True)
+def label(word: str, style: str = MUTED) -> Content:
+    return line(word, style).pad_right(max(LABEL_WIDTH - len(word), 1))
 
 
-def _place(ticket: Ticket, preview: Preview) -> Iterator[Block]:
+def place(ticket: Ticket, preview: Preview) -> Iterator[Block]:
     title = line(shorten(ticket.title, 100))
-    yield Item(_label("ticket"), spaced(line(ticket.id, "$accent"), title))
-    yield Item(_label("group"), line(f" {preview.group} ", f"bold reverse {WARN}"))
-    yield Item(_label("host"), line(preview.plan.host or "", "bold"))
-    yield Item(_label("login"), line(preview.login))
+    production = line(" PRODUCTION ", f"bold reverse {BAD}") if preview.production else None
+    yield Item(label("ticket"), spaced(line(ticket.id, "$accent"), title))
+    yield Item(label("group"), spaced(line(preview.group, "bold"), production))
+    yield Item(label("host"), line(preview.plan.host or "", "bold"))
+    yield Item(label("login"), line(preview.login))
+
+
+def lesson(preview: Preview) -> Iterator[Block]:
+    for name, value in preview.slots.items():
+        taken = line(f"= {value}, taken from the report next time")
+        yield Item(label("slot"), spaced(line(f"«{name}»", "$accent"), taken))
+    for literal in preview.runbook.one_offs if preview.runbook else ():
+        yield Item(label("one-off", WARN), line(literal))
 
 
 def _commands(preview: Preview) -> Iterator[Block]:
     for command, verdict in zip(preview.plan.commands, preview.verdicts, strict=True):
-        risk = _label(verdict.risk, RISKS[verdict.risk])
+        risk = label(verdict.risk, RISKS[verdict.risk])
         yield Item(risk, text(command, f"bold {COMMAND}"), exact=True)
         if verdict.refusal or verdict.risk is Risk.DESTRUCTIVE:
-            yield Item(_label(""), text(verdict.refusal or verdict.reason, BAD))
+            yield Item(label(""), text(verdict.refusal or verdict.reason, BAD))
+
+
+def _probe(preview: Preview) -> Block:
     probe = preview.plan.probe
-    yield Item(_label("probe"), text(probe, COMMAND) if probe else line("none"), exact=True)
+    return Item(label("probe"), text(probe, COMMAND) if probe else line("none"), exact=True)
 
 
-def _lesson(preview: Preview, note: str) -> Iterator[Block]:
-    for name, value in preview.slots.items():
-        taken = line(f"= {value}, taken from the report next time")
-        yield Item(_label("slot"), spaced(line(f"«{name}»", "$accent"), taken))
-    for literal in preview.runbook.one_offs if preview.runbook else ():
-        yield Item(_label("one-off", WARN), line(literal))
-    if note:
-        yield Item(_label("note"), text(note))
+def _companions(preview: Preview) -> Iterator[Block]:
+    """Each host is named, with its own commands wherever a slot makes them differ."""
+    if not preview.companions:
+        return
+    order = line("if it works; a failure stops the rest", MUTED)
+    yield from (GAP, heading(f"Then {count(len(preview.companions), 'more ticket')}", order))
+    plans, first = [it.plan for it in preview.companions], preview.plan
+    same = [it for it in plans if (it.commands, it.probe) == (first.commands, first.probe)]
+    if same:
+        yield Item(label("the same on"), line(" ".join(it.host or "" for it in same), "bold"))
+    for plan in (it for it in plans if (it.commands, it.probe) != (first.commands, first.probe)):
+        yield Item(label(plan.host or "", "bold"), text("\n".join(plan.commands), COMMAND), True)
+        if plan.probe:
+            yield Item(label("  probe"), text(plan.probe, COMMAND), exact=True)
 
 
 def _warnings(ticket: Ticket, preview: Preview) -> Iterator[Block]:
@@ -86,7 +114,7 @@ def _warnings(ticket: Ticket, preview: Preview) -> Iterator[Block]:
     is_proposed = proposal is not None and proposal.plan.commands == preview.plan.commands
     if is_proposed and match and not match.same_fault:
         warnings.insert(0, f"This is the fix for {match.ref}, which this ticket only resembles.")
+    if (verdict := preview.probe_verdict) and verdict.risk is not Risk.READ:
+        warnings.insert(0, f"The probe is classed as a {verdict.risk}. {verdict.reason}")
     if warnings:
-        yield GAP
-    for warning in warnings:
-        yield Item(line("! ", f"bold {WARN}"), text(warning, WARN))
+        yield from (GAP, *map(warning, warnings))

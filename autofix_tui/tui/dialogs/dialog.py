@@ -1,31 +1,33 @@
 """The frame of every dialog, and the question that most of them are."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.containers import VerticalGroup
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
 from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.text import shorten
-from autofix_tui.tui.actions import BY_NAME, bindings
+from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import BAD, key_hint, line, spread, text
 from autofix_tui.tui.widgets.bars import Bar
-from autofix_tui.tui.widgets.fields import is_field, labelled
-from autofix_tui.tui.widgets.page import GAP, Block, Page
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice
+from autofix_tui.tui.widgets.fields import labelled
+from autofix_tui.tui.widgets.page import Page
 
 
-class Dialog(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = bindings("dialog")
+class Dialog(ModalScreen[bool]):
+    """Its result is whether it acted."""
+
     AUTO_FOCUS = "Page"
 
-    def __init__(self, title: str, blocks: Iterable[Block]) -> None:
+    def __init__(self, title: str, blocks: Iterable[Block | Choice]) -> None:
         super().__init__()
+        self.owners: dict[str, object] = {"Dialogs": self}
         self._heading = title
         self.page = Page(blocks)
         self._key_bar = Bar(self._draw_keys, id="keys")
@@ -51,35 +53,34 @@ class Dialog(ModalScreen[None]):
         return self.page.scroll_y < self.page.max_scroll_y
 
     def keys(self) -> Content | None:
-        return key_hint(BY_NAME["scroll_down"].key, "More below") if self.has_more_below else None
+        return keymap.hint("down", "More below") if self.has_more_below else None
 
     def action_back(self) -> None:
-        self.dismiss()
+        self.dismiss(False)
 
     def _show_keys(self) -> None:
         self._key_bar.update()
 
     def _draw_keys(self, width: int) -> Content:
-        back = BY_NAME["back"]
-        return spread(self.keys() or GAP, key_hint(back.key, back.label), width)
+        return spread(self.keys() or GAP, keymap.hint("back"), width)
 
 
 class Question(Dialog):
     """Acts once it has been read to its end and confirmed. A refusal keeps it open, as typed."""
 
-    BINDINGS: ClassVar[list[BindingType]] = bindings("question")
-
     def __init__(
         self,
         title: str,
-        blocks: Iterable[Block],
+        blocks: Iterable[Block | Choice],
         verb: str,
         act: Callable[[], Awaitable[object]],
-        fields: Mapping[str, Input | TextArea] | None = None,
+        fields: Mapping[str, Widget] | None = None,
         *,
         must_type: bool = False,
     ) -> None:
         super().__init__(title, blocks)
+        self.owners["Questions"] = self
+        self._refusal = Static(id="refusal")
         self._verb = verb
         self._act = act
         self._fields = fields or {}
@@ -90,12 +91,14 @@ class Question(Dialog):
     def compose_answer(self) -> ComposeResult:
         for label, entry in self._fields.items():
             yield labelled(label, entry)
-        yield Static(id="refusal")
+        yield self._refusal
 
     def keys(self) -> Content | None:
+        if self._is_acting:
+            return line("Working…")
         if isinstance(self.focused, TextArea):
             return key_hint("tab", "Next")
-        key = "enter" if is_field(self.focused) else BY_NAME["confirm"].key
+        key = "enter" if isinstance(self.focused, Input) else keymap.key("confirm")
         return key_hint(key, "Read on: there is more below" if self.has_more_below else self._verb)
 
     def on_input_submitted(self) -> None:
@@ -106,21 +109,25 @@ class Question(Dialog):
             self.page.scroll_page_down(animate=False)
         elif not self._is_acting:
             self._is_acting = True
+            self._show_keys()
             self._try_to_act()
 
     def action_back(self) -> None:
         # The request is on its way: closing now would look as if it had been called off.
         if not self._is_acting:
-            self.dismiss()
+            self.dismiss(False)
+
+    def refuse(self, error: AutofixError) -> None:
+        self._refusal.update(text(f"✗ {shorten(str(error), 400)}", BAD))
+        self._refusal.display = True
 
     @work
     async def _try_to_act(self) -> None:
         try:
             await self._act()
         except AutofixError as error:
-            refusal = self.query_one("#refusal", Static)
-            refusal.update(text(f"✗ {shorten(str(error), 300)}", BAD))
-            refusal.display = True
+            self.refuse(error)
             self._is_acting = False
+            self._show_keys()
         else:
-            self.dismiss()
+            self.dismiss(True)

@@ -1,21 +1,24 @@
 """Every key, from the table of actions."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from autofix_tui.tui.actions import GROUPS
 from autofix_tui.tui.dialogs.dialog import Dialog
+from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import KEY, line
-from autofix_tui.tui.widgets.page import GAP, Block, Item, heading
+from autofix_tui.tui.widgets.blocks import GAP, Block, Item, heading
 
 KEYS_WIDTH = 19
 
 
-def help_dialog() -> Dialog:
-    return Dialog("Keys", list(_keys())[1:])
+def help_dialog(at_hand: Collection[str]) -> Dialog:
+    """The groups of the screen that it was asked on come first."""
+    titles = dict.fromkeys([*at_hand, *GROUPS])
+    return Dialog("Keys", [block for title in titles for block in _group(title)][1:])
 
 
-def _keys() -> Iterator[Block]:
-    for title, actions in GROUPS.items():
-        yield from (GAP, heading(title))
-        for action in actions:
-            yield Item(line(action.keys.ljust(KEYS_WIDTH), KEY), line(action.help))
+def _group(title: str) -> Iterator[Block]:
+    yield from (GAP, heading(title))
+    for action in GROUPS[title]:
+        keys = " ".join(keymap.keys[action.name])
+        yield Item(line(f"{keys} ".ljust(KEYS_WIDTH), KEY), line(action.help))

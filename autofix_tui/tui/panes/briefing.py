@@ -1,38 +1,39 @@
 """The workspace's account of a ticket: what came in, what autofix thinks, and why."""
 
-from collections.abc import Iterator
-
-from textual.content import Content
+from collections.abc import Iterable, Iterator
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.replies import Overview, TicketDetail
-from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.text import count, shorten
-from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.domain.tickets import Check, Status, Ticket
+from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import (
     BAD,
-    COMMAND,
     GOOD,
     KEY,
     MUTED,
     SEVERITIES,
     STATUSES,
-    WARN,
     clock,
     line,
     spaced,
     text,
 )
-from autofix_tui.tui.widgets.page import GAP, Block, Item, heading
+from autofix_tui.tui.panes.advice import counsel, findings
+from autofix_tui.tui.widgets.blocks import GAP, Block, Item, heading, shell_line, warning
 
 SHORT_REPORT = 240
 MARKS = {True: ("✓", GOOD), False: ("✗", BAD), None: ("–", MUTED)}
 
 
-def briefing(ticket: Ticket) -> Iterator[Block]:
+def briefing(ticket: Ticket, storm_size: int) -> Iterator[Block]:
     is_short = len(ticket.text) <= SHORT_REPORT and ticket.text.count("\n") < 4
     yield from _headline(ticket)
+    if storm_size > 1:
+        keys = keymap.hint("approve_storm"), keymap.hint("fold", "Open or fold")
+        yield spaced(line(f"One of a storm of {storm_size}.", "bold"), *keys, gap="  ")
     yield from _report(ticket, is_short)
+    yield from _screenshot(ticket)
     # Of a waiting ticket one asks what to do, and of any other what happened.
     if ticket.status is Status.PENDING_HITL:
         sections = _diagnosis, _gate, _signature, _reasoning
@@ -42,15 +43,21 @@ def briefing(ticket: Ticket) -> Iterator[Block]:
         yield from section(ticket)
     if not is_short:
         yield from (GAP, heading("Whole report"), text(ticket.text))
+    if ticket.ocr and ticket.ocr.trace:
+        yield from (GAP, heading("OCR trace"), text(ticket.ocr.trace, MUTED))
 
 
 def welcome(overview: Overview) -> Iterator[Block]:
     yield from (GAP, line("No ticket is selected.", "bold"), GAP)
     if not overview.hosts:
-        yield line("autofix contacts only the hosts that you allow. Add the first one:")
-        yield from (Item(line("  $ ", MUTED), line("autofix hosts add NAME", COMMAND)), GAP)
-    yield spaced(line("Press"), line("n", KEY), line("to file a ticket, or from a shell:"))
-    yield Item(line("  $ ", MUTED), line('autofix submit "THE ERROR" --host NAME', COMMAND))
+        yield _press("hosts", "to add a host. autofix contacts no others. Or, from a shell:")
+        yield from (shell_line("autofix hosts add NAME"), GAP)
+    yield _press("new_ticket", "to file a ticket, or drop a screenshot here. Or, from a shell:")
+    yield shell_line('autofix submit "THE ERROR" --host NAME')
+
+
+def _press(action: str, effect: str) -> Block:
+    return spaced(line("Press"), line(keymap.key(action), KEY), line(effect))
 
 
 def _headline(ticket: Ticket) -> Iterator[Block]:
@@ -75,6 +82,20 @@ def _report(ticket: Ticket, is_short: bool) -> Iterator[Block]:
     yield text(ticket.text.strip() if is_short else shorten(ticket.excerpt, SHORT_REPORT))
 
 
+def _screenshot(ticket: Ticket) -> Iterator[Block]:
+    if (ocr := ticket.ocr) is None:
+        return
+    if ocr.problem:
+        yield warning(ocr.problem, BAD)
+    if ocr.doubts:
+        yield warning(f"It may have been misread at: {', '.join(ocr.doubts)}")
+    if ocr.confirmed:
+        yield line("✓ Read from a screenshot, and checked by an engineer.", GOOD)
+    else:
+        check = keymap.hint("correct") if ticket.status is Status.PENDING_HITL else None
+        yield spaced(line("Read from a screenshot.", MUTED), check, gap="  ")
+
+
 def _signature(ticket: Ticket) -> Iterator[Block]:
     yield from (GAP, heading("Signature"))
     yield text(ticket.signature).highlight_regex(r"<[\w-]+>", style="$accent")
@@ -84,18 +105,10 @@ def _signature(ticket: Ticket) -> Iterator[Block]:
 
 def _diagnosis(ticket: Ticket) -> Iterator[Block]:
     diagnosis = ticket.diagnosis
-    yield from (GAP, heading("Root cause"), text(diagnosis.root_cause))
-    for number, fix in enumerate(diagnosis.fixes, 1):
-        yield from advice(line(f"Fix {number} ", f"bold {GOOD}"), fix)
-    for fix in diagnosis.avoid:
-        yield from advice(line("Avoid ", f"bold {BAD}"), fix)
-    for problem in ticket.proposal.problems if ticket.proposal else ():
-        yield Item(line("! ", f"bold {WARN}"), text(problem, WARN))
-
-
-def advice(lead: Content, fix: Advice) -> Iterator[Block]:
-    yield Item(lead, text(fix.command, COMMAND))
-    yield Item(line(" " * lead.cell_length), text(fix.reason, MUTED))
+    yield from (GAP, heading("Root cause"), *findings(diagnosis))
+    yield from map(warning, ticket.proposal.problems if ticket.proposal else ())
+    if diagnosis.counsel:
+        yield from counsel(diagnosis.counsel, diagnosis)
 
 
 def _gate(ticket: Ticket) -> Iterator[Block]:
@@ -103,6 +116,10 @@ def _gate(ticket: Ticket) -> Iterator[Block]:
     if checks:
         passed = sum(check.passed is True for check in checks)
         yield from (GAP, heading("Gate", line(f"{passed} of {len(checks)} hold", MUTED)))
+    yield from checklist(checks)
+
+
+def checklist(checks: Iterable[Check]) -> Iterator[Block]:
     for check in checks:
         sign, style = MARKS[check.passed]
         reason = text(check.reason, "" if check.passed is False else MUTED)
@@ -115,4 +132,5 @@ def _reasoning(ticket: Ticket) -> Iterator[Block]:
     if isinstance(ticket, TicketDetail):
         yield from (GAP, heading("Reasoning"))
         for event in ticket.reasoning:
-            yield Item(line(f"{clock(event.at)} ", MUTED), text(event.message))
+            author = line(f"{event.actor} notes:", "$accent") if event.kind == "note" else None
+            yield Item(line(f"{clock(event.at)} ", MUTED), spaced(author, text(event.message)))

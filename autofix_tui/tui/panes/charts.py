@@ -1,4 +1,4 @@
-"""Values from 0 to 1, drawn against a threshold."""
+"""Meters and column charts."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +8,7 @@ from autofix_tui.tui.look import GOOD, MUTED, WARN, line, spaced, spread
 
 EIGHTHS = " ▁▂▃▄▅▆▇█"
 CHART_HEIGHT = 3
+AXIS_WIDTH = 8
 
 
 def meter(name: str, value: float | None, threshold: float, width: int) -> Iterator[Content]:
@@ -30,12 +31,35 @@ def trust_chart(values: Sequence[float], threshold: float, width: int) -> Iterat
     latest = values[-max(room // (thickness + 1), 1) :]
     for row, axis in zip(reversed(range(CHART_HEIGHT)), ("1┐", " │", "0┘"), strict=True):
         columns = (
-            line(_slice(value, row) * thickness, GOOD if value >= threshold else WARN)
+            line(_slice(value, row, CHART_HEIGHT) * thickness, GOOD if value >= threshold else WARN)
             for value in latest
         )
         yield spaced(line(axis, MUTED), *columns)
 
 
-def _slice(value: float, row: int) -> str:
-    eighths = max(round(value * CHART_HEIGHT * 8), 1) - row * 8
+def column_chart(
+    values: Sequence[float | None],
+    top: float,
+    axis: tuple[str, str, str],
+    style: str,
+    height: int,
+    width: int,
+) -> Iterator[Content]:
+    """`axis` labels the top, and the first and the last column. None leaves a column out."""
+    top_label, first, last = axis
+    room = width - AXIS_WIDTH - 1
+    pitch = max(room // len(values), 1)
+    thickness = max(pitch - 1, 1)
+    for row in reversed(range(height)):
+        slices = (" " if it is None else _slice(it / (top or 1), row, height) for it in values)
+        label = f"{top_label} ┤" if row == height - 1 else "│"
+        columns = "".join((it * thickness).ljust(pitch) for it in slices)
+        yield line(label.rjust(AXIS_WIDTH + 1), MUTED) + line(columns, style)
+    drawn = pitch * len(values)
+    yield line("0 └".rjust(AXIS_WIDTH + 1) + "─" * drawn, MUTED)
+    yield spread(line(first, MUTED), line(last, MUTED), drawn).pad_left(AXIS_WIDTH + 1)
+
+
+def _slice(value: float, row: int, height: int) -> str:
+    eighths = max(round(value * height * 8), 1) - row * 8
     return EIGHTHS[min(max(eighths, 0), 8)]

@@ -8,38 +8,56 @@ from textual.containers import HorizontalGroup
 from textual.content import Content
 from textual.widgets import Digits, Static
 
-from autofix_tui.domain.diagnosis import Match, Moment
-from autofix_tui.domain.lessons import Kind
+from autofix_tui.domain.diagnosis import LOCAL, Match, Moment
 from autofix_tui.domain.replies import Overview, TicketDetail
+from autofix_tui.domain.sharing import Passage, Sync
 from autofix_tui.domain.signatures import SAME_FAULT
-from autofix_tui.domain.text import count
+from autofix_tui.domain.text import count, shorten
 from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui.board import Board
+from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import BAD, GOOD, MUTED, WARN, clock, line, spaced, spread, text
-from autofix_tui.tui.panes.charts import meter, trust_chart
-from autofix_tui.tui.panes.pane import Pane
-from autofix_tui.tui.widgets.page import GAP, Block, Item, Page, heading
+from autofix_tui.tui.panes.charts import meter
+from autofix_tui.tui.panes.pane import Contents
+from autofix_tui.tui.panes.timeline import learning_timeline, origin_of
+from autofix_tui.tui.widgets.bars import Banner
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, heading
+from autofix_tui.tui.widgets.page import Page
 
 MOST_EARLIER = 4
-SIGNS = {Kind.WORKED: ("✓", GOOD), Kind.FAILED: ("✗", BAD), Kind.DID_NOT_HOLD: ("✗", BAD)}
+LONGEST_PASSAGE = 400
 
 
-class MemoryPane(Pane):
-    TITLE = "Memory"
-    _shown: object = None
+class Inspector(Contents):
+    def __init__(self, board: Board) -> None:
+        super().__init__()
+        self._board = board
+        self._page, self._sync = Page(id="inspector"), Banner(id="sync")
+        self._digits, self._tally = Digits(), Static(id="tally")
+        self._shown: object = None
 
     def compose(self) -> ComposeResult:
-        yield Page(id="inspector")
-        yield HorizontalGroup(Digits(), Static(id="tally"), id="counter")
+        yield self._page
+        yield HorizontalGroup(self._digits, self._tally, id="counter")
+        yield self._sync
 
     def redraw(self) -> None:
-        ticket, overview = self.board.selected, self.board.overview
+        ticket, overview = self._board.selected, self._board.overview
         if (ticket, overview.threshold) != self._shown:
             self._shown = ticket, overview.threshold
-            self.query_one(Page).show(_inspector(ticket, overview.threshold))
-        tally, counted = self.query_one("#tally", Static), _tally(overview)
-        if tally.content != counted:
-            tally.update(counted, layout=False)
-            self.query_one(Digits).update(str(overview.runbooks))
+            self._page.show(_inspector(ticket, overview.threshold))
+        if self._tally.content != (counted := _tally(overview)):
+            self._tally.update(counted, layout=False)
+            self._digits.update(str(overview.runbooks))
+        self._sync.say(_sync(overview.sync) if overview.sync else GAP)
+
+
+def _sync(sync: Sync) -> Content:
+    sign = line("✓", GOOD) if sync.healthy else line("✗", f"bold {BAD}")
+    unsent = line(f"· {sync.unsent} unsent", WARN) if sync.unsent else None
+    return spaced(
+        sign, line("Hindsight"), line(sync.summary, MUTED if sync.healthy else BAD), unsent
+    )
 
 
 def _tally(overview: Overview) -> Content:
@@ -51,13 +69,16 @@ def _tally(overview: Overview) -> Content:
     )
 
 
-def _inspector(ticket: Ticket | None, threshold: float) -> Iterator[Block]:
+def _inspector(ticket: Ticket | None, threshold: float) -> Iterator[Block | Choice]:
     if ticket is None:
         yield from (GAP, line("Each fix that you approve is remembered here.", MUTED))
         return
     match = ticket.diagnosis.match
     timeline = ticket.timeline if isinstance(ticket, TicketDetail) else []
-    yield from (_verdict(match), GAP)
+    yield _verdict(match)
+    if match:
+        yield origin_of(match.origin)
+    yield GAP
     yield partial(meter, "Similarity", match.similarity if match else None, SAME_FAULT)
     yield partial(meter, "Confidence", ticket.diagnosis.confidence if match else None, threshold)
     if match:
@@ -67,7 +88,8 @@ def _inspector(ticket: Ticket | None, threshold: float) -> Iterator[Block]:
         yield from (GAP, line("It was new when it came in. Now it is known.", MUTED))
     else:
         yield from (GAP, line("Nothing like this is known. Fix it once, and it will be.", MUTED))
-    yield from _timeline(timeline, threshold)
+    yield from learning_timeline(timeline, threshold)
+    yield from _history(ticket.diagnosis.history)
 
 
 def _verdict(match: Match | None) -> Content:
@@ -85,14 +107,17 @@ def _differences(match: Match) -> Iterator[Block]:
         yield Item(line("now  ", MUTED), line(" ".join(match.only_new) or "–", GOOD))
 
 
-def _earlier(match: Match, timeline: Sequence[Moment]) -> Iterator[Block]:
-    yield from (GAP, heading("Earlier tickets"))
+def _earlier(match: Match, timeline: Sequence[Moment]) -> Iterator[Block | Choice]:
+    yield from (GAP, heading("Earlier tickets", keymap.hint("open", "opens")))
     if not match.same_fault:
         yield text(match.signature, MUTED)
     latest = {moment.ref: moment for moment in timeline if moment.ref}
     refs = list(dict.fromkeys([match.ref, *reversed(latest)]))
     for ref in refs[:MOST_EARLIER]:
-        yield partial(_earlier_ticket, ref, latest.get(ref))
+        row = partial(_earlier_ticket, ref, latest.get(ref))
+        # An imported record, or another engine's ticket, may have the id of one of ours.
+        is_ours = (match.origin if ref == match.ref else latest[ref].origin) == LOCAL
+        yield Choice(ref, [row]) if is_ours else row
     if len(refs) > MOST_EARLIER:
         yield line(f"and {len(refs) - MOST_EARLIER} more", MUTED)
 
@@ -103,29 +128,10 @@ def _earlier_ticket(ref: str, moment: Moment | None, width: int) -> Iterator[Con
     yield spread(spaced(line(ref, "$accent"), host), when, width)
 
 
-def _timeline(timeline: Sequence[Moment], threshold: float) -> Iterator[Block]:
-    if not timeline:
-        return
-    yield from (GAP, heading("Learning timeline"))
-    yield partial(trust_chart, [moment.trust for moment in timeline], threshold)
-    trust_by_fix: dict[str, float] = {}
-    told = []
-    for moment in timeline:
-        told.append(_moment(moment, trust_by_fix.get(moment.command, 0.0)))
-        trust_by_fix[moment.command] = moment.trust
-    yield from reversed(told)
-
-
-def _moment(moment: Moment, trust_before: float) -> Block:
-    sign, style = SIGNS.get(moment.kind, ("•", MUTED))
-    change = round(moment.trust - trust_before, 2)
-    trend = "↑" if change > 0 else "↓" if change < 0 else "="
-    return Item(
-        line(f"{sign} {moment.trust:.2f}{trend} ", style),
-        spaced(
-            text(moment.summary),
-            line(f"{clock(moment.at)} {moment.by}", MUTED),
-            text(f"“{moment.note}”", f"italic {MUTED}") if moment.note else None,
-            gap="\n",
-        ),
-    )
+def _history(passages: Sequence[Passage]) -> Iterator[Block]:
+    if passages:
+        yield from (GAP, heading("The team's history"))
+    for passage in passages:
+        yield Item(line("• ", MUTED), text(shorten(passage.text, LONGEST_PASSAGE)))
+        when = line(clock(passage.at), MUTED) if passage.at else None
+        yield Item(line("  "), spaced(origin_of(passage.origin), when))

@@ -7,8 +7,9 @@ from textual.content import Content
 from autofix_tui.domain.events import Live
 from autofix_tui.domain.runs import Ending, Result, Step
 from autofix_tui.domain.text import count
-from autofix_tui.tui.look import BAD, COMMAND, GOOD, MUTED, WARN, line, spaced, text
-from autofix_tui.tui.widgets.page import GAP, Block, Item, Page
+from autofix_tui.tui.look import BAD, GOOD, MUTED, WARN, line, spaced, text
+from autofix_tui.tui.widgets.blocks import GAP, Block, Item, shell_line
+from autofix_tui.tui.widgets.page import Page
 
 MOST_STEPS = 20
 MOST_LINES = 300
@@ -31,10 +32,10 @@ class Output(Page):
             if steps != self._shown[0]:
                 self.anchor()
             self._shown = steps, live
-            self.show(_transcript(steps[-MOST_STEPS:], live))
+            self.show(transcript(steps[-MOST_STEPS:], live))
 
 
-def _transcript(steps: Iterable[Step], live: Live | None) -> Iterator[Block]:
+def transcript(steps: Iterable[Step], live: Live | None) -> Iterator[Block]:
     for step in steps:
         yield from _command(step.command, step.result.output)
         yield Item(line("  "), _ending(step.purpose, step.result))
@@ -44,7 +45,7 @@ def _transcript(steps: Iterable[Step], live: Live | None) -> Iterator[Block]:
 
 
 def _command(command: str, output: str) -> Iterator[Block]:
-    yield Item(line("$ ", MUTED), text(command, COMMAND), exact=True)
+    yield shell_line(command)
     if output.strip():
         lines = output.rstrip().split("\n")
         if len(lines) > MOST_LINES:

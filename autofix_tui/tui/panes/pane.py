@@ -1,26 +1,32 @@
 """What the three panes share."""
 
-from typing import ClassVar
-
 from textual.containers import Vertical
+from textual.widget import AwaitMount, Widget
 
-from autofix_tui.tui.board import Board
 from autofix_tui.tui.widgets.page import Lines
 
 
-class Pane(Vertical):
-    TITLE: ClassVar[str]
+class Contents(Vertical):
+    def redraw(self) -> None:
+        """Catch up with the board."""
+        raise NotImplementedError
 
-    def __init__(self, board: Board) -> None:
-        super().__init__(id=self.TITLE.lower())
-        self.board = board
-        self.border_title = self.TITLE
+
+class Pane(Vertical):
+    def __init__(self, title: str, *children: Widget) -> None:
+        super().__init__(*children, id=title.lower())
+        self.title = self.border_title = title
+        self._contents: Contents | None = None
 
     @property
     def body(self) -> Lines:
         """What takes the focus when the engineer comes to the pane."""
         return self.query(Lines).first()
 
+    def furnish(self, contents: Contents) -> AwaitMount:
+        self._contents = contents
+        return self.mount(contents)
+
     def redraw(self) -> None:
-        """Catch up with the board."""
-        raise NotImplementedError
+        if self._contents and self._contents.is_mounted:
+            self._contents.redraw()

@@ -1,64 +1,93 @@
-"""The command terminal: the engineer's draft of a fix, and what has run."""
+"""The command terminal: the engineer's draft of a fix, what has run, and the prompt."""
 
+from collections.abc import Callable
+
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
+from textual.content import Content
+from textual.widgets import Input
 
 from autofix_tui.domain.events import Live
 from autofix_tui.domain.replies import TicketDetail
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.drafts import Draft
-from autofix_tui.tui.look import one_line
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.link import Link
+from autofix_tui.tui.look import MUTED, WARN, line, one_line, spaced
+from autofix_tui.tui.notebook import Notebook, is_safe_to_write
 from autofix_tui.tui.panes.output import Output
-from autofix_tui.tui.widgets.fields import Editor, field, labelled
+from autofix_tui.tui.panes.risk import RiskLine
+from autofix_tui.tui.waiting import Pause, attempt, in_thread
+from autofix_tui.tui.widgets.fields import Editor, Field, labelled
+from autofix_tui.tui.widgets.prompt import Prompt
+
+SAVE_SECONDS = 0.2
 
 
 class Terminal(VerticalGroup):
-    """The fields follow the ticket's proposal until they are edited. From then on they are the
-    ticket's draft, which nothing but the engineer changes."""
+    """The fields follow memory's proposal until the engineer is in them. Once edited, they are
+    the ticket's draft, which nothing but the engineer changes."""
 
-    def __init__(self) -> None:
+    def __init__(
+        self, link: Link, notebook: Notebook, run: Callable[[], None], leave: Callable[[], None]
+    ) -> None:
         super().__init__(id="terminal")
-        self.border_title = "Terminal "
-        self.commands = Editor("commands", "   Press e, and type the commands that fix it")
+        self.commands = Editor("commands", f"   Press {keymap.key('edit')}, and type the fix")
         self.commands.show_line_numbers = True
-        self.probe = field("probe", "a command that exits 0 when healthy")
-        self.host = field("host")
-        self.note = field("note", "for next time")
-        self.read = field("read")
-        self._ticket_id: str | None = None
+        self.probe = Field("probe", "a command that exits 0 when healthy")
+        self.host = Field("host")
+        self.note = Field("note", "for next time")
+        self.prompt = Prompt(notebook)
+        self.fields = VerticalGroup(
+            labelled("fix", self.commands, id="script"),
+            labelled("probe", self.probe),
+            HorizontalGroup(labelled("host", self.host), labelled("note", self.note)),
+            id="draft",
+        )
+        self._output = Output()
+        self._risk = RiskLine(link.client)
+        self._client, self._notebook = link.client, notebook
+        self._run, self._leave = run, leave
+        self._ticket: Ticket | None = None
         self._proposed = Draft()
-        self._drafts: dict[str | None, Draft] = {}
+        self._saving = Pause(SAVE_SECONDS, self._save)
+        self._title = Content("")
 
     def compose(self) -> ComposeResult:
-        with VerticalGroup(id="draft"):
-            yield labelled("fix", self.commands, id="script")
-            yield labelled("probe", self.probe)
-            yield HorizontalGroup(labelled("host", self.host), labelled("note", self.note))
-        yield labelled("read", self.read)
-        yield Output()
+        yield self.fields
+        yield VerticalGroup(self._output, labelled("run", self.prompt), id="console")
+        yield self._risk
 
     @property
     def draft(self) -> Draft:
         return Draft(self.commands.text, self.probe.value, self.host.value, self.note.value)
 
     @property
-    def is_edited(self) -> bool:
-        return self.draft != self._proposed
+    def has_own_commands(self) -> bool:
+        return self.commands.text != self._proposed.commands
+
+    @property
+    def is_in_draft(self) -> bool:
+        return self.screen.focused in (self.commands, self.probe, self.host, self.note)
 
     def show(self, ticket: Ticket | None, live: Live | None) -> None:
-        self._switch_to(ticket)
+        if ticket is not self._ticket:
+            self._switch_to(ticket)
         self.display = ticket is not None
         if ticket is None:
             return
+        self._propose(ticket)
         suggestion = f"{ticket.suggested_host}?" if ticket.suggested_host else "where it runs"
         self.host.placeholder = one_line(suggestion)
-        where = self.draft.target or ticket.host or "the host"
-        self.read.placeholder = one_line(f"Press r to look around on {where}")
+        invitation = "Type" if self.prompt.has_focus else f"Press {keymap.key('prompt')} for"
+        where = self.draft.target or "the host"
+        self.prompt.placeholder = one_line(f"{invitation} a command to run on {where}")
         # Fields stay while they are typed in, or the next letters would be taken for actions.
-        fields = self.query_one("#draft")
-        fields.display = ticket.status.open or fields.has_focus_within
-        events = ticket.reasoning if isinstance(ticket, TicketDetail) else []
-        self.query_one(Output).show_steps([event.step for event in events if event.step], live)
+        self.fields.display = ticket.status.open or self.is_in_draft
+        reasoning = ticket.reasoning if isinstance(ticket, TicketDetail) else []
+        self._output.show_steps([event.step for event in reasoning if event.step], live)
+        self._show_title()
 
     def fill(self, draft: Draft) -> None:
         if self.commands.text != draft.commands:
@@ -70,15 +99,79 @@ class Terminal(VerticalGroup):
                 entry.value = value
                 entry.cursor_position = 0
 
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        (self._run if event.input is self.prompt else self._leave)()
+
+    def on_input_changed(self) -> None:
+        self._edited()
+
+    def on_text_area_changed(self) -> None:
+        self._edited()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        self._judge()
+        if event.widget is self.prompt and self._ticket:
+            attempt(self, self._fetch_completions(self._ticket))
+
+    def on_descendant_blur(self) -> None:
+        self._judge()
+
+    def on_unmount(self) -> None:
+        self._saving.cancel()
+        self._save()
+
+    async def _fetch_completions(self, ticket: Ticket) -> None:
+        self.prompt.completions = (await in_thread(self._client.completions, ticket.id)).commands
+
+    def _edited(self) -> None:
+        self._judge()
+        if not self._saving.is_running:
+            self._saving.restart()
+
+    def _judge(self) -> None:
+        draft = self.draft
+        texts: dict[object, str] = {
+            self.commands: draft.commands,
+            self.probe: draft.probe,
+            self.prompt: self.prompt.value,
+        }
+        self._risk.judge(self._ticket, texts.get(self.screen.focused), draft.target)
+
+    def _save(self) -> None:
+        if self._ticket:
+            self._notebook.keep(self._ticket, self.draft if self.draft != self._proposed else None)
+            self._show_title()
+
     def _switch_to(self, ticket: Ticket | None) -> None:
-        if self.is_edited:
-            self._drafts[self._ticket_id] = self.draft
-        else:
-            self._drafts.pop(self._ticket_id, None)
-        ticket_id = ticket.id if ticket else None
-        if ticket_id != self._ticket_id:
-            self.read.clear()
+        is_other = not (ticket and self._ticket and ticket.id == self._ticket.id)
+        if is_other:
+            self._save()
+            self._proposed = Draft.proposed_for(ticket) if ticket else Draft()
+            self.prompt.clear()
             self.commands.history.clear()
-        self._ticket_id = ticket_id
-        self._proposed = Draft.proposed_for(ticket) if ticket else Draft()
-        self.fill(self._drafts.get(ticket_id, self._proposed))
+            self.fill((ticket and self._notebook.draft(ticket)) or self._proposed)
+        self._ticket = ticket
+
+    def _propose(self, ticket: Ticket) -> None:
+        proposed, draft = Draft.proposed_for(ticket), self.draft
+        if proposed == self._proposed or self.screen.focused is self.prompt or self.is_in_draft:
+            return
+        if draft == self._proposed:
+            self.fill(proposed)
+        elif not self._proposed.host and not draft.host:
+            self.host.value = one_line(ticket.host or "")
+        self._proposed = proposed
+
+    def _show_title(self) -> None:
+        draft, aside = self.draft, None
+        if draft == self._proposed:
+            aside = line("· memory's fix", MUTED) if draft.commands else None
+        elif not is_safe_to_write(draft):
+            aside = line("· your draft, not saved: it may hold a secret", WARN)
+        elif problem := self._notebook.problem:
+            aside = line(f"· your draft, not saved: {problem}", WARN)
+        else:
+            aside = line("· your draft", MUTED)
+        title = spaced(line("Terminal"), aside if self.fields.display else None) + " "
+        if not title.is_same(self._title):
+            self.border_title = self._title = title

@@ -3,27 +3,32 @@
 from textual.app import ComposeResult
 
 from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui.board import Board
 from autofix_tui.tui.panes.briefing import briefing, welcome
-from autofix_tui.tui.panes.pane import Pane
+from autofix_tui.tui.panes.pane import Contents
 from autofix_tui.tui.panes.terminal import Terminal
 from autofix_tui.tui.widgets.page import Page
 
 
-class WorkspacePane(Pane):
-    TITLE = "Workspace"
-    _shown: Ticket | None = None
+class Workspace(Contents):
+    def __init__(self, board: Board, terminal: Terminal) -> None:
+        super().__init__()
+        self._board = board
+        self._terminal = terminal
+        self._page = Page(id="briefing")
+        self._shown: tuple[Ticket | None, int] | None = None
 
     def compose(self) -> ComposeResult:
-        yield Page(id="briefing")
-        yield Terminal()
+        yield from (self._page, self._terminal)
 
     def redraw(self) -> None:
-        ticket, page = self.board.selected, self.query_one("#briefing", Page)
-        self.query_one(Terminal).show(ticket, self.board.running)
-        if ticket is None:
-            page.show(welcome(self.board.overview))
-        elif ticket is not self._shown:
-            if self._shown is None or self._shown.id != ticket.id:
-                page.scroll_to(y=0, animate=False)
-            page.show(briefing(ticket))
-        self._shown = ticket
+        board, ticket = self._board, self._board.selected
+        self._terminal.show(ticket, board.running)
+        shown = ticket, board.storm_size(ticket) if ticket else board.overview.hosts
+        if shown == self._shown:
+            return
+        earlier = self._shown and self._shown[0]
+        if self._page.scroll_y and not (ticket and earlier and ticket.id == earlier.id):
+            self._page.scroll_to(y=0, animate=False)
+        self._shown = shown
+        self._page.show(briefing(ticket, shown[1]) if ticket else welcome(board.overview))

@@ -1,36 +1,22 @@
-"""The lines above and below the panes."""
+"""The lines above and below every screen."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from textual.content import Content
 from textual.widget import Widget
 
 from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import Status
-from autofix_tui.tui.actions import BY_NAME, Action
 from autofix_tui.tui.board import Board
-from autofix_tui.tui.look import (
-    GOOD,
-    MUTED,
-    STATUSES,
-    clock,
-    key_hint,
-    line,
-    spaced,
-    spread,
-)
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.look import GOOD, MUTED, STATUSES, clock, line, spaced, spread
 
+TABS = "Tickets", "Workspace", "Memory", "Runbooks", "Hosts", "Audit", "Trends"
 COUNTED = (
     Status.PENDING_HITL,
     Status.RUNNING,
     Status.RESOLVED_AUTONOMOUSLY,
     Status.RESOLVED_AND_LEARNED,
-)
-# The key bar offers as many of these as apply and fit.
-OFFERED = (
-    *("approve", "edit", "cancel_run", "judge_match(True)", "did_not_work", "read", "pause"),
-    *("load_fix", "next_queue", "search", "new_ticket", "close(False)", "reopen", "claim"),
-    *("judge_match(False)", "zoom", "app.command_palette"),
 )
 
 
@@ -39,6 +25,7 @@ class Bar(Widget):
 
     def __init__(self, draw: Callable[[int], Content], *, id: str) -> None:
         super().__init__(id=id)
+        self.auto_links = False
         self._draw = draw
         self._drawn = Content("")
 
@@ -49,6 +36,23 @@ class Bar(Widget):
     def update(self) -> None:
         if not self._draw(self.size.width).is_same(self._drawn):
             self.refresh()
+
+
+class Banner(Widget):
+    """With nothing to say, it takes no room."""
+
+    def __init__(self, *, id: str) -> None:
+        super().__init__(id=id)
+        self.display = False
+        self._words = Content("")
+
+    def render(self) -> Content:
+        return self._words
+
+    def say(self, words: Content) -> None:
+        if not words.is_same(self._words):
+            self._words, self.display = words, bool(words)
+            self.refresh(layout=True)
 
 
 def masthead(board: Board, width: int) -> Content:
@@ -76,48 +80,30 @@ def _alarms(board: Board) -> Iterator[str]:
     if error := board.overview.config_error:
         yield f"! CONFIG ERROR: {error}"
     if pause := board.overview.paused:
-        resume = BY_NAME["pause"].key
+        resume = keymap.key("pause")
         yield f"! AUTONOMY PAUSED by {pause.by} at {clock(pause.at)}. Press {resume} to resume."
+    for source in board.overview.sources:
+        if source.problem:
+            yield f"! SOURCE DEAD: {source.name}. {source.problem}"
 
 
-def pane_tabs(titles: list[str], current: str) -> Content:
-    tabs = (
-        line(f" {number} {title} ", "bold reverse $primary" if title == current else MUTED)
-        for number, title in enumerate(titles, 1)
+def tabs(current: str) -> Content:
+    return Content("").join(
+        line(
+            f" {keymap.key(title.lower())} {title} ",
+            "bold reverse $primary" if title == current else MUTED,
+        )
+        for title in TABS
     )
-    return spaced(*tabs)
 
 
-def key_bar(board: Board, field_id: str | None, width: int) -> Content:
-    if field_id:
-        return _typing_keys(board, field_id)
-    always = spaced(_offer(BY_NAME["help"], board), _offer(BY_NAME["app.quit"], board), gap="  ")
-    offered = Content("")
-    for action in (BY_NAME[name] for name in OFFERED if BY_NAME[name].applies(board)):
-        longer = spaced(offered, _offer(action, board), gap="  ")
+def key_bar(offers: Iterable[Content | None], width: int, *, is_typing: bool) -> Content:
+    """As many of the offers as fit, in their order."""
+    always = spaced(keymap.hint("help"), keymap.hint("exit"), gap="  ")
+    always, offered = Content("") if is_typing else always, Content("")
+    for offer in offers:
+        longer = spaced(offered, offer, gap="  ")
         if longer.cell_length + always.cell_length + 2 > width:
             break
         offered = longer
     return spread(offered, always, width)
-
-
-def _offer(action: Action, board: Board) -> Content:
-    ticket, overview = board.selected, board.overview
-    if action.name == "pause" and overview.paused:
-        return key_hint(action.key, "Resume")
-    if action.name == "claim" and ticket and board.is_mine(ticket):
-        return key_hint(action.key, "Release")
-    return key_hint(action.key, action.label)
-
-
-def _typing_keys(board: Board, field_id: str) -> Content:
-    approve, move_on, leave = BY_NAME["approve"], BY_NAME["move_on(1)"], BY_NAME["leave"]
-    first = key_hint(approve.keys.split()[-1], approve.label) if approve.applies(board) else None
-    if entered := {"read": "Run", "search": "Done"}.get(field_id):
-        first = key_hint("enter", entered)
-    return spaced(
-        first,
-        key_hint(move_on.key, move_on.label),
-        key_hint(leave.keys.replace(" ", " or "), leave.label),
-        gap="  ",
-    )

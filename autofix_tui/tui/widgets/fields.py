@@ -5,16 +5,25 @@ from textual.containers import HorizontalGroup
 from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
+from autofix_tui.domain.text import visible
+from autofix_tui.tui.look import one_line
 
-def field(id: str, placeholder: str = "") -> Input:
-    made = Input(id=id, placeholder=placeholder, compact=True, select_on_focus=False)
-    made.cursor_blink = False
-    return made
+
+class Field(Input):
+    def __init__(self, id: str, placeholder: str = "", value: str = "") -> None:
+        super().__init__(
+            one_line(value), one_line(placeholder), id=id, compact=True, select_on_focus=False
+        )
+        self.cursor_blink = False
 
 
 class Editor(TextArea):
-    def __init__(self, id: str, placeholder: str) -> None:
-        super().__init__(id=id, placeholder=placeholder, compact=True, highlight_cursor_line=False)
+    TAKES_LINES = True
+
+    def __init__(self, id: str, placeholder: str = "", text: str = "") -> None:
+        super().__init__(
+            visible(text), id=id, placeholder=placeholder, compact=True, highlight_cursor_line=False
+        )
         self.cursor_blink = False
 
     def on_paste(self, paste: events.Paste) -> None:
@@ -25,7 +34,3 @@ class Editor(TextArea):
 
 def labelled(label: str, widget: Widget, id: str | None = None) -> HorizontalGroup:
     return HorizontalGroup(Static(label, classes="label"), widget, id=id, classes="field")
-
-
-def is_field(widget: Widget | None) -> bool:
-    return isinstance(widget, Input | TextArea)

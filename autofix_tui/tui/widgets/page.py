@@ -1,76 +1,29 @@
-"""Scrolling text with hanging indents. Only the lines in sight are drawn."""
+"""Scrolling text. Only the lines in sight are drawn, and only those that change are sent."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate
-from typing import ClassVar, NamedTuple
+from collections.abc import Iterable
 
-from rich.cells import chop_cells
-from textual.binding import BindingType
+from rich.segment import Segment
+from textual import events
 from textual.cache import LRUCache
 from textual.content import Content
-from textual.geometry import Size
+from textual.geometry import Region, Size
+from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
-from textual.visual import Visual
 
-from autofix_tui.tui.actions import bindings
-from autofix_tui.tui.look import MUTED, line, spaced
+from autofix_tui.tui.look import MUTED, line, under_cursor
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, lay_out
 
-GAP = Content("")
-
-
-class Item(NamedTuple):
-    """A body whose every line is indented past its lead."""
-
-    lead: Content
-    body: Content
-    exact: bool = False
-    """Break lines at the edge and keep every space, as commands and output need."""
+REACH = 3
+"""A choice this many lines out of sight is moved to. Towards one further off, the page scrolls."""
 
 
-Block = Content | Item | Callable[[int], Iterable[Content]]
-"""A callable is given the width, and draws its own lines."""
-
-
-def heading(title: str, aside: Content = GAP) -> Block:
-    def draw(width: int) -> Iterator[Content]:
-        words = spaced(line(title, "bold"), aside)
-        yield spaced(words, line("─" * (width - words.cell_length - 1), f"{MUTED} 40%"))
-
-    return draw
-
-
-def lay_out(block: Block, width: int) -> Iterator[Content]:
-    if isinstance(block, Content):
-        block = Item(GAP, block)
-    if not isinstance(block, Item):
-        yield from block(width)
-        return
-    lead, indent = block.lead, block.lead.cell_length
-    room = max(width - indent, 2)
-    for paragraph in block.body.split(allow_blank=True):
-        for part in _break(paragraph, room, block.exact):
-            yield lead + part
-            lead = Content(" " * indent)
-
-
-def _break(paragraph: Content, width: int, exact: bool) -> list[Content]:
-    if paragraph.cell_length <= width:
-        return [paragraph]
-    if not exact:
-        return paragraph.wrap(width)
-    # Content.fold drops the rest of a line that holds a combining character.
-    ends = list(accumulate(map(len, chop_cells(paragraph.plain, width))))
-    return paragraph.divide(ends[:-1])
-
-
-class Lines(ScrollView, can_focus=True):
-    """A Line API view that moves with the usual keys."""
-
-    BINDINGS: ClassVar[list[BindingType]] = bindings("scrolling")
+class Lines(ScrollView, can_focus=True, inherit_bindings=False):
+    """A Line API view. It owns the actions of the group Moving."""
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
+        self.owners = {"Moving": self}
         self.auto_links = False
         self._painted: dict[int, Content] = {}
         self._strips: LRUCache[object, Strip] = LRUCache(256)
@@ -78,13 +31,42 @@ class Lines(ScrollView, can_focus=True):
     def line_at(self, index: int) -> Content:
         raise NotImplementedError
 
+    def move(self, lines: int) -> None:
+        raise NotImplementedError
+
+    def action_down(self) -> None:
+        self.move(1)
+
+    def action_up(self) -> None:
+        self.move(-1)
+
+    def action_next_page(self) -> None:
+        self.move(self.size.height)
+
+    def action_previous_page(self) -> None:
+        self.move(-self.size.height)
+
+    def action_top(self) -> None:
+        self.move(-1_000_000)
+
+    def action_bottom(self) -> None:
+        self.move(1_000_000)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._line_width, self._first_line = (
+            self.scrollable_content_region.width,
+            self.scroll_offset.y,
+        )
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        words = self._painted[y] = self.line_at(y + self.scroll_offset.y)
-        width = self.scrollable_content_region.width
-        key = words.plain, *words.spans, width
+        words = self._painted[y] = self.line_at(y + self._first_line)
+        key = words.plain, *words.spans, self._line_width
         if key not in self._strips:
-            style = self.visual_style
-            self._strips[key] = Visual.to_strips(self, words, width, 1, style, pad=True)[0]
+            base = self.visual_style
+            parts = words.render(base, end="", parse_style=self._get_style)
+            strip = Strip([Segment(part, style.rich_style) for part, style in parts if part])
+            self._strips[key] = strip.adjust_cell_length(self._line_width, base.rich_style)
         return self._strips[key]
 
     def notify_style_update(self) -> None:
@@ -92,33 +74,74 @@ class Lines(ScrollView, can_focus=True):
         self._strips.clear()
 
     def repaint_changes(self) -> None:
-        """Sends only the lines that differ, which a slow link is grateful for."""
-        top = self.scroll_offset.y
-        for y in range(self.size.height):
-            if y not in self._painted or not self.line_at(top + y).is_same(self._painted[y]):
-                self.refresh_line(top + y)
+        top, (width, height) = self.scroll_offset.y, self.size
+        changed = [
+            Region(0, y, width, 1)
+            for y in range(height)
+            if y not in self._painted or not self.line_at(top + y).is_same(self._painted[y])
+        ]
+        if changed:
+            self.refresh(*changed)
 
 
 class Page(Lines):
-    def __init__(self, blocks: Iterable[Block] = (), *, id: str | None = None) -> None:
+    """If it has choices, it has a cursor too, which stays on its choice as the page changes."""
+
+    class Moved(Message):
+        """The cursor is on another choice."""
+
+    def __init__(self, blocks: Iterable[Block | Choice] = (), *, id: str | None = None) -> None:
         super().__init__(id=id)
+        self.chosen: str | None = None
         self._blocks = list(blocks)
         self._lines: list[Content] = []
+        self._choices: dict[str, range] = {}
         self._width = 0
 
-    def show(self, blocks: Iterable[Block]) -> None:
+    def show(self, blocks: Iterable[Block | Choice]) -> None:
         self._blocks = list(blocks)
         self._lay_out(self._width)
 
     def on_resize(self) -> None:
         self._fit(self.scrollable_content_region.width)
 
+    def on_click(self, click: events.Click) -> None:
+        if at := click.get_content_offset(self):
+            index = at.y + self.scroll_offset.y
+            self._choose(next((it for it, at in self._choices.items() if index in at), self.chosen))
+
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         self._fit(width)
         return len(self._lines)
 
     def line_at(self, index: int) -> Content:
-        return self._lines[index] if index < len(self._lines) else GAP
+        words = self._lines[index] if index < len(self._lines) else GAP
+        if index not in self._choices.get(self.chosen or "", ()):
+            return words
+        if self.has_focus:
+            return under_cursor(words[1:].truncate(self._width - 1, pad=True))
+        return line("▏", MUTED) + words[1:]
+
+    def move(self, lines: int) -> None:
+        values, top, height = list(self._choices), self.scroll_offset.y, self.size.height
+        if self.chosen and abs(lines) == 1:
+            at = values.index(self.chosen) + lines
+            span = self._choices[values[at]] if 0 <= at < len(values) else None
+            if span and top - REACH < span.stop and span.start < top + height + REACH:
+                self._choose(values[at])
+                region = Region(0, span.start, 1, len(span))
+                self.scroll_to_region(region, animate=False, immediate=True)
+                return
+        self.scroll_to(y=top + lines, animate=False, immediate=True)
+        if self.chosen and abs(lines) > 1:
+            aim = self._choices[self.chosen].start + lines
+            self._choose(min(values, key=lambda it: abs(self._choices[it].start - aim)))
+
+    def _choose(self, value: str | None) -> None:
+        if value != self.chosen:
+            self.chosen = value
+            self.post_message(self.Moved())
+        self.repaint_changes()
 
     def _fit(self, width: int) -> None:
         if width != self._width:
@@ -126,7 +149,19 @@ class Page(Lines):
 
     def _lay_out(self, width: int) -> None:
         self._width = width
-        if width > 0:
-            self._lines = [part for block in self._blocks for part in lay_out(block, width)]
-            self.virtual_size = Size(width, len(self._lines))
-            self.repaint_changes()
+        if width <= 0:
+            return
+        was = self._choices.get(self.chosen or "")
+        self._lines, self._choices = [], {}
+        for block in self._blocks:
+            if isinstance(block, Choice):
+                parts = [it.pad_left(2) for each in block.blocks for it in lay_out(each, width - 2)]
+                self._choices[block.value] = range(len(self._lines), len(self._lines) + len(parts))
+                self._lines += parts
+            else:
+                self._lines += lay_out(block, width)
+        self.virtual_size = Size(width, len(self._lines))
+        now = self._choices.get(self.chosen or "")
+        if was and now and (self.scroll_y or was.stop <= self.size.height < now.stop):
+            self.scroll_to(y=self.scroll_y + now.start - was.start, animate=False)
+        self._choose(self.chosen if now else next(iter(self._choices), None))

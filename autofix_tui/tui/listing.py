@@ -1,0 +1,96 @@
+"""Which tickets are listed, and in what order: the worst first, with each storm as one row."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from autofix_tui.client import Client
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.replies import TicketPage
+from autofix_tui.domain.requests import TicketFilter
+from autofix_tui.domain.tickets import Severity, Status, Ticket
+
+Rank = tuple[int, float]
+
+PAGE = 50
+MOST_ROWS = 2_000
+KEPT_OF_A_FOLDED_STORM = 5
+KEPT_OF_AN_OPEN_STORM = 1_000
+SCANNED_AT_ONCE = 250
+MOST_SCANNED = 20_000
+OPEN = tuple(status for status in Status if status.open)
+QUEUES: dict[str, tuple[Status, ...]] = {
+    "all": (),
+    "waiting": (Status.PENDING_HITL,),
+    "autonomous": (Status.RESOLVED_AUTONOMOUSLY,),
+    "human-verified": (Status.RESOLVED_AND_LEARNED,),
+    "mine": (),
+}
+
+
+class View(Struct, frozen=True):
+    queue: str = "all"
+    severity: Severity | None = None
+    search: str = ""
+    limit: int = PAGE
+    """In rows."""
+
+    @property
+    def is_filtered(self) -> bool:
+        return not self.lists_the_same_as(View())
+
+    def lists_the_same_as(self, other: "View") -> bool:
+        return replace(self, limit=other.limit) == other
+
+    @property
+    def request(self) -> TicketFilter:
+        statuses, search = ",".join(QUEUES[self.queue]) or None, self.search or None
+        is_mine = self.queue == "mine"
+        return TicketFilter(statuses, self.severity, search, PAGE, mine=is_mine, order="worst")
+
+    def request_for(self, storm: str, limit: int) -> TicketFilter:
+        statuses = ",".join(QUEUES[self.queue] or OPEN)
+        return replace(self.request, status=statuses, storm=storm, limit=limit)
+
+    def admits(self, ticket: Ticket, you: str) -> bool:
+        """All but the search, which only the engine can judge."""
+        statuses = QUEUES[self.queue]
+        return (
+            (not statuses or ticket.status in statuses)
+            and self.severity in (None, ticket.severity)
+            and (self.queue != "mine" or ticket.claimant(now()) == you)
+        )
+
+
+def rank(ticket: Ticket) -> Rank:
+    """The higher comes first, as in the engine's own order."""
+    return ticket.urgency, int(ticket.id.rpartition("-")[2])
+
+
+def row_of(ticket: Ticket) -> str:
+    """The same for the tickets that fold into one row."""
+    return ticket.storm if ticket.storm and ticket.status in OPEN else ticket.id
+
+
+def in_rows(tickets: Iterable[Ticket]) -> dict[str, list[Ticket]]:
+    rows: dict[str, list[Ticket]] = {}
+    for ticket in sorted(tickets, key=rank, reverse=True):
+        rows.setdefault(row_of(ticket), []).append(ticket)
+    return rows
+
+
+def fetch(client: Client, view: View) -> TicketPage:
+    """Reads on past a storm, which would otherwise fill the page and hide all that follows."""
+    request, found, sizes = view.request, [], Counter[str]()
+    while True:
+        page = client.tickets(request)
+        for ticket in page.tickets:
+            sizes[row_of(ticket)] += 1
+            if sizes[row_of(ticket)] <= KEPT_OF_A_FOLDED_STORM:
+                found.append(ticket)
+        scanned = request.offset + request.limit
+        if len(sizes) >= view.limit or scanned >= min(page.total, MOST_SCANNED):
+            return TicketPage(found, page.total)
+        request = replace(request, offset=scanned, limit=SCANNED_AT_ONCE)

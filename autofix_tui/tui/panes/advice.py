@@ -1,0 +1,45 @@
+"""A diagnosis in words. Each fix says where it comes from."""
+
+from collections.abc import Iterator
+
+from textual.content import Content
+
+from autofix_tui.domain.counsel import Counsel
+from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.runbooks import Advice
+from autofix_tui.tui.look import BAD, COMMAND, GOOD, MUTED, WARN, line, spaced, text
+from autofix_tui.tui.widgets.blocks import GAP, Block, Item, heading
+
+
+def lead_of(fix: Advice, diagnosis: Diagnosis) -> Content:
+    if fix in diagnosis.avoid:
+        return line("Avoid ", f"bold {BAD}")
+    if fix.source == "memory":
+        return line(f"Fix {diagnosis.fixes.index(fix) + 1} ", f"bold {GOOD}")
+    return line(f"{fix.source.capitalize()} ", f"bold {WARN}")
+
+
+def advice(lead: Content, fix: Advice) -> Iterator[Block]:
+    indent = line(" " * lead.cell_length)
+    yield Item(lead, text(fix.command, COMMAND))
+    if fix.target:
+        yield Item(indent, spaced(line("on", MUTED), line(fix.target, "bold")))
+    yield Item(indent, text(fix.reason, MUTED))
+
+
+def findings(diagnosis: Diagnosis) -> Iterator[Block]:
+    yield text(diagnosis.root_cause)
+    for fix in *diagnosis.fixes, *diagnosis.avoid:
+        yield from advice(lead_of(fix, diagnosis), fix)
+
+
+def counsel(given: Counsel, diagnosis: Diagnosis) -> Iterator[Block]:
+    yield from (GAP, heading("The model's guess", line(given.model, MUTED)))
+    if given.unavailable:
+        yield text(given.unavailable, MUTED)
+    if given.hypothesis:
+        yield text(given.hypothesis)
+    if given.proposal:
+        yield from advice(lead_of(given.proposal, diagnosis), given.proposal)
+    for dropped in given.dropped:
+        yield Item(line("– ", MUTED), text(dropped, MUTED))

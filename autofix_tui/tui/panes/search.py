@@ -1,0 +1,40 @@
+"""A search field, which is in sight while it is typed in or holds words."""
+
+from collections.abc import Callable
+
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup
+from textual.widgets import Static
+
+from autofix_tui.tui.widgets.fields import Field
+
+
+class Search(HorizontalGroup):
+    searched: Callable[[str], None]
+
+    def __init__(self, leave: Callable[[], None]) -> None:
+        super().__init__(classes="field")
+        self.field = Field("search", "search all history")
+        self.display = False
+        self._leave = leave
+
+    def compose(self) -> ComposeResult:
+        yield Static("/", classes="label")
+        yield self.field
+
+    def open(self) -> None:
+        self.display = True
+        self.screen.set_focus(self.field)
+
+    def on_input_changed(self) -> None:
+        self._tuck_away()
+        self.searched(self.field.value.strip())
+
+    def on_input_submitted(self) -> None:
+        self._leave()
+
+    def on_descendant_blur(self) -> None:
+        self._tuck_away()
+
+    def _tuck_away(self) -> None:
+        self.display = bool(self.field.value) or self.screen.focused is self.field

@@ -1,0 +1,1 @@
+"""The screens. All but the dashboard are imported when they are first opened."""

@@ -1,0 +1,92 @@
+"""The audit log: who did what, newest first."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from textual.content import Content
+
+from autofix_tui.domain.events import Event
+from autofix_tui.domain.requests import AuditFilter
+from autofix_tui.tui.dialogs.approval import label
+from autofix_tui.tui.look import BAD, COMMAND, MUTED, WARN, clock, line, spaced, spread, text, toast
+from autofix_tui.tui.panes.briefing import checklist
+from autofix_tui.tui.panes.output import transcript
+from autofix_tui.tui.screens.browser import Browser
+from autofix_tui.tui.screens.dashboard import Dashboard
+from autofix_tui.tui.waiting import attempt, in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, shell_line
+
+MOST_LISTED = 300
+KINDS = {"command": COMMAND, "step": COMMAND, "shell": WARN, "brake": WARN}
+KINDS |= {"refusal": BAD, "tampering": f"bold reverse {BAD}"}
+
+
+class AuditScreen(Browser):
+    tab = "Audit"
+    DETAIL = "Entry"
+
+    def __init__(self, dashboard: Dashboard) -> None:
+        super().__init__(dashboard)
+        self._events: dict[str, Event] = {}
+        self._searched: str | None = None
+
+    @property
+    def _chosen(self) -> Event | None:
+        return self._events.get(self.listed.chosen or "")
+
+    async def fetch(self) -> None:
+        words = self.words
+        if words == self._searched and self.listed.scroll_y:
+            return  # Whoever has scrolled back is reading: a storm must not take that away.
+        events = (await in_thread(self.client.audit, AuditFilter(words, limit=MOST_LISTED))).events
+        self._searched, self._events = words, {str(it.seq): it for it in reversed(events)}
+        rows = [Choice(seq, [partial(_row, event)]) for seq, event in self._events.items()]
+        older = line("  Search to find older entries.", MUTED) if len(rows) == MOST_LISTED else GAP
+        self.listed.show([*rows, older] if rows else [line("No entry matches.", MUTED)])
+
+    async def describe(self) -> None:
+        self.detail.show(_entry(self._chosen) if self._chosen else ())
+
+    def action_search_audit(self) -> None:
+        self.search.open()
+
+    def action_open_entry(self) -> None:
+        if self._chosen and self._chosen.ticket_id:
+            self.dashboard.open_ticket(self._chosen.ticket_id)
+
+    def action_verify(self) -> None:
+        async def verify() -> None:
+            report = await in_thread(self.client.verify_audit)
+            if report.sound:
+                toast(self.app, f"The log is sound: {report.entries} entries.")
+            else:
+                toast(self.app, f"The log was altered. {report.problem}", "error")
+
+        attempt(self, verify())
+
+
+def _row(event: Event, width: int) -> Iterator[Content]:
+    words = spaced(
+        line(clock(event.at).ljust(9), MUTED),
+        line(event.actor).truncate(8, ellipsis=True, pad=True),
+        line(event.kind.ljust(9), KINDS.get(event.kind, MUTED)),
+        line((event.ticket_id or "").ljust(6), "$accent"),
+        line(event.message[:width]),
+    )
+    yield spread(words, GAP, width)
+
+
+def _entry(event: Event) -> Iterator[Block]:
+    yield from (text(event.message, "bold"), GAP)
+    facts = {
+        "when": f"{event.at.astimezone():%Y-%m-%d %H:%M:%S %Z}",
+        "who": event.actor,
+        "ticket": event.ticket_id,
+        "host": event.host,
+        "group": event.group,
+        "entry": str(event.seq),
+    }
+    yield from (Item(label(name), line(fact)) for name, fact in facts.items() if fact)
+    yield from (GAP, *checklist(event.checks))
+    yield from map(shell_line, event.plan.commands if event.plan else ())
+    yield from transcript([event.step] if event.step else [], None)

@@ -1,0 +1,107 @@
+"""What the further screens share: a list that follows the engine, with a search and a detail."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.containers import Container
+from textual.content import Content
+from textual.widget import Widget
+
+from autofix_tui.tui.actions import GROUPS
+from autofix_tui.tui.dialogs.dialog import Question
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.look import key_hint
+from autofix_tui.tui.panes.pane import Pane
+from autofix_tui.tui.panes.search import Search
+from autofix_tui.tui.pasting import is_typing
+from autofix_tui.tui.screens.dashboard import Dashboard
+from autofix_tui.tui.screens.frame import Frame
+from autofix_tui.tui.waiting import Chore, in_thread
+from autofix_tui.tui.widgets.blocks import Block
+from autofix_tui.tui.widgets.page import Page
+
+
+class Browser(Frame):
+    """Its `tab` is also the name of its group of actions."""
+
+    AUTO_FOCUS = "#list"
+    DETAIL: ClassVar[str | None] = None
+    """The title of the second pane, if there is one."""
+
+    def __init__(self, dashboard: Dashboard) -> None:
+        super().__init__(dashboard.link)
+        self.dashboard = dashboard
+        self.owners = {self.tab: self, "Screens": self, **self.owners}
+        self.listed, self.detail = Page(id="list"), Page(id="detail")
+        self.search = Search(self._leave_search)
+        self.search.searched = lambda _: self.fetching.ask()
+        self.fetching = Chore(self.fetch, 0.3)
+        self.describing = Chore(self.describe, 0.05)
+        self._seq = self.board.overview.seq
+
+    async def fetch(self) -> None:
+        """Fill the list."""
+        raise NotImplementedError
+
+    async def describe(self) -> None:
+        """Fill the detail, if there is one."""
+
+    @property
+    def words(self) -> str | None:
+        return self.search.field.value.strip() or None
+
+    def compose_body(self) -> ComposeResult:
+        panes = [Pane(self.tab, self.search, self.listed)]
+        if self.DETAIL:
+            panes.append(Pane(self.DETAIL, self.detail))
+        yield Container(*panes, id="browser")
+
+    def on_mount(self) -> None:
+        self.fetching.ask()
+        self.run_worker(self.fetching.serve(self.describing.ask, self.report))
+        self.run_worker(self.describing.serve(self.redraw, self.report))
+
+    def on_resize(self) -> None:
+        self.set_class(self.is_narrow, "-stacked")
+
+    def on_descendant_focus(self) -> None:
+        self.redraw()
+
+    def on_page_moved(self) -> None:
+        self.detail.scroll_to(y=0, animate=False)
+        self.describing.ask()
+
+    def redraw(self) -> None:
+        super().redraw()
+        if self._seq != self.board.overview.seq:
+            self._seq = self.board.overview.seq
+            self.fetching.ask()
+
+    def offers(self) -> Iterable[Content | None]:
+        if is_typing(self.app):
+            return key_hint("enter", "Done"), keymap.hint_in_field("go_back")
+        return [keymap.hint(action.name) for action in (*GROUPS[self.tab], *GROUPS["Screens"])]
+
+    def action_go_back(self) -> None:
+        if self.words or is_typing(self.app):
+            self.search.field.clear()
+            self._leave_search()
+        else:
+            self.dashboard.come_back()
+
+    def ask(
+        self,
+        verb: str,
+        blocks: Iterable[Block],
+        request: Callable[[], object],
+        fields: Mapping[str, Widget] | None = None,
+    ) -> None:
+        async def act() -> None:
+            await in_thread(request)
+            self.fetching.ask()
+
+        self.app.push_screen(Question(verb, blocks, verb, act, fields, must_type=bool(fields)))
+
+    def _leave_search(self) -> None:
+        self.set_focus(self.listed)

@@ -1,0 +1,172 @@
+"""The main screen. Its first frame has only the tickets: all else is furnished just after."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal
+from textual.content import Content
+from textual.widget import Widget
+
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui.board import Hint
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.link import Link
+from autofix_tui.tui.look import line
+from autofix_tui.tui.panes.pane import Pane
+from autofix_tui.tui.panes.tickets import TicketsPane
+from autofix_tui.tui.pasting import is_typing
+from autofix_tui.tui.screens import offers
+from autofix_tui.tui.screens.frame import Frame
+from autofix_tui.tui.waiting import Pause, attempt, in_thread
+from autofix_tui.tui.widgets.bars import Banner
+
+if TYPE_CHECKING:
+    from autofix_tui.tui.panes.terminal import Terminal
+    from autofix_tui.tui.work.desk import Desk
+
+ROOMY_HEIGHT = 35
+AGE_TICK_SECONDS = 60
+REST_SECONDS = 0.08
+"""The other panes follow the cursor once it has rested, so that moving stays quick."""
+DETAIL_PATIENCE_SECONDS = 0.25
+
+
+class Dashboard(Frame):
+    AUTO_FOCUS = "#stream"
+    terminal: "Terminal"
+    desk: "Desk"
+
+    def __init__(self, link: Link, hint: Hint | None) -> None:
+        super().__init__(link)
+        self.tickets = TicketsPane(self.board, self.step)
+        self.panes = {it.title: it for it in (self.tickets, Pane("Workspace"), Pane("Memory"))}
+        self.tab = self.tickets.title
+        self.is_zoomed = False
+        self._hint = hint
+        self._hint_banner = Banner(id="hint")
+        self._furnishing: asyncio.Task[None] | None = None
+        self._rest = Pause(REST_SECONDS, link.detail.ask)
+        self._patience = Pause(DETAIL_PATIENCE_SECONDS, self.redraw)
+
+    def compose_body(self) -> ComposeResult:
+        self._show_hint()
+        self.fit_panes()
+        yield self._hint_banner
+        yield Horizontal(*self.panes.values(), id="panes")
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.furnish)
+
+    def furnish(self) -> asyncio.Task[None]:
+        self._furnishing = self._furnishing or asyncio.create_task(self._furnish())
+        return self._furnishing
+
+    async def _furnish(self) -> None:
+        from autofix_tui.tui.screens.furnishing import furnish
+
+        await furnish(self)
+        self.redraw()
+        self.run_worker(self.link.serve(self._redraw_what_is_shown, self.report))
+        self.set_interval(AGE_TICK_SECONDS, self.link.overview.ask)
+
+    # Drawing
+
+    def on_resize(self) -> None:
+        self.fit_panes()
+
+    def on_screen_resume(self) -> None:
+        if "Fix" in self.owners:
+            self.redraw()
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if "Fix" in self.owners and self.focused:
+            self.tab = self.focused.query_ancestor(Pane).title
+            self.fit_panes()
+            self.catch_up()
+            if event.widget in self.query("#draft *"):
+                self.desk.claim_if_held()
+
+    def fit_panes(self) -> None:
+        is_alone = self.is_zoomed or self.is_narrow
+        self.set_class(is_alone, "-one-pane")
+        self.set_class(self.app.size.height < ROOMY_HEIGHT, "-short")
+        for title, pane in self.panes.items():
+            pane.display = title == self.tab or not is_alone
+
+    def redraw(self) -> None:
+        if not self.tickets.is_attached:
+            return  # The app is quitting.
+        self.tickets.redraw()
+        if self._patience.is_running and self.board.detail is None:
+            return
+        super().redraw()
+        self._show_hint()
+        self.panes["Workspace"].redraw()
+        self.panes["Memory"].redraw()
+
+    def catch_up(self) -> None:
+        """No action may find the terminal still on the ticket that the cursor has left."""
+        self._patience.cancel()
+        self.redraw()
+
+    def offers(self) -> Iterable[Content | None]:
+        if self.focused and is_typing(self.app):
+            return offers.in_a_field(self.board, self.focused.id)
+        return offers.on_a_ticket(self.board)
+
+    def _redraw_what_is_shown(self) -> None:
+        for frame in [it for it in self.app.screen_stack if isinstance(it, Frame)][-1:]:
+            frame.redraw()
+
+    def _show_hint(self) -> None:
+        hint = self._hint and self._hint(list(self.board.known.values()), self.board.selected)
+        if not hint and not self.board.overview.hosts:
+            hint = f"autofix may contact no host yet. Press {keymap.key('hosts')} to add the first."
+        self._hint_banner.say(line(f"➜ {hint}" if hint else ""))
+
+    # Going places
+
+    def step(self, rows: int) -> None:
+        view, selected_id = self.board.view, self.board.selected_id
+        self.board.step(rows)
+        if self.board.view != view:
+            self.link.page.ask()
+        if self.board.selected_id != selected_id:
+            self._rest.restart()
+            self._patience.restart()
+        self.tickets.stream.redraw()
+
+    def select(self, ticket: Ticket) -> None:
+        self.board.select(ticket)
+        self.board.take_tickets([ticket])
+        self.link.detail.ask()
+        self.catch_up()
+
+    def open_ticket(self, ticket_id: str) -> None:
+        async def fetch_and_show() -> None:
+            ticket = await in_thread(self.client.ticket, ticket_id)
+            if not is_typing(self.app) and isinstance(self.app.screen, Frame):
+                self.select(ticket)
+                self.show_pane("Workspace")
+
+        attempt(self, fetch_and_show())
+
+    def come_back(self) -> None:
+        if not self.is_active:
+            self.app.pop_screen()
+
+    def show_pane(self, title: str) -> None:
+        self.come_back()
+        self.go_to(self.panes[title].body)
+
+    def go_to(self, widget: Widget) -> None:
+        self.tab = widget.query_ancestor(Pane).title
+        self.fit_panes()
+        self.catch_up()
+        self.set_focus(widget, scroll_visible=False)
+
+    def leave_field(self) -> None:
+        self.go_to(self.panes[self.tab if self.has_class("-one-pane") else "Tickets"].body)

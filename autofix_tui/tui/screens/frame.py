@@ -1,0 +1,58 @@
+"""What every screen has around it: the masthead, alarms, tabs and the key bar."""
+
+from collections.abc import Iterable
+
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.screen import Screen
+
+from autofix_tui.tui.link import Link
+from autofix_tui.tui.look import toast
+from autofix_tui.tui.pasting import is_typing
+from autofix_tui.tui.widgets.bars import Banner, Bar, alarms, key_bar, masthead, tabs
+
+THREE_PANES_WIDTH = 110
+
+
+class Frame(Screen[None]):
+    tab: str
+
+    def __init__(self, link: Link) -> None:
+        super().__init__()
+        self.link, self.board, self.client = link, link.board, link.client
+        self.owners: dict[str, object] = {"Everywhere": self.app}
+        self._alarms = Banner(id="alarms")
+        self._bars = (
+            Bar(lambda width: masthead(self.board, width), id="masthead"),
+            Bar(lambda width: tabs(self.tab), id="tabs"),
+            Bar(self._draw_keys, id="key-bar"),
+        )
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.app.size.width < THREE_PANES_WIDTH
+
+    def compose(self) -> ComposeResult:
+        head, tab_bar, keys = self._bars
+        self._alarms.say(alarms(self.board))
+        yield from (head, self._alarms, tab_bar, *self.compose_body(), keys)
+
+    def compose_body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def offers(self) -> Iterable[Content | None]:
+        """For the key bar, the most useful first."""
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        """Catch up with the board."""
+        self._alarms.say(alarms(self.board))
+        for bar in self._bars:
+            bar.update()
+
+    def report(self, error: str) -> None:
+        if not self.board.outage:
+            toast(self.app, error, "error")
+
+    def _draw_keys(self, width: int) -> Content:
+        return key_bar(self.offers(), width, is_typing=is_typing(self.app))

@@ -1,0 +1,110 @@
+"""The allow-list, and the way onto it."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import msgspec
+from textual.content import Content
+
+from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.domain.hosts import HostKey
+from autofix_tui.domain.replies import HostEntry
+from autofix_tui.domain.requests import NewHost
+from autofix_tui.tui.dialogs.approval import label
+from autofix_tui.tui.dialogs.dialog import Question
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.look import GOOD, MUTED, WARN, line, spaced, toast
+from autofix_tui.tui.screens.browser import Browser
+from autofix_tui.tui.waiting import attempt, in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, shell_line
+from autofix_tui.tui.widgets.fields import Field
+
+WIDEST_NAME = 40
+
+
+class HostsScreen(Browser):
+    tab = "Hosts"
+
+    def on_mount(self) -> None:
+        if not self.board.overview.hosts:
+            self.action_add_host()
+
+    async def fetch(self) -> None:
+        self.listed.show(_rows((await in_thread(self.client.hosts)).hosts))
+
+    def action_remove_host(self) -> None:
+        if name := self.listed.chosen:
+            why = spaced(line("autofix will no longer contact"), line(name, "bold"))
+            self.ask("Remove", [why], partial(self.client.remove_host, name))
+
+    def action_add_host(self) -> None:
+        attempt(self, self._add())
+
+    async def _add(self) -> None:
+        fields = {
+            "name": Field("name", "as you give it to ssh, or a pattern such as web-*"),
+            "group": Field("group", "default; trust is kept per group"),
+            "autonomy": Field("autonomy", "ask; or auto, to let trusted runbooks run unattended"),
+            "shell": Field("shell", "sh; or powershell"),
+        }
+        key: HostKey | None = None
+
+        async def add_unless_a_key_is_unknown() -> None:
+            nonlocal key
+            host = _new_host({name: field.value.strip() for name, field in fields.items()})
+            is_pattern = "*" in host.name or "?" in host.name
+            key = None if is_pattern else await in_thread(self.client.scan_host, host.name)
+            if key is None:
+                await in_thread(self.client.add_host, host)
+                toast(self.app, f"{host.name} is allow-listed.")
+
+        async def accept(shown: HostKey) -> None:
+            await in_thread(self.client.accept_key, fields["name"].value.strip(), shown)
+            await add_unless_a_key_is_unknown()
+
+        why = line("Users, ports, keys and jumps come from your ssh config.", MUTED)
+        dialog = Question(
+            "Add a host", [why], "Add", add_unless_a_key_is_unknown, fields, must_type=True
+        )
+        # A jump on the way has a key of its own.
+        while await self.app.push_screen_wait(dialog) and key:
+            dialog = Question("Is this its key?", _key(key), "Accept", partial(accept, key))
+        self.fetching.ask()
+
+
+def _new_host(typed: dict[str, str]) -> NewHost:
+    if not typed["name"]:
+        raise InvalidInputError("Type the host's name.")
+    typed |= {name: typed[name].lower() for name in ("autonomy", "shell")}
+    try:
+        return msgspec.convert({name: it for name, it in typed.items() if it}, NewHost)
+    except msgspec.ValidationError:
+        raise InvalidInputError("Autonomy is ask or auto, and shell is sh or powershell.") from None
+
+
+def _key(key: HostKey) -> Iterator[Block]:
+    yield Item(label("host"), line(key.host, "bold"))
+    yield Item(label("type"), line(key.algorithm))
+    yield Item(label("fingerprint"), line(key.fingerprint, "bold"), exact=True)
+    yield from (GAP, line("On the host, this shows the true one:"))
+    yield shell_line("cat /etc/ssh/*.pub | ssh-keygen -lf -")
+
+
+def _rows(hosts: list[HostEntry]) -> Iterator[Block | Choice]:
+    if not hosts:
+        yield line("No hosts yet. autofix contacts only those that are listed here.", "bold")
+        yield from (GAP, keymap.hint("add_host", "Add the first"))
+        return
+    names = min(max(len(host.match) for host in hosts), WIDEST_NAME) + 4
+    groups = max(len(host.group) for host in hosts) + 6
+    yield line(f"  {'HOST':{names + 2}}{'GROUP':{groups}}{'SHELL':13}AUTONOMY", MUTED)
+    for host in hosts:
+        rest = line(f"  {host.group:{groups}}{host.shell:13}")
+        row = line(host.match.ljust(names), "bold") + rest + _autonomy(host)
+        yield Choice(host.match, [row])
+
+
+def _autonomy(host: HostEntry) -> Content:
+    if host.read_only:
+        return line("○ read-only", MUTED)
+    return line("★ auto", GOOD) if host.autonomy == "auto" else line("● ask", WARN)

@@ -1,0 +1,132 @@
+"""The runbook library: what memory would run, its record, and corrections."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from textual.content import Content
+
+from autofix_tui.domain.replies import RunbookDetail, RunbookPage, RunbookSummary
+from autofix_tui.domain.requests import Correction, RunbookEdit, RunbookFilter
+from autofix_tui.domain.text import count
+from autofix_tui.tui.dialogs.approval import label
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.look import COMMAND, GOOD, MUTED, WARN, line, spaced, spread, text
+from autofix_tui.tui.panes.charts import meter
+from autofix_tui.tui.panes.timeline import learning_timeline
+from autofix_tui.tui.screens.browser import Browser
+from autofix_tui.tui.screens.dashboard import Dashboard
+from autofix_tui.tui.waiting import in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, heading, shell_line, warning
+from autofix_tui.tui.widgets.fields import Editor, Field
+
+MOST_LISTED = 200
+EFFECTS: dict[Correction, str] = {
+    "pause": "It is still offered, but runs only when an engineer approves it.",
+    "resume": "It may run unattended again, where it is trusted.",
+    "never-automatic": "It runs only when an engineer approves it, until an admin resumes it.",
+    "routine": "It is no longer suspected of masking a cause when it runs often.",
+    "forget": "It is never offered again, and its trust is gone.",
+}
+
+
+class RunbooksScreen(Browser):
+    tab = "Runbooks"
+    DETAIL = "Record"
+
+    def __init__(self, dashboard: Dashboard) -> None:
+        super().__init__(dashboard)
+        self._runbooks: dict[str, RunbookSummary] = {}
+
+    @property
+    def _chosen(self) -> RunbookSummary | None:
+        return self._runbooks.get(self.listed.chosen or "")
+
+    async def fetch(self) -> None:
+        page = await in_thread(self.client.runbooks, RunbookFilter(self.words, MOST_LISTED))
+        self._runbooks = {summary.id: summary for summary in page.runbooks}
+        self.listed.show(self._rows(page))
+
+    async def describe(self) -> None:
+        detail = await in_thread(self.client.runbook, self._chosen.id) if self._chosen else None
+        self.detail.show(_record(detail, self.board.overview.threshold) if detail else ())
+
+    def action_search_runbooks(self) -> None:
+        self.search.open()
+
+    def action_edit_runbook(self) -> None:
+        if (chosen := self._chosen) is None:
+            return
+        commands = Editor("edited", text="\n".join(chosen.runbook.commands))
+        probe = Field("edited-probe", "none", chosen.runbook.probe or "")
+        self.ask(
+            "Save as a new runbook",
+            [line("It is offered in the old one's place, and starts with no trust. Nothing runs.")],
+            lambda: self.client.edit_runbook(chosen.id, RunbookEdit((commands.text,), probe.value)),
+            {"commands": commands, "probe": probe},
+        )
+
+    def action_pause_runbook(self) -> None:
+        is_stopped = self._chosen and {"paused", "never automatic"} & set(self._chosen.flags)
+        self._correct("resume" if is_stopped else "pause")
+
+    def action_never_automatic(self) -> None:
+        self._correct("never-automatic")
+
+    def action_routine(self) -> None:
+        self._correct("routine")
+
+    def action_forget(self) -> None:
+        self._correct("forget")
+
+    def _correct(self, correction: Correction) -> None:
+        if chosen := self._chosen:
+            self.ask(
+                correction.replace("-", " ").capitalize(),
+                [*map(shell_line, chosen.runbook.commands), GAP, line(EFFECTS[correction])],
+                partial(self.client.correct_runbook, chosen.id, correction),
+            )
+
+    def _rows(self, page: RunbookPage) -> Iterator[Block | Choice]:
+        if not page.runbooks and not self.words:
+            yield line("No runbooks yet.", "bold")
+            yield line(f"Fix a ticket with Approve & Teach ({keymap.key('approve')}), or import:")
+            yield shell_line("autofix memory import FILE")
+            return
+        more = ", the latest are listed" if page.total > len(page.runbooks) else ""
+        yield line(f"  {count(page.total, 'runbook')}{more}", MUTED)
+        for summary in page.runbooks:
+            yield GAP
+            yield Choice(summary.id, [partial(_row, summary, self.board.overview.threshold)])
+
+
+def _row(summary: RunbookSummary, threshold: float, width: int) -> Iterator[Content]:
+    trust = max(summary.trust.values(), default=0)
+    sign, style = ("★", GOOD) if trust >= threshold else ("·", WARN if trust else MUTED)
+    commands = line(" ; ".join(summary.runbook.commands), COMMAND)
+    yield spread(commands, line(f"{sign} {trust:.2f}", style), width)
+    yield spread(line(summary.signatures[0], MUTED), line(", ".join(summary.flags), WARN), width)
+
+
+def _record(detail: RunbookDetail, threshold: float) -> Iterator[Block]:
+    runbook = detail.runbook
+    yield from (*map(shell_line, runbook.commands), GAP)
+    probe = text(runbook.probe, COMMAND) if runbook.probe else line("none")
+    yield Item(label("probe"), probe, exact=True)
+    yield Item(label("runs on"), line(runbook.target or "the ticket's host"))
+    for slot in runbook.slots:
+        yield Item(label("slot"), spaced(line(f"«{slot.name}»", "$accent"), line(slot.shape)))
+    for literal in runbook.one_offs:
+        yield Item(label("one-off", WARN), line(literal))
+    yield Item(label("record"), text(detail.record))
+    if detail.would_have_run:
+        chosen = f"an engineer chose it too on {detail.same_fix_chosen}"
+        rehearsed = f"would have run on {count(detail.would_have_run, 'ticket')}; {chosen}"
+        yield Item(label("rehearsed"), line(rehearsed))
+    yield Item(label("id"), line(detail.id[:12], MUTED))
+    yield from (warning(flag.capitalize()) for flag in detail.flags)
+    if detail.trust:
+        yield from (GAP, heading("Trust"))
+        yield from (partial(meter, place, it, threshold) for place, it in detail.trust.items())
+    yield from (GAP, heading("Faults"))
+    yield from (Item(line("• ", MUTED), text(signature)) for signature in detail.signatures)
+    yield from learning_timeline(detail.lessons, threshold)

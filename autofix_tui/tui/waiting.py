@@ -1,0 +1,99 @@
+"""Ways to wait that never hold up the screen."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
+from typing import ParamSpec, TypeVar
+
+from textual.dom import DOMNode
+
+from autofix_tui.domain.errors import AutofixError
+from autofix_tui.tui.look import toast
+
+Arguments = ParamSpec("Arguments")
+Reply = TypeVar("Reply")
+
+
+def begin(call: Callable[[], Reply]) -> Future[Reply]:
+    """Unlike one in a thread pool, a call that is still waiting does not hold up quitting."""
+    reply: Future[Reply] = Future()
+    reply.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            reply.set_result(call())
+        except Exception as error:
+            reply.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return reply
+
+
+async def in_thread(
+    call: Callable[Arguments, Reply], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> Reply:
+    return await asyncio.wrap_future(begin(lambda: call(*args, **kwargs)))
+
+
+def attempt(node: DOMNode, request: Coroutine[None, None, object]) -> None:
+    """In the background, for as long as the node lives. A refusal is shown."""
+
+    async def report_refusal() -> None:
+        try:
+            await request
+        except AutofixError as error:
+            toast(node.app, str(error), "error")
+
+    node.run_worker(report_refusal())
+
+
+class Chore:
+    """Work that is done when asked for, and once more however often it is asked meanwhile."""
+
+    def __init__(self, work: Callable[[], Awaitable[None]], rest_seconds: float) -> None:
+        self._work = work
+        self._rest_seconds = rest_seconds
+        self._wanted = asyncio.Event()
+
+    def ask(self) -> None:
+        self._wanted.set()
+
+    async def serve(self, on_done: Callable[[], None], on_error: Callable[[str], None]) -> None:
+        while await self._wanted.wait():
+            self._wanted.clear()
+            began = time.monotonic()
+            try:
+                await self._work()
+            except AutofixError as error:
+                on_error(str(error))
+            on_done()
+            # Slow work rests longer, which spares an engine that is busy with a storm.
+            await asyncio.sleep(max(self._rest_seconds, min(time.monotonic() - began, 2)))
+
+
+class Pause:
+    """Calls back once it has not been restarted for a while."""
+
+    def __init__(self, seconds: float, then: Callable[[], object]) -> None:
+        self._seconds = seconds
+        self._then = then
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._timer is not None
+
+    def restart(self) -> None:
+        self.cancel()
+        self._timer = asyncio.get_running_loop().call_later(self._seconds, self._end)
+
+    def cancel(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+    def _end(self) -> None:
+        self._timer = None
+        self._then()

@@ -1,0 +1,155 @@
+"""What the engineer does with tickets, short of running anything."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import AutofixError, ConflictError, InvalidInputError
+from autofix_tui.domain.requests import Closing, FixTried, OcrCorrection
+from autofix_tui.domain.text import count, shorten
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui.dialogs.dialog import Question
+from autofix_tui.tui.dialogs.filing import filing_dialog
+from autofix_tui.tui.dropping import is_dropped_file
+from autofix_tui.tui.look import MUTED, line, text
+from autofix_tui.tui.panes.search import Search
+from autofix_tui.tui.waiting import in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Block, heading, warning
+from autofix_tui.tui.widgets.fields import Editor, Field
+from autofix_tui.tui.work.owner import Owner, subject
+
+MOST_DISMISSED = 10_000
+MOST_NAMED = 10
+SHOWN_OF_A_TRACE = 600
+
+
+class Desk(Owner):
+    def action_new_ticket(self) -> None:
+        self.open(filing_dialog(self.client, self.screen.select))
+
+    def take_dropped(self, pasted: str) -> None:
+        if not is_dropped_file(pasted):
+            return
+        search = self.screen.query_one(Search).field
+        if search.has_focus:  # It came as keystrokes, and its first slash began a search.
+            search.clear()
+            self.screen.leave_field()
+        self.app.clear_notifications()
+        self.open(filing_dialog(self.client, self.screen.select, pasted.strip()))
+
+    def action_claim(self) -> None:
+        change = self.client.release if self.board.is_mine(self.ticket) else self.client.claim
+        self.attempt(in_thread(change, self.ticket.id))
+
+    def claim_if_held(self) -> None:
+        """A brake that lifts must not start a run under the engineer's hands."""
+        ticket = self.board.selected
+        if ticket and ticket.held_by_brake and ticket.claimant(now()) is None:
+            self.attempt(in_thread(self.client.claim, ticket.id))
+
+    def action_note(self) -> None:
+        ticket, note = self.ticket, Field("remark", "what the next engineer should know")
+
+        def add() -> None:
+            if not note.value.strip():
+                raise InvalidInputError("Type the note first.")
+            self.client.add_note(ticket.id, note.value)
+
+        why = line("It goes into the ticket's reasoning and the audit log.", MUTED)
+        self.ask("Add note", [why], add, {"note": note}, must_type=True)
+
+    def action_give_host(self) -> None:
+        ticket = self.ticket
+        host = Field("given-host", "an allow-listed host", ticket.suggested_host or "")
+        self.ask(
+            "Give host",
+            [line("Nothing runs: the ticket goes on waiting for you.", MUTED)],
+            lambda: self.client.give_host(ticket.id, host.value.strip()),
+            {"host": host},
+            must_type=True,
+        )
+
+    def action_correct(self) -> None:
+        ticket, ocr = self.ticket, self.ticket.ocr
+        assert ocr
+        error = Editor("error", "the error, as the screenshot shows it", ocr.error)
+        as_read = error.text
+
+        def send() -> None:
+            corrected = None if error.text == as_read else error.text
+            self.client.correct_ocr(ticket.id, OcrCorrection(corrected))
+
+        blocks = [heading("OCR trace"), text(shorten(ocr.trace, SHOWN_OF_A_TRACE), MUTED), GAP]
+        if ocr.doubts:
+            blocks.append(warning(f"Look closely at: {', '.join(ocr.doubts)}"))
+        blocks.append(line("Compare the error with the screenshot. Tab lets you correct it."))
+        self.ask("Confirm the text", blocks, send, {"error": error})
+
+    def action_dismiss(self) -> None:
+        self.attempt(self._dismiss(self.board.marked or {self.board.mark_of(self.ticket)}))
+
+    async def _dismiss(self, marks: Iterable[str]) -> None:
+        board, tickets = self.board, []
+        for mark in list(marks):
+            if mark in board.known:
+                tickets.append(board.known[mark])
+            else:
+                storm = board.view.request_for(mark, MOST_DISMISSED)
+                tickets += (await in_thread(self.client.tickets, storm)).tickets
+        left, note = [ticket.id for ticket in tickets], Field("why", "press Tab to add one")
+
+        async def dismiss() -> None:
+            await in_thread(self._close_all, left, Closing(note=note.value))
+            board.marked.clear()
+
+        verb = "Dismiss" if len(tickets) == 1 else f"Dismiss {len(tickets)} tickets"
+        if tickets and self.screen.is_active:
+            self.open(Question(verb, _closing(tickets), verb, dismiss, {"note": note}))
+
+    def _close_all(self, ticket_ids: list[str], closing: Closing) -> None:
+        """Leaves in the list those that were refused, so that a second try is of them alone."""
+        refused = {}
+        for ticket_id in ticket_ids:
+            try:
+                self.client.close(ticket_id, closing)
+            except AutofixError as error:
+                refused[ticket_id] = error
+        ticket_ids[:] = refused
+        if refused:
+            why = next(iter(refused.values()))
+            raise ConflictError(f"{count(len(refused), 'ticket')} could not be dismissed. {why}")
+
+    def action_fixed_elsewhere(self) -> None:
+        ticket = self.ticket
+        note = Field("why", "press Tab to say what was done")
+        command = Field("done", "the command that fixed it, if there was one")
+
+        def close() -> None:
+            if done := command.value.strip():
+                self.client.record_outcome(ticket.id, FixTried(True, (done,), note.value))
+            else:
+                self.client.close(ticket.id, Closing(True, note.value))
+
+        why = line("The ticket closes. A command is remembered as a suggestion, and does not run.")
+        self.ask("Fixed elsewhere", [why], close, {"note": note, "command": command})
+
+    def action_reopen(self) -> None:
+        why = line("The ticket waits for an engineer again.")
+        self.ask("Reopen", [why], partial(self.client.reopen, self.ticket.id))
+
+    def switch_autonomy(self) -> None:
+        if self.board.overview.paused is None:
+            self.attempt(in_thread(self.client.set_paused, True))
+            return
+        why = line("Trusted runbooks run unattended again, also for the tickets that were held.")
+        resume = partial(in_thread, self.client.set_paused, False)
+        self.open(Question("Resume autonomy", [why], "Resume", resume))
+
+
+def _closing(tickets: list[Ticket]) -> Iterator[Block]:
+    for ticket in tickets[:MOST_NAMED]:
+        yield subject(ticket)
+    if len(tickets) > MOST_NAMED:
+        yield line(f"and {len(tickets) - MOST_NAMED} more", "bold")
+    closes = "The ticket closes" if len(tickets) == 1 else "They close"
+    yield from (GAP, line(f"{closes}, and no fix gets the credit."))

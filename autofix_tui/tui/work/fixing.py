@@ -1,0 +1,119 @@
+"""Approving and teaching a fix, and correcting what memory believes."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from autofix_tui.domain.replies import Debrief
+from autofix_tui.domain.requests import Approval, FixTried, MatchVerdict
+from autofix_tui.domain.runbooks import Advice
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui.dialogs.approval import approval_dialog
+from autofix_tui.tui.dialogs.debrief import DebriefDialog
+from autofix_tui.tui.dialogs.fixes import FixPicker, comparison_dialog
+from autofix_tui.tui.drafts import Draft
+from autofix_tui.tui.look import MUTED, line, text
+from autofix_tui.tui.waiting import in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Item, shell_line
+from autofix_tui.tui.widgets.fields import Field
+from autofix_tui.tui.work.owner import Owner, subject
+
+
+class Fixing(Owner):
+    def action_edit(self) -> None:
+        self.screen.go_to(self.terminal.commands)
+
+    def action_approve(self) -> None:
+        self.attempt(self._approve(self.ticket))
+
+    def action_approve_storm(self) -> None:
+        self.attempt(self._preview(self.ticket, self.terminal.draft, storm=True))
+
+    async def _approve(self, ticket: Ticket) -> None:
+        draft = await self.settled_draft()
+        unsent = self.terminal.prompt.value
+        debrief = await in_thread(self.client.debrief, ticket.id)
+        if not self._is_about_what_ran(debrief, draft):
+            await self._preview(ticket, draft, storm=False)
+        elif self.is_still_on(ticket, draft) and self.terminal.prompt.value == unsent:
+            self.open(DebriefDialog(self.client, ticket, debrief, draft, self.screen.leave_field))
+
+    def _is_about_what_ran(self, debrief: Debrief, draft: Draft) -> bool:
+        """After changes in the terminal it is, unless the engineer has turned to another fix."""
+        ran = [typed.step.command for typed in debrief.typed if typed.ticked]
+        if not ran:
+            return False
+        terminal = self.terminal
+        has_run = set(draft.commands.strip().splitlines()) <= {
+            part
+            for typed in debrief.typed
+            if typed.step.result.succeeded
+            for part in typed.step.command.splitlines()
+        }
+        has_turned = terminal.is_in_draft or terminal.has_own_commands
+        return self.screen.focused is terminal.prompt or has_run or not has_turned
+
+    async def _preview(self, ticket: Ticket, draft: Draft, *, storm: bool) -> None:
+        self.require_commands(draft)
+        unsent = self.terminal.prompt.value
+        asked = replace(draft.approval(ticket.attempts), storm=storm)
+        preview = await in_thread(self.client.preview, ticket.id, asked)
+        plan = preview.plan
+        shown = Approval(plan.commands, plan.probe or "", plan.host, draft.note, ticket.attempts)
+
+        async def send(confirm_host: str | None) -> None:
+            approval = replace(shown, confirm_host=confirm_host, companions=preview.companions)
+            await in_thread(self.client.approve, ticket.id, approval)
+            self.screen.leave_field()
+
+        if self.is_still_on(ticket, draft) and self.terminal.prompt.value == unsent:
+            self.open(approval_dialog(ticket, preview, draft.note, send))
+
+    def action_load_fix(self) -> None:
+        ticket = self.ticket
+
+        def load(fix: Advice) -> None:
+            self.terminal.fill(self.terminal.draft.with_fix(fix, ticket))
+            self.action_edit()
+
+        self.open(FixPicker(ticket.diagnosis, load))
+
+    def action_compare(self) -> None:
+        ticket, draft = self.ticket, self.terminal.draft
+
+        async def compare() -> None:
+            comparison = await in_thread(self.client.compare, ticket.text)
+            if self.is_still_on(ticket, draft):
+                self.open(comparison_dialog(subject(ticket), comparison))
+
+        self.attempt(compare())
+
+    def action_did_not_work(self) -> None:
+        ticket, note = self.ticket, Field("why", "press Tab to add one")
+        effect = line("The fix loses its trust and is listed under Avoid. The ticket waits again.")
+        self.ask(
+            "Did not work",
+            [*map(shell_line, ticket.run.plan.commands if ticket.run else ()), effect],
+            lambda: self.client.record_outcome(ticket.id, FixTried(False, note=note.value)),
+            {"note": note},
+        )
+
+    def action_same_fault(self) -> None:
+        self._judge_match("Same fault", "This wording is known from now on.", same_fault=True)
+
+    def action_not_the_same(self) -> None:
+        self._judge_match("Not the same", "It is not offered again.", same_fault=False)
+
+    def _judge_match(self, verb: str, effect: str, *, same_fault: bool) -> None:
+        ticket, match = self.ticket, self.ticket.diagnosis.match
+        assert match
+        self.ask(
+            verb,
+            [
+                Item(line("then ", MUTED), text(match.signature)),
+                Item(line("now  ", MUTED), text(ticket.signature)),
+                GAP,
+                line(effect),
+            ],
+            partial(self.client.judge_match, ticket.id, MatchVerdict(same_fault, match.signature)),
+        )

@@ -1,0 +1,75 @@
+"""What the owners of the dashboard's actions share."""
+
+from collections.abc import Callable, Coroutine, Mapping
+from functools import partial
+
+from textual.content import Content
+from textual.widget import Widget
+
+from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.tui.dialogs.dialog import Dialog, Question
+from autofix_tui.tui.drafts import Draft
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.look import line, spaced
+from autofix_tui.tui.panes.terminal import Terminal
+from autofix_tui.tui.screens.dashboard import Dashboard
+from autofix_tui.tui.waiting import attempt, in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Block
+
+
+class Owner:
+    def __init__(self, screen: Dashboard) -> None:
+        self.screen, self.app = screen, screen.app
+        self.board, self.client = screen.board, screen.client
+
+    @property
+    def ticket(self) -> Ticket:
+        assert self.board.selected, "an action on a ticket applies only while one is selected"
+        return self.board.selected
+
+    @property
+    def terminal(self) -> Terminal:
+        self.screen.catch_up()
+        return self.screen.terminal
+
+    def attempt(self, request: Coroutine[None, None, object]) -> None:
+        attempt(self.screen, request)
+
+    async def settled_draft(self) -> Draft:
+        if self.screen.focused:
+            await self.screen.focused.wait_for_refresh()  # The last letters may be on their way.
+        return self.terminal.draft
+
+    def require_commands(self, draft: Draft) -> None:
+        if not draft.commands.strip():
+            keys = keymap.key("edit"), keymap.key("prompt")
+            raise InvalidInputError(
+                "There is nothing to run yet. Press {} and type the fix, or {} to work on the "
+                "host.".format(*keys)
+            )
+
+    def is_still_on(self, ticket: Ticket, draft: Draft) -> bool:
+        """Whoever has typed on meanwhile could confirm with a letter meant for a field."""
+        is_here = self.screen.is_active and self.board.selected_id == ticket.id
+        return is_here and self.terminal.draft == draft
+
+    def open(self, dialog: Dialog) -> None:
+        self.app.push_screen(dialog)
+
+    def ask(
+        self,
+        verb: str,
+        blocks: list[Block],
+        request: Callable[[], object],
+        fields: Mapping[str, Widget] | None = None,
+        *,
+        must_type: bool = False,
+    ) -> None:
+        """A question about the selected ticket."""
+        blocks, act = [subject(self.ticket), GAP, *blocks], partial(in_thread, request)
+        self.open(Question(verb, blocks, verb, act, fields, must_type=must_type))
+
+
+def subject(ticket: Ticket) -> Content:
+    return spaced(line(ticket.id, "$accent"), line(ticket.host or "", "bold"), line(ticket.title))

@@ -1,0 +1,75 @@
+from msgspec.structs import replace
+
+from autofix_tui.domain.alerts import SourceContact
+from autofix_tui.domain.clock import now
+from autofix_tui.domain.sharing import Sync
+
+
+async def test_a_runbook_is_found_paused_edited_and_forgotten(engine, fault, mission_control):
+    fault.teach(engine)
+    engine.approve(engine.report("the fan is loud"), "echo quiet")
+    async with mission_control() as me:
+        await me.press("4")
+        await me.sees("2 runbooks", within="runbooks")
+        await me.press("/")
+        await me.runs("pool")
+        await me.sees("Worked 1 time", "prod", "Learning timeline", within="record")
+        await me.until(lambda: "echo quiet" not in me.screen)
+        await me.press("P")
+        await me.confirms("only when an engineer approves")
+        await me.sees("Paused", within="record")
+        await me.press("e", "tab", "end")
+        await me.runs(".new")
+        await me.sees("broken.new", "replaced by an edit")
+        await me.press("d")
+        await me.confirms("never offered again")
+        await me.press("escape", "escape")
+        await me.sees("Workspace", "Similarity")
+    assert engine.client.overview().runbooks < 3
+
+
+async def test_a_first_run_leads_to_a_first_host(engine, ssh_server, mission_control):
+    strangers = engine.home / "ssh_config"
+    strangers.write_text(ssh_server.client_config(UserKnownHostsFile="/dev/null"))
+    del engine.settings["hosts"]
+    engine.configure(ssh={"config": str(strangers)})
+    async with mission_control(size=(80, 24)) as me:
+        await me.sees("Press 5 to add the first")
+        await me.press("5")
+        await me.sees("Add a host")
+        await me.runs("web-9")
+        await me.sees("SHA256:", within="dialog")
+        assert engine.client.hosts().hosts == []
+        await me.press("y")
+        await me.sees("web-9 default sh ● ask", within="hosts")
+        await me.press("d")
+        await me.confirms("web-9")
+        await me.sees("No hosts yet")
+
+
+async def test_the_audit_log_and_trends_lead_to_tickets(engine, fault, mission_control):
+    healed = fault.teach(engine, times=2) and fault.strike(engine)
+    other = engine.report("the fan is loud")
+    async with mission_control() as me:
+        await me.press("7")
+        await me.sees("Resolved autonomously 33%", "█", "3×", within="trends")
+        await me.press("enter")
+        await me.until(lambda: me.selected == healed.id)
+
+        await me.press("6", "v")
+        await me.sees("The log is sound")
+        await me.press("/")
+        await me.runs("Reported fan")
+        await me.sees("Reported: the fan is loud", other.id, within="entry")
+        await me.press("enter")
+        await me.until(lambda: me.selected == other.id)
+
+
+async def test_a_dead_source_is_loud_and_the_sync_is_shown(mission_control):
+    sources = [SourceContact("grafana", now()), SourceContact("pagerduty", None, "[/401] refused")]
+    async with mission_control() as me:
+        board = me.app.link.board
+        board.overview = replace(board.overview, sources=sources, sync=Sync("offline", False, 3))
+        me.app.dashboard.redraw()
+        await me.sees("SOURCE DEAD: pagerduty. [/401] refused", "grafana heard just now")
+        await me.sees("Hindsight offline · 3 unsent", within="memory")
