@@ -142,6 +142,7 @@ def match(ticket_id: str, same: bool | None) -> None:
 
 
 def _after_its_turn(client: Client, companion: Companion, first: Ticket) -> Ticket:
+    engine = client.overview().pid
     while True:
         ticket = client.ticket(companion.ticket_id, LONGEST_WAIT)
         passed_over = any(
@@ -149,6 +150,8 @@ def _after_its_turn(client: Client, companion: Companion, first: Ticket) -> Tick
         )
         if passed_over or (ticket.attempts > companion.attempts and not ticket.status.busy):
             return ticket
+        if client.overview().pid != engine:
+            fail("The engine has restarted. The hosts that had not begun were not run.")
         time.sleep(0.1)
 
 

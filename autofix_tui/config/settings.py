@@ -134,7 +134,10 @@ class StoreSettings(Section, frozen=True):
 
 
 class AuditSettings(Section, frozen=True):
-    syslog: Annotated[str, Meta(pattern=r"^(/.+|(udp|tcp)://[^/]+:\d+)$")] | None = None
+    syslog: (
+        Annotated[str, Meta(pattern=r"^(/.+|(udp|tcp)://[^/]+:(\d{1,4}|[1-5]\d{4}|6[0-4]\d{3}))$")]
+        | None
+    ) = None
     """Where entries are forwarded: `/dev/log`, `udp://host:port` or `tcp://host:port`."""
 
 
@@ -175,6 +178,10 @@ class Settings(Section, frozen=True):
             if lowered in names or any(wildcard.fullmatch(lowered) for wildcard in wildcards):
                 return Host(names.get(lowered, lowered), entry)
         return None
+
+    def maintenance_on(self, host: Host, at: datetime) -> Maintenance | None:
+        now_on = (window for window in self.maintenance if window.start <= at < window.end)
+        return next((it for it in now_on if not it.groups or host.group in it.groups), None)
 
     def named_hosts(self) -> list[Host]:
         """The hosts that are listed by name, not by a wildcard."""

@@ -5,12 +5,15 @@ from typing import Literal
 
 from msgspec import Struct
 
+from autofix_tui.domain.clock import now
 from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Step
 from autofix_tui.domain.tickets import Check, Ticket
 
 AUTOFIX = "autofix"
 """The actor of whatever no person asked for."""
+WHOLE_TEAM = "*"
+"""The group of what only a role in every group may see."""
 
 EventKind = Literal[
     "report",
@@ -71,3 +74,9 @@ class AuditReport(Struct):
     sound: bool
     entries: int
     problem: str | None = None
+
+
+def engine_event(kind: EventKind, message: str, actor: str = AUTOFIX) -> Event:
+    """One that is about no ticket."""
+    group = WHOLE_TEAM if kind in ("settings", "hosts") else None
+    return Event(at=now(), kind=kind, actor=actor, message=message, group=group)

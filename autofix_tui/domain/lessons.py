@@ -87,6 +87,8 @@ class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
     approval: str | None = None
     """Successes that share an approval count once. None for an unattended run."""
     destructive: bool = False
+    superseded: bool = False
+    """Its runbook has since been edited away. This is derived, and never in the log."""
     held_seconds: float | None = None
     imported_from: str | None = None
     """The history file that this came from. History only suggests."""

@@ -63,7 +63,7 @@ class Approval(Request, frozen=True):
     probe: Command | None = None
     """Unset, the proposal's commands keep their probe. Empty means none."""
     host: str | None = None
-    """Unset, the proposal's commands keep their target, and others run on the ticket's host."""
+    """Unset, the ticket's. If it has none, the proposal's commands keep their target."""
     note: Note = ""
     attempts: int | None = None
     """The ticket's `attempts` as it was shown, so that an approval cannot be used twice."""
@@ -81,6 +81,7 @@ class Feedback(Request, frozen=True):
     engineer_notes: Note | None = None
     error_signature: Note | None = None
     probe: Command | None = None
+    host: str | None = None
 
 
 class FixTried(Request, frozen=True):

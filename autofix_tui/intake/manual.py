@@ -46,7 +46,8 @@ async def take_in(new: NewReport, by: str, settings: Settings) -> Arrival:
 
     seen = await look_at(images, has_text=bool(typed.strip()))
     reading = await read_with(typed, seen.ocr, host)
-    alert = mail.alert if mail else None
+    # The same mail may be filed for two hosts.
+    alert = mail and replace(mail.alert, key=mail.alert.key and f"{mail.alert.key} {host}".lower())
     report = Report(reading.text, alert.source if alert else MANUAL, by, now())
     title = redact(alert.title) if alert else ""
     draft = draft_ticket(report, reading.signature, host, severity, settings, title)

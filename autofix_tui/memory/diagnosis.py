@@ -1,6 +1,5 @@
 """What memory recalls of one report, and the diagnosis that it comes to."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from autofix_tui.domain.diagnosis import Diagnosis, Match
@@ -16,12 +15,7 @@ MOST_TO_AVOID = 20
 
 class Recollection(NamedTuple):
     diagnosis: Diagnosis
-    fixes: Sequence[Fix] = ()
-    avoid: Sequence[Fix] = ()
-
-    @property
-    def best(self) -> Fix | None:
-        return self.fixes[0] if self.fixes else None
+    best: Fix | None = None
 
 
 def without_memory(signature: Signature) -> Diagnosis:
@@ -50,7 +44,7 @@ def recollect(
         fixes=tuple(fix.advice() for fix in fixes[:MOST_FIXES]),
         avoid=tuple(fix.advice() for fix in avoid[:MOST_TO_AVOID]),
     )
-    return Recollection(diagnosis, fixes, avoid)
+    return Recollection(diagnosis, fixes[0] if fixes else None)
 
 
 def _root_cause(likeness: Likeness, first: Lesson, lessons: list[Lesson]) -> str:

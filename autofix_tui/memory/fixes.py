@@ -36,20 +36,11 @@ class Fix(NamedTuple):
     def to_avoid(self) -> bool:
         return self.record.failure is not None
 
-    @property
-    def problems(self) -> tuple[str, ...]:
-        """Why it cannot be replayed as it stands."""
-        return (*self.binding.problems, *map(one_off_warning, self.runbook.one_offs))
-
     def advice(self) -> Advice:
         plan = self.binding.plan
         return Advice(
             "\n".join(plan.commands), str(self.record), self.id, plan.probe, self.runbook.target
         )
-
-
-def one_off_warning(literal: str) -> str:
-    return f"`{literal}` is a one-off, right only when it was taught, so this runbook always asks."
 
 
 def sort_out(

@@ -1,12 +1,15 @@
 """The lessons that still count, arranged for look-up."""
 
 import hashlib
+import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
+from operator import attrgetter
 
 import msgspec
+from msgspec.structs import replace
 
 from autofix_tui.domain.lessons import OF_A_FIX, Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
@@ -22,6 +25,19 @@ MOST_HEARD = 200
 @lru_cache(maxsize=4096)
 def runbook_id(runbook: Runbook) -> str:
     return hashlib.sha256(msgspec.json.encode(runbook)).hexdigest()[:16]
+
+
+def in_sequence(lessons: Iterable[Lesson]) -> list[Lesson]:
+    """By the log's order, whatever the clocks said. History and exports fall in by their dates."""
+    own, restored, history = list[Lesson](), list[Lesson](), list[Lesson]()
+    for lesson in sorted(lessons, key=position):
+        (history if lesson.imported_from else restored if lesson.restored else own).append(lesson)
+    if not restored and not history:
+        return own
+    return list(heapq.merge(sorted(history, key=_date), restored, own, key=_date))
+
+
+_date = attrgetter("at")
 
 
 class Ledger:
@@ -40,7 +56,7 @@ class Ledger:
         self._imported_signature: dict[str, str] = {}
         self._by_topic: dict[str, dict[str, None]] = defaultdict(dict)
         self._marks: dict[str, list[Lesson]] = {}
-        self._retracted = {lesson.about for lesson in log if lesson.kind is Kind.RETRACT}
+        self._retracted = {(_speaker(it), it.about) for it in log if it.kind is Kind.RETRACT}
         self._forgotten = {
             (_speaker(lesson), lesson.about): lesson.order
             for lesson in log
@@ -79,7 +95,7 @@ class Ledger:
             for signature in sorted(self.wordings(signatures))
             for lesson in self.by_signature.get(signature, ())
         ]
-        return sorted(lessons, key=lambda lesson: lesson.at)
+        return in_sequence(lessons)
 
     def on_the_same_topics(self, lessons: Sequence[Lesson]) -> set[str]:
         """The latest other signatures that imported history has on these lessons' topics."""
@@ -105,12 +121,18 @@ class Ledger:
         return min(_reachable([lesson.ref], self._same_incident))
 
     def _is_retracted(self, lesson: Lesson) -> bool:
-        return lesson.id in self._retracted or lesson.shared_id in self._retracted
+        speakers, ids = (None, _speaker(lesson)), (lesson.id, lesson.shared_id)
+        return not self._retracted.isdisjoint(product(speakers, ids))
 
     def _add_mark(self, lesson: Lesson, identity: str) -> None:
         marks = self._marks.setdefault(identity, [])
         marks.append(lesson)
-        lifted = {brake for mark in marks if mark.kind is Kind.RESUME for brake in mark.lifts}
+        # What came in a file lifts nothing that was set here.
+        from_a_file = {mark.id for mark in marks if mark.restored}
+        resumes = (mark for mark in marks if mark.kind is Kind.RESUME)
+        lifted = {
+            it for mark in resumes for it in mark.lifts if it in from_a_file or not mark.restored
+        }
         self.flags[identity] = {
             mark.kind: mark
             for mark in marks
@@ -151,12 +173,21 @@ class Ledger:
         if lessons and lessons[0].hearsay:
             lessons.clear()
         lessons.append(lesson)
-        if lesson.kind in (Kind.WORKED, Kind.WRITTEN) and not lesson.imported_from:
+        if lesson.taught_here and (lesson.approval or lesson.kind is Kind.WRITTEN):
             self.replaced.discard(identity)
         if lesson.kind is Kind.WRITTEN and lesson.about:
-            self.replaced.add(lesson.about)
+            self._replace(lesson.about)
         if lesson.proof is Proof.VERIFIED:
             self.verified.add(identity)
+
+    def _replace(self, identity: str) -> None:
+        """Its record stays. If it is ever taught again, it starts with no trust."""
+        self.replaced.add(identity)
+        for signature in {lesson.signature for lesson in self.by_runbook.get(identity, ())}:
+            lessons = self.by_signature.get(signature, [])
+            for index, lesson in enumerate(lessons):
+                if lesson.runbook and runbook_id(lesson.runbook) == identity:
+                    lessons[index] = replace(lesson, superseded=True)
 
     def _join_incident(self, ref: str, lesson: Lesson) -> None:
         self._imported_signature[ref] = lesson.signature
@@ -170,8 +201,10 @@ class Ledger:
 
 
 def _speaker(lesson: Lesson) -> str | None:
-    """None for all who are trusted."""
-    return lesson.signer.key if lesson.signer and lesson.hearsay else None
+    """None for all who are trusted. Anyone else can take back only what they said themselves."""
+    if lesson.signer and lesson.hearsay:
+        return lesson.signer.key
+    return "an export" if lesson.restored else None
 
 
 def _reachable(starts: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:

@@ -19,7 +19,8 @@ class Record:
             for lesson in lessons
             if _is_outcome(lesson) and lesson.id not in withdrawn
         }
-        self.outcomes = sorted(outcomes.values(), key=lambda lesson: lesson.at)
+        counted = {lesson.id for lesson in outcomes.values()}
+        self.outcomes = [lesson for lesson in lessons if lesson.id in counted]
         self._kinds = Counter(lesson.kind for lesson in self.outcomes)
         self.verified = sum(lesson.proof is Proof.VERIFIED for lesson in self.outcomes)
         self.balance = 2 * self._kinds[Kind.WORKED] - len(self.outcomes)

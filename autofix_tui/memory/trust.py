@@ -56,7 +56,9 @@ class Standing:
         self._counted.add(lesson.id)
         if lesson.approval:
             self.approvals[lesson.approval] = lesson
-            self.failure = None
+            # What came in a file says nothing of a failure here.
+            if self.failure and (self.failure.restored or not lesson.restored):
+                self.failure = None
 
     def fail(self, lesson: Lesson) -> None:
         """A failure cancels one success, besides the one that it withdraws."""
@@ -103,7 +105,7 @@ class Standings:
         # A wording that an engineer has only confirmed shares the fault's advice, not its trust.
         return (
             lesson.proof is Proof.VERIFIED
-            and not lesson.destructive
+            and not (lesson.destructive or lesson.superseded)
             and lesson.signature in self._wordings
         )
 

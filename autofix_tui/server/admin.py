@@ -11,9 +11,8 @@ from aiohttp import web
 
 from autofix_tui.config.archive import pack
 from autofix_tui.domain import requests
-from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
-from autofix_tui.domain.events import AuditReport, Event, EventPage
+from autofix_tui.domain.events import AuditReport, Event, EventPage, engine_event
 from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.replies import Checkup, HostList, KeyScan, Overview
 from autofix_tui.server.app import Call, Route
@@ -123,8 +122,7 @@ def _events_after(seq: int, tx: Transaction) -> list[Event]:
 
 
 def _note(call: Call, message: str) -> None:
-    event = Event(at=now(), kind="engine", actor=call.caller.name, message=message)
-    call.engine.store.record_soon(event)
+    call.engine.store.record_soon(engine_event("engine", message, call.caller.name))
 
 
 ROUTES: list[Route] = [

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from aiohttp import web
@@ -63,12 +64,9 @@ async def _serve(config: Configuration) -> None:
         # Anyone may open a team's socket: their role decides what they get.
         with _bound(path, 0o666 if team else 0o600) as bound:
             await engine.start()
-            for work in (
-                syslog.forward(engine, feed),
-                listener.listen(engine),
-                metrics.serve(engine),
-            ):
-                engine.parts.tasks.spawn(work)
+            engine.parts.tasks.keep(partial(syslog.forward, engine, feed))
+            for serving in listener.listen, metrics.serve:
+                engine.parts.tasks.keep(partial(serving, engine))
             await runner.setup()
             await web.SockSite(runner, bound, backlog=1024).start()
             log.info("Serving on %s.", path)

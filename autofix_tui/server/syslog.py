@@ -17,6 +17,7 @@ from autofix_tui.domain.text import shorten
 from autofix_tui.server.feed import Feed
 from autofix_tui.store import Transaction
 from autofix_tui.triage.engine import Engine
+from autofix_tui.triage.turns import Turns
 
 CURSOR = "syslog"
 AUTHPRIV_INFO = 10 * 8 + 6
@@ -43,11 +44,13 @@ async def forward(engine: Engine, feed: Feed) -> None:
 
 async def _catch_up(engine: Engine) -> None:
     while address := engine.config.settings.audit.syslog:
-        events = await engine.store.read(_unsent)
-        if not events:
-            return
-        await asyncio.to_thread(_send, address, events)
-        await engine.store.write(partial(_mark_sent, events[-1].seq))
+        # Of several engines, one at a time, or each would send every entry.
+        async with Turns("forwarding", engine.store.backend).take(CURSOR):
+            events = await engine.store.read(_unsent)
+            if not events:
+                return
+            await asyncio.to_thread(_send, address, events)
+            await engine.store.write(partial(_mark_sent, events[-1].seq))
 
 
 def _unsent(tx: Transaction) -> list[Event]:

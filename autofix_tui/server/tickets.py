@@ -64,7 +64,7 @@ async def approve(call: Call, body: requests.Approval) -> Ticket:
 async def feedback(call: Call, body: requests.Feedback) -> replies.TicketDetail:
     """Approve & Teach. It answers once the run has ended, with 422 unless it worked."""
     note, wording = body.engineer_notes or "", (body.error_signature or "").strip()
-    approval = requests.Approval((body.human_approved_command,), body.probe, note=note)
+    approval = requests.Approval((body.human_approved_command,), body.probe, body.host, note)
     alias = (await read_text(wording)).signature if wording else None
     begun = await call.engine.approvals.approve(call.caller, str(body.ticket_id), approval, alias)
     ticket = await call.engine.views.detail(call.caller, begun.id, LONGEST_WAIT)
@@ -95,6 +95,7 @@ async def note(call: Call, body: requests.Remark) -> Ticket:
 
 async def host(call: Call, body: requests.HostChoice) -> Ticket:
     """Give a waiting ticket its host."""
+    await call.engine.views.to_act_on(call.caller, call.id, "give a ticket a host")
     ticket = await call.engine.desk.give_host(call.caller, call.id, body.host)
     return await call.engine.views.refreshed(ticket)
 

@@ -10,6 +10,9 @@ from sqlalchemy.exc import DBAPIError
 
 from autofix_tui.domain.errors import UnavailableError
 
+REJOIN_SECONDS = 3
+"""After the database restarts, how long engines get to show that they live and retake locks."""
+
 
 class Hearing(Protocol):
     """What an engine is told of the others."""

@@ -17,7 +17,7 @@ import msgspec
 
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AuditReport, Event
-from autofix_tui.store.events import EventRow, as_row
+from autofix_tui.store.events import EventRow, Events, as_row
 
 SEALED = ("seq", "at", "kind", "actor", "message", "ticket_id", "host", "host_group", "details")
 
@@ -35,11 +35,16 @@ def link_of(rows: Sequence[EventRow]) -> Link:
     return Link(rows[-1]["seq"], rows[-1]["mac"]) if rows else START
 
 
+def rewritten(events: Events, seen: Link) -> str | None:
+    """An engine that was away may have written a new tail where one was cut."""
+    if events.mac_of(seen.seq) in (None, seen.mac):
+        return None
+    return f"Entry {seen.seq} is not the one that this engine saw: a tail was cut and written over."
+
+
 class Chain:
-    def __init__(
-        self, key_file: Path, anchor_file: Path, last_rows: Sequence[EventRow], shared: bool
-    ) -> None:
-        """`last_rows` are the log's last two."""
+    def __init__(self, key_file: Path, anchor_file: Path, events: Events, shared: bool) -> None:
+        last_rows = events.last_rows(2)
         joining = shared and bool(last_rows)
         if not joining and not (key_file.exists() and key_file.stat().st_size):
             with open(key_file, "w", opener=_private) as new_key:
@@ -54,10 +59,12 @@ class Chain:
         )
         if joining and not anchored:
             self._require_same_key(last_rows, key_file)
-        self.anchor_lost = anchored is None and bool(last_rows) and not shared
+        self.suspicion = rewritten(events, anchored) if anchored else None
+        if anchored is None and last_rows and not shared:
+            self.suspicion = "The audit anchor was lost or altered, so entries may have been cut."
         # Going on from the anchor leaves a gap where a tail was cut, which no later entry hides.
         self.head = anchored if anchored and anchored.seq >= stored.seq else stored
-        if not self.anchor_lost:
+        if not self.suspicion:
             self.advance(self.head)
             os.fsync(self._anchor)
 

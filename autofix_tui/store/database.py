@@ -14,10 +14,9 @@ from typing import TypeVar
 from sqlalchemy import Connection
 
 from autofix_tui.config.paths import Paths
-from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
-from autofix_tui.domain.events import AUTOFIX, AuditReport, Event
-from autofix_tui.store.chain import Chain, Link, link_of
+from autofix_tui.domain.events import AuditReport, Event, engine_event
+from autofix_tui.store.chain import Chain, Link, link_of, rewritten
 from autofix_tui.store.migrations import migrate
 from autofix_tui.store.moving import copy_store, open_backend
 from autofix_tui.store.sqlite import Sqlite
@@ -49,11 +48,10 @@ class Store:
         self._lessons_told = 0
         with self._transaction(writing=True) as connection:
             migrate(connection)
-            last = Transaction(connection, self.backend).events.last_rows()
-            self._chain = Chain(paths.audit_key, paths.audit_anchor, last, self.backend.shared)
-        if self._chain.anchor_lost:
-            message = "The audit anchor was lost or altered, so earlier entries may have been cut."
-            self.record_soon(Event(at=now(), kind="tampering", actor=AUTOFIX, message=message))
+            events = Transaction(connection, self.backend).events
+            self._chain = Chain(paths.audit_key, paths.audit_anchor, events, self.backend.shared)
+        if self._chain.suspicion:
+            self.record_soon(engine_event("tampering", self._chain.suspicion))
 
     @property
     def seq(self) -> int:
@@ -191,8 +189,10 @@ class Store:
     def _catch_up(self, tx: Transaction, *, lessons_too: bool = False) -> None:
         """Tells of what other engines have committed, and carries the chain on from there."""
         last = link_of(tx.events.last_rows(1))
-        if last.seq <= self.seq and not lessons_too:
+        if (last == self._chain.head or last.seq < self.seq) and not lessons_too:
             return
+        if suspicion := rewritten(tx.events, self._chain.head):
+            self._loop.call_soon_threadsafe(self.record_soon, engine_event("tampering", suspicion))
         lessons, seq = tx.lessons.after(self._lessons_told), self.seq
         self._lessons_told += len(lessons)
         self._tell(self._listeners, Commit([], lessons, []))
@@ -201,7 +201,7 @@ class Store:
             tickets = tx.tickets.several({it.ticket_id for it in events if it.ticket_id})
             self._tell(self._listeners, Commit(events, [], tickets))
             seq = events[-1].seq
-        if last.seq > self.seq:
+        if last.seq >= self.seq:
             self._chain.advance(last)
 
     def _tell(self, listeners: list[Listener], commit: Commit) -> None:

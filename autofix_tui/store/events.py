@@ -83,10 +83,14 @@ class Events:
     def rows(self) -> Iterator[EventRow]:
         return (row._asdict() for row in self._connection.execute(_STREAMED))
 
+    def mac_of(self, seq: int) -> str | None:
+        found: str | None = self._connection.scalar(select(events.c.mac).where(events.c.seq == seq))
+        return found
+
     def first_rows(self, limit: int) -> Sequence[EventRow]:
         return [row._asdict() for row in self._connection.execute(_OLDEST_FIRST.limit(limit))]
 
-    def last_rows(self, limit: int = 2) -> Sequence[EventRow]:
+    def last_rows(self, limit: int) -> Sequence[EventRow]:
         """Oldest first."""
         return [row._asdict() for row in self._connection.execute(_LAST, {"limit": limit})][::-1]
 

@@ -7,6 +7,7 @@ one for each host that it works on. NOTIFY tells the others of a commit, and car
 import asyncio
 import hashlib
 import logging
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +17,7 @@ from sqlalchemy import Connection, create_engine, text
 from sqlalchemy.exc import DBAPIError
 
 from autofix_tui.domain.errors import ConfigError
-from autofix_tui.store.backend import Backend, Hearing, new_identity
+from autofix_tui.store.backend import REJOIN_SECONDS, Backend, Hearing, new_identity
 
 WRITES, ENGINES = 0x6175_7401, 0x6175_7402
 """The first halves of our two-part advisory locks."""
@@ -59,6 +60,7 @@ class Postgresql(Backend):
         self._member: asyncio.Task[None] | None = None
         self._locks: set[str] = set()
         self._in_doubt = False
+        self._no_new_locks_until = 0.0
 
     def begin(self, connection: Connection, *, writing: bool) -> None:
         if writing:
@@ -84,6 +86,8 @@ class Postgresql(Backend):
         await joined.wait()
 
     async def try_lock(self, name: str) -> bool:
+        if time.monotonic() < self._no_new_locks_until:
+            return False
         # Noted first: if the caller is cancelled, the lock may have been granted all the same.
         self._locks.add(name)
         if await self._ask("SELECT pg_try_advisory_lock(%s)", _lock_number(name)):
@@ -107,7 +111,7 @@ class Postgresql(Backend):
     def _connect(self) -> psycopg.Connection[Any]:
         connection = psycopg.connect(**self._parameters)
         # An engine that hangs in a transaction must not hold up the others for long.
-        connection.execute(f"SET idle_in_transaction_session_timeout = '{4 * SILENCE_SECONDS}s'")
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{SILENCE_SECONDS}s'")
         connection.commit()
         return connection
 
@@ -147,6 +151,8 @@ class Postgresql(Backend):
         await session.execute(f"SELECT pg_advisory_lock({ENGINES}, {identity})")
         for name in list(self._locks):
             await session.execute("SELECT pg_try_advisory_lock(%s)", [_lock_number(name)])
+        if self.trouble:
+            self._no_new_locks_until = time.monotonic() + REJOIN_SECONDS
         self.engine.dispose()
         self.identity, self._session, self.trouble = identity, session, None
 

@@ -34,6 +34,7 @@ _USAGE = select(
     .where(tickets.c.status == Status.PENDING_HITL)
     .scalar_subquery(),
 )
+_OPEN_ON_HOST = select(runs.c.id).where(runs.c.outcome.is_(None), _on_host)
 _ADD = runs.insert()
 _END = runs.update().where(runs.c.id == bindparam("which"))
 
@@ -65,6 +66,9 @@ class Runs:
 
     def end(self, run: Run) -> None:
         self._connection.execute(_END, {"which": run.id, "outcome": run.outcome})
+
+    def any_open_on(self, host: str) -> bool:
+        return self._connection.execute(_OPEN_ON_HOST, {"host": host}).first() is not None
 
     def usage(self, runbook_id: str, host: str, at: datetime) -> Usage:
         values = {

@@ -100,7 +100,7 @@ runs = Table(
     Column("outcome", Text),
     Index("ix_runs_host", "host", "started_at"),
     Index("ix_runs_runbook", "runbook", "started_at"),
-    Index("ix_runs_outcome", "outcome", "runbook"),
+    Index("ix_runs_outcome", "outcome", "host"),
 )
 
 lessons = Table(

@@ -11,12 +11,12 @@ from autofix_tui.domain.requests import Approval, Companion
 from autofix_tui.domain.runbooks import Plan, Risk, Runbook, Verdict
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
-from autofix_tui.domain.tickets import Status, Ticket
+from autofix_tui.domain.tickets import Ticket
 from autofix_tui.fleet import Fleet
-from autofix_tui.memory.fixes import one_off_warning
 from autofix_tui.rules.actions import actions_of
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.slots import bind
+from autofix_tui.store.tickets import spelt_id, ticket_number
 from autofix_tui.triage import plans, runs, storms, teaching
 from autofix_tui.triage.commands import Warrant
 from autofix_tui.triage.lifecycle import event_on, require_waiting
@@ -85,7 +85,9 @@ class Approvals:
 
     async def cancel(self, caller: Caller, ticket_id: str) -> Ticket:
         ticket = await self._views.to_act_on(caller, ticket_id, "cancel a run")
-        if ticket.status is not Status.RUNNING and not self._runner.has(ticket):
+        if ticket.run and (host := self._parts.settings.find_host(ticket.run.plan.host)):
+            caller.require(Role.OPERATOR, host.group, f"cancel a run on {host.name}")
+        if not self._runner.can_cancel(ticket):
             raise ConflictError(f"Nothing is running for {ticket.id}.")
         self._runner.cancel(ticket.id)
         self._parts.store.record_soon(event_on(ticket, "cancel", caller.name, "Asked to cancel."))
@@ -127,14 +129,12 @@ class Approvals:
     async def _followers(
         self, caller: Caller, first: Draft, approval: Approval
     ) -> list[storms.Follower]:
-        shown = {companion.ticket_id: companion for companion in approval.companions}
+        shown = {spelt_id(ticket_number(it.ticket_id)): it for it in approval.companions}
         if not shown:
             return []
         followers = []
         for ticket in await self._parts.store.read(lambda tx: tx.tickets.several(shown)):
-            if ticket.storm != first.ticket.storm or ticket.id not in shown.keys() - {
-                first.ticket.id
-            }:
+            if ticket.storm != first.ticket.storm or ticket.id == first.ticket.id:
                 raise InvalidInputError(f"{ticket.id} is not another ticket of this storm.")
             plan = shown[ticket.id].plan
             draft = self._draft_on(
@@ -159,4 +159,5 @@ def _warnings(draft: Draft) -> Iterator[str]:
     if draft.runbook is None:
         yield teaching.HOLDS_A_SECRET
     else:
-        yield from map(one_off_warning, draft.runbook.one_offs)
+        for literal in draft.runbook.one_offs:
+            yield f"`{literal}` is a one-off: it will ask, unless a report has the same path."

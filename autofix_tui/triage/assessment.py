@@ -32,7 +32,7 @@ class Assessment(NamedTuple):
     @property
     def proposal(self) -> Proposal | None:
         fix = self.case.fix
-        return fix and Proposal(fix.id, fix.binding.plan, fix.taught_here, fix.problems)
+        return fix and Proposal(fix.id, fix.binding.plan, fix.taught_here, fix.binding.problems)
 
     def write_on(self, ticket: Ticket) -> None:
         ticket.diagnosis = carried_over(self.case.diagnosis, ticket.diagnosis)

@@ -24,6 +24,7 @@ from autofix_tui.triage.probes import Health
 from autofix_tui.triage.turns import Turns
 
 RETRY_SECONDS = 1
+OTHERS_TURN_SECONDS = 0.1
 LANES = 32
 """How many hosts one runbook works on at once."""
 
@@ -91,6 +92,8 @@ class Autonomy:
                 await turn.wait()
             elif await self._try(assessment, arrived):
                 return
+            elif self._parts.store.backend.shared:
+                await asyncio.sleep(OTHERS_TURN_SECONDS)
             assessment = await assess(self._parts, assessment.ticket)
 
     def _turn_to_wait_for(self, assessment: Assessment, arrived: float) -> asyncio.Event | None:
@@ -130,7 +133,7 @@ class Autonomy:
                 return False
 
             self._parts.config.refresh()
-            cancel = held.enter_context(self._runner.cancellable(ticket.id))
+            cancel = held.enter_context(self._runner.running(ticket.id))
             order = runs.Order(target.name, fix.binding.plan, fix.runbook, UNATTENDED, True)
             begun = await self._parts.store.write(lambda tx: self._begin(tx, assessment, order))
             if begun:
@@ -148,6 +151,7 @@ class Autonomy:
             or not _may_run_unattended(ticket)
             or not ticket.is_about_the_same_as(assessment.ticket)
             or not tx.lessons.only_successes_since(assessment.last_lesson)
+            or tx.runs.any_open_on(target.name)
             or brakes_on(tx, self._parts.config, ticket, fix, target)
         ):
             return None

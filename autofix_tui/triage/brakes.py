@@ -46,10 +46,9 @@ def _set_by_config(config: Configuration, host: Host, at: datetime) -> Iterator[
     # The broken edit may have been meant to switch autonomy off.
     if config.error:
         yield f"The config has a mistake: {config.error}"
-    for window in config.settings.maintenance:
-        if window.start <= at < window.end and host.group in (window.groups or [host.group]):
-            reason = f" ({window.reason})" if window.reason else ""
-            yield f"A maintenance window{reason} lasts until {window.end:%Y-%m-%d %H:%M %z}."
+    if window := config.settings.maintenance_on(host, at):
+        reason = f" ({window.reason})" if window.reason else ""
+        yield f"A maintenance window{reason} lasts until {window.end:%Y-%m-%d %H:%M %z}."
 
 
 def _spent(usage: Usage, settings: Settings, fix: Fix, host: Host) -> Iterator[str]:
@@ -59,7 +58,8 @@ def _spent(usage: Usage, settings: Settings, fix: Fix, host: Host) -> Iterator[s
     if usage.other_hosts_this_hour >= settings.gate.max_hosts_per_runbook_per_hour:
         hosts = count(usage.other_hosts_this_hour, "host")
         yield f"The runbook has used its budget, on {hosts} this hour."
-    if usage.repeats_this_week >= MASKING_RUNS and Kind.ROUTINE not in fix.flags:
+    routine = fix.flags.get(Kind.ROUTINE)
+    if usage.repeats_this_week >= MASKING_RUNS and not (routine and routine.taught_here):
         yield (
             f"The fix may be masking a cause: {host.name} needed it {usage.repeats_this_week} "
             f"times in seven days. If that is expected: autofix runbooks routine {fix.id[:8]}"

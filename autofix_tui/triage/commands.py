@@ -14,9 +14,10 @@ from autofix_tui.domain.events import AUTOFIX, Event, EventKind, Live
 from autofix_tui.domain.runbooks import Risk, Verdict
 from autofix_tui.domain.runs import Ending, Purpose, Result, Step
 from autofix_tui.domain.text import shorten
+from autofix_tui.domain.tickets import Status
 from autofix_tui.fleet import Fleet
 from autofix_tui.rules.redaction import redact
-from autofix_tui.store import Store
+from autofix_tui.store import Commit, Store
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.tasks import Tasks
@@ -73,6 +74,7 @@ class Commands:
         self.live: dict[str, Live] = {}
         self.on_live: Callable[[Live], None] = lambda live: None
         self._tasks = tasks
+        store.subscribe(self._on_commit, of_all_engines=True)
         store.on_broadcast = lambda message: self._show(msgspec.json.decode(message, type=Live))
 
     def judge(
@@ -117,6 +119,13 @@ class Commands:
         event.step = Step(purpose, shown, replace(result, output=WITHHELD) if private else result)
         self._store.record_soon(event)
         return result
+
+    def _on_commit(self, commit: Commit) -> None:
+        """An engine that has died never says that its command has ended."""
+        for event in commit.events if self.live else ():
+            live = self.live.get(event.ticket_id or "")
+            if live and event.message.startswith(Status.PENDING_HITL):
+                self._show(replace(live, command=None, output=""))
 
     def _show_everywhere(self, live: Live) -> None:
         self._show(live)

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import time
+from functools import partial
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from autofix_tui import __version__
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.diagnosis import Diagnosis
-from autofix_tui.domain.events import AUTOFIX, Event, EventKind
+from autofix_tui.domain.events import engine_event
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.replies import Overview, Pause
 from autofix_tui.domain.signatures import Signature
@@ -106,19 +107,16 @@ class Engine:
         self._holds.follow(await self.store.read(lambda tx: tx.tickets.holding()))
         self.memory.recall.start()
         self.store.record_soon(
-            _event("engine", AUTOFIX, f"Engine {__version__} started on {socket.gethostname()}.")
+            engine_event("engine", f"Engine {__version__} started on {socket.gethostname()}.")
         )
         self.config.subscribe(lambda: self.parts.tasks.spawn(self._audit_settings()))
-        for work in self._audit_settings(), *(part.run() for part in self.optional):
-            self.parts.tasks.spawn(work)
+        self.parts.tasks.spawn(self._audit_settings())
         takeover = Takeover(self.parts, self._runner, self.queue)
-        for work in (
-            takeover.run(),
-            self.queue.run(),
-            self.queue.lift_brakes(),
-            keep_pruning(self.parts),
-        ):
-            self.parts.tasks.spawn(work)
+        self.parts.tasks.keep(partial(keep_pruning, self.parts))
+        for loop in takeover.run, self.queue.run, self.queue.lift_brakes:
+            self.parts.tasks.keep(loop)
+        for part in self.optional:
+            self.parts.tasks.keep(part.run)
 
     async def stop(self) -> None:
         self.parts.stopping = True
@@ -126,7 +124,7 @@ class Engine:
         while not self._runner.idle and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
         await self.parts.tasks.cancel()
-        self.store.record_soon(_event("engine", AUTOFIX, "Engine stopped."))
+        self.store.record_soon(engine_event("engine", "Engine stopped."))
 
     async def close(self) -> None:
         await self.fleet.close()
@@ -177,7 +175,7 @@ class Engine:
         def commit(tx: Transaction) -> None:
             tx.state.set(PAUSE, Pause(caller.name, now()) if paused else None)
             tx.record(
-                _event("brake", caller.name, f"Autonomy {'paused' if paused else 'resumed'}.")
+                engine_event("brake", f"Autonomy {'paused' if paused else 'resumed'}.", caller.name)
             )
 
         await self.store.write(commit)
@@ -196,10 +194,6 @@ class Engine:
             ]
             tx.state.set(own, after)
             message = f"Settings read: {'; '.join(changes) or 'no change'}."
-            tx.record(_event("settings", AUTOFIX, redact(error) if error else message))
+            tx.record(engine_event("settings", redact(error) if error else message))
 
         await self.store.insist(commit)
-
-
-def _event(kind: EventKind, actor: str, message: str) -> Event:
-    return Event(at=now(), kind=kind, actor=actor, message=message)

@@ -129,7 +129,7 @@ def _right_place(case: Case, would_have_run: bool) -> Finding:
 def _safe_commands(case: Case) -> Finding:
     if case.fix is None:
         return NO_RUNBOOK
-    if problems := case.fix.problems:
+    if problems := case.fix.binding.problems:
         return False, problems[0]
     if case.target is None:
         return None, "The policy depends on the host."

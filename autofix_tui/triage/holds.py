@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import datetime
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -84,13 +85,13 @@ class Holds:
     async def _watch(self, held: Ticket, until: datetime) -> None:
         hold_seconds = (until - (held.closed_at or now())).total_seconds()
         interval = min(PROBE_EVERY_SECONDS, hold_seconds / FEWEST_PROBES)
-        failures = 0
+        failures, found = 0, Health.NO_EVIDENCE
         while self._is_ours(held):
             if failures == FAILURES_RUNNING:
                 await self._relapse(held, "the probe failed twice running")
                 break
             if now() >= until and not failures:
-                await self._parts.store.insist(lambda tx: _end_hold(tx, held))
+                await self._parts.store.insist(partial(_end_hold, held, found))
                 break
             await asyncio.sleep(interval)
             found = await self._probe(held)
@@ -105,6 +106,9 @@ class Holds:
         if not (run and run.lesson_id and run.plan.host and run.plan.probe):
             return Health.NO_EVIDENCE
         host, probe = run.plan.host, run.plan.probe
+        listed = self._parts.settings.find_host(host)
+        if listed is None or self._parts.settings.maintenance_on(listed, now()):
+            return Health.NO_EVIDENCE
         # Not during another fix on the host, which may well have the service down for a moment.
         async with self._parts.hosts.take(host):
             try:
@@ -140,13 +144,12 @@ def _still_held(tx: Transaction, held: Ticket) -> Ticket | None:
     return ticket if ticket.hold_until == held.hold_until else None
 
 
-def _end_hold(tx: Transaction, held: Ticket) -> None:
+def _end_hold(held: Ticket, last_found: Health, tx: Transaction) -> None:
     ticket = _still_held(tx, held)
     if ticket and ticket.firing:
         why = "The hold has ended, and the alert is still firing."
         move(tx, ticket, Status.PENDING_HITL, AUTOFIX, why)
     elif ticket:
         ticket.hold_until = None
-        update(
-            tx, ticket, event_on(ticket, "reasoning", AUTOFIX, "The hold ended with no relapse.")
-        )
+        how = "no relapse" if last_found is Health.HEALTHY else "no word from its probe"
+        update(tx, ticket, event_on(ticket, "reasoning", AUTOFIX, f"The hold ended with {how}."))

@@ -1,9 +1,8 @@
 """The allow-list, and the keys that its hosts are known by."""
 
 from autofix_tui.config.settings import HOST_NAME
-from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import ConflictError, InvalidInputError
-from autofix_tui.domain.events import Event
+from autofix_tui.domain.events import engine_event
 from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.replies import HostEntry, HostList
 from autofix_tui.domain.requests import NewHost
@@ -64,5 +63,6 @@ class Hosts:
         return self.listed(caller)
 
     async def _audit(self, caller: Caller, name: str, message: str) -> None:
-        event = Event(at=now(), kind="hosts", actor=caller.name, message=message, host=name)
+        event = engine_event("hosts", message, caller.name)
+        event.host = name
         await self._parts.store.write(lambda tx: tx.record(event))

@@ -12,9 +12,10 @@ from autofix_tui.domain.replies import RunbookDetail, RunbookPage, RunbookSummar
 from autofix_tui.domain.requests import Correction, RunbookEdit, RunbookFilter
 from autofix_tui.domain.runbooks import Plan, Runbook
 from autofix_tui.domain.signatures import Signature
-from autofix_tui.memory.ledger import runbook_id
+from autofix_tui.memory.ledger import in_sequence, runbook_id
 from autofix_tui.memory.record import Record
 from autofix_tui.memory.timeline import timeline
+from autofix_tui.rules.shell import portable
 from autofix_tui.rules.slots import generalise
 from autofix_tui.store import Transaction
 from autofix_tui.triage import plans, teaching
@@ -61,8 +62,10 @@ class Library:
         lesson = self._memory.by_id[_only_match(typed_id, self._memory.by_id, "lesson")]
         if lesson.kind is Kind.RETRACT:
             raise InvalidInputError("A retraction cannot be retracted.")
-        if lesson.runbook or lesson.signature:
+        if lesson.group:
             caller.require(Role.OPERATOR, lesson.group, "retract this lesson")
+        elif lesson.signature:
+            caller.require_everywhere(Role.OPERATOR, "retract a lesson that is of no one group")
         else:
             caller.require_everywhere(Role.ADMIN, "retract a correction of a runbook")
         return await self._retain(teaching.correction(Kind.RETRACT, caller.name, lesson.id))
@@ -95,7 +98,7 @@ class Library:
         return _only_match(typed_id, self._memory.ledger.by_runbook, "runbook")
 
     def _lessons(self, identity: str) -> list[Lesson]:
-        return sorted(self._memory.ledger.by_runbook[identity], key=lambda lesson: lesson.at)
+        return in_sequence(self._memory.ledger.by_runbook[identity])
 
     def _require_say(self, caller: Caller, identity: str, kind: Kind) -> None:
         """Any operator may stop a runbook. All else takes a say in each group where it has run."""
@@ -158,7 +161,8 @@ def _only_match(typed: str, ids: Collection[str], noun: str) -> str:
 
 def _edited(old: Runbook, edit: RunbookEdit) -> Runbook:
     commands = plans.steps_of(edit.commands, "sh") if edit.commands else old.commands
-    plan = Plan(None, commands, old.probe if edit.probe is None else edit.probe.strip() or None)
+    probe = old.probe if edit.probe is None else portable(edit.probe.strip(), "sh") or None
+    plan = Plan(None, commands, probe)
     text = "\n".join([*plan.commands, plan.probe or ""])
     plans.require_legible(text)
     if teaching.redacted(plan) != plan:

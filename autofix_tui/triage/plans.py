@@ -9,7 +9,7 @@ from autofix_tui.domain.requests import Approval
 from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.text import shorten
 from autofix_tui.domain.tickets import Ticket
-from autofix_tui.rules.shell import split_commands
+from autofix_tui.rules.shell import portable, split_commands
 
 SLOT = re.compile(r"«(\w+)»")
 
@@ -18,12 +18,25 @@ def plan_for(approval: Approval, ticket: Ticket, settings: Settings) -> tuple[Pl
     proposed = ticket.proposal.plan if ticket.proposal and ticket.proposal.taught_here else None
     if proposed is None or "\n".join(approval.commands).strip() != "\n".join(proposed.commands):
         proposed = Plan(ticket.host, ())
+    if not approval.host and proposed.host != ticket.host and (ticket.host or not _agrees(ticket)):
+        raise InvalidInputError(
+            f"That runbook was taught to run on {proposed.host}, which is not {ticket.id}'s host. "
+            "Name the host that you mean (--on HOST)."
+        )
     host = host_for(approval.host or proposed.host, ticket, settings)
     probe = proposed.probe if approval.probe is None else approval.probe.strip()
-    plan = Plan(host.name, steps_of(approval.commands, host.entry.shell), probe or None)
+    plan = Plan(
+        host.name,
+        steps_of(approval.commands, host.entry.shell),
+        portable(probe, host.entry.shell) if probe else None,
+    )
     for command in (*plan.commands, plan.probe or ""):
         require_ready(command)
     return plan, host
+
+
+def _agrees(ticket: Ticket) -> bool:
+    return ticket.diagnosis.match is not None and ticket.diagnosis.match.same_fault
 
 
 def host_for(name: str | None, ticket: Ticket, settings: Settings) -> Host:

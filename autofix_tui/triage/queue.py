@@ -51,7 +51,13 @@ class Queue:
 
     async def run(self) -> None:
         while await self._not_empty.wait():
-            await self._autonomy.ask(await self._next_batch())
+            batch = await self._next_batch()
+            try:
+                await self._autonomy.ask(batch)
+            except Exception:
+                # One by one, where whichever fails again is logged and handed to a person.
+                for assessment in batch:
+                    self._parts.tasks.spawn(self._autonomy.pursue(assessment.ticket, None))
             if not self._heap:
                 self._not_empty.clear()
                 self._queued_of_storm.clear()

@@ -48,6 +48,7 @@ class Reception:
         if arrival.draft.ocr:
             await self._mend_misreads(arrival.draft)
         [ticket] = await self._admit([arrival])
+        caller.require(Role.VIEWER, ticket.group, f"see {ticket.id}, which has taken the report")
         return ticket
 
     async def receive(self, alerts: Sequence[Alert]) -> list[Ticket]:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
-from autofix_tui.domain.events import AUTOFIX, Event
+from autofix_tui.domain.events import engine_event
 from autofix_tui.domain.text import count
 from autofix_tui.store import Store
 from autofix_tui.triage.parts import Parts
@@ -35,4 +35,4 @@ async def prune(store: Store, cutoff: datetime) -> None:
     if tickets or entries:
         told = f"Removed {count(tickets, 'closed ticket')} and {entries} audit entries"
         message = f"{told} from before {cutoff:%Y-%m-%d}, as `store.keep_days` says."
-        store.record_soon(Event(at=now(), kind="engine", actor=AUTOFIX, message=message))
+        store.record_soon(engine_event("engine", message))

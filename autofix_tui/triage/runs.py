@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -76,13 +77,18 @@ def begin_approved(
     parts: Parts, ticket_id: str, attempts: int, order: Order, why: str, tx: Transaction
 ) -> Ticket:
     """An approval is for the ticket as it was shown, and for one run."""
-    ticket = tx.tickets.get(ticket_id)
-    require_waiting(ticket, order.warrant.actor)
-    if ticket.attempts != attempts:
-        raise ConflictError(f"{ticket.id} has been run since you looked: {ticket.summary}")
+    ticket = _as_shown(tx, ticket_id, attempts, order.warrant.actor)
     if parts.stopping:
         raise ConflictError("The engine is stopping, and starts nothing new.")
     return begin(tx, ticket, order, why)
+
+
+def _as_shown(tx: Transaction, ticket_id: str, attempts: int, by: str) -> Ticket:
+    ticket = tx.tickets.get(ticket_id)
+    require_waiting(ticket, by)
+    if ticket.attempts != attempts:
+        raise ConflictError(f"{ticket.id} has been run since you looked: {ticket.summary}")
+    return ticket
 
 
 def end(tx: Transaction, ticket: Ticket, conclusion: Conclusion) -> Ticket:
@@ -96,20 +102,20 @@ def end(tx: Transaction, ticket: Ticket, conclusion: Conclusion) -> Ticket:
     resolved = Status.RESOLVED_AUTONOMOUSLY if run.unattended else Status.RESOLVED_AND_LEARNED
     move(tx, ticket, resolved, AUTOFIX, run.summary)
     # A relapse leaves two tickets on one fault: the reopened one, and the new report's.
-    for twin in tx.tickets.open_about([subject_of(ticket)]):
-        if twin.status is Status.PENDING_HITL and not twin.firing:
+    for twin in tx.tickets.open_about([subject_of(ticket)]) if run.verified else ():
+        relapsed = twin.attempts or ticket.attempts > 1
+        spoken_for = twin.firing or twin.claimant(now()) not in (None, run.by)
+        if twin.status is Status.PENDING_HITL and twin.host and relapsed and not spoken_for:
             move(tx, twin, Status.RESOLVED_ELSEWHERE, AUTOFIX, f"Fixed in {ticket.id}.")
     return ticket
 
 
 class Runner:
-    def __init__(
-        self,
-        parts: Parts,
-    ) -> None:
+    def __init__(self, parts: Parts) -> None:
         self._parts = parts
         parts.store.subscribe(self._on_commit, of_all_engines=True)
         self._cancels: dict[str, list[asyncio.Event]] = {}
+        self._runs: Counter[str] = Counter()
 
     @property
     def idle(self) -> bool:
@@ -125,8 +131,20 @@ class Runner:
             if not self._cancels[ticket_id]:
                 del self._cancels[ticket_id]
 
-    def has(self, ticket: Ticket) -> bool:
-        return ticket.id in self._cancels
+    @contextmanager
+    def running(self, ticket_id: str) -> Iterator[asyncio.Event]:
+        self._runs += Counter([ticket_id])
+        try:
+            with self.cancellable(ticket_id) as cancel:
+                yield cancel
+        finally:
+            self._runs -= Counter([ticket_id])
+
+    def is_running(self, ticket: Ticket) -> bool:
+        return ticket.id in self._runs
+
+    def can_cancel(self, ticket: Ticket) -> bool:
+        return ticket.status is Status.RUNNING or ticket.id in self._cancels
 
     def cancel(self, ticket_id: str) -> None:
         for cancel in self._cancels.get(ticket_id, ()):
@@ -138,33 +156,33 @@ class Runner:
             if event.kind == "cancel" and event.ticket_id:
                 self.cancel(event.ticket_id)
 
-    async def run_approved(self, ticket: Ticket, order: Order) -> bool:
-        """Returns whether it worked."""
-        with self.cancellable(ticket.id) as cancel:
+    async def run_approved(self, ticket: Ticket, order: Order) -> Conclusion:
+        with self.running(ticket.id) as cancel:
             try:
                 async with self._parts.hosts.take(order.host, cancel) as waited:
                     if waited and not await self._parts.store.insist(partial(_running, ticket)):
-                        return False
+                        return INTERRUPTED
                     return await self.carry_out(ticket, order, cancel)
             except GaveUpError:
                 cancelled = Conclusion(Outcome.CANCELLED, "Cancelled. No command had run.")
                 await self._conclude(ticket, order, cancelled)
-                return False
+                return cancelled
 
     async def carry_out(
         self, ticket: Ticket, order: Order, cancel: asyncio.Event, before: Health | None = None
-    ) -> bool:
-        """The run is committed, and the caller holds the host's turn. Returns whether it worked."""
+    ) -> Conclusion:
+        """The run is committed, and the caller holds the host's turn."""
         errand = Errand(ticket.id, order.host, order.warrant, cancel)
         settle_seconds = self._parts.settings.gate.settle_seconds
         try:
             attempt = Attempt(self._parts.commands, errand, order.plan, settle_seconds)
             conclusion = await attempt.make(before)
+            await self._conclude(ticket, order, conclusion)
         except Exception:
             log.exception("The run for %s broke off.", ticket.id)
             conclusion = Conclusion(Outcome.UNKNOWN, "Outcome unknown: see the engine's log.")
-        await self._conclude(ticket, order, conclusion)
-        return conclusion.outcome is Outcome.WORKED
+            await self._conclude(ticket, order, conclusion)
+        return conclusion
 
     async def record(self, shown: Ticket, order: Order, conclusion: Conclusion) -> Ticket:
         """A run that an engineer has made by hand begins and ends in one transaction."""
@@ -172,10 +190,7 @@ class Runner:
         conclude = self._concluding(shown, run_id, order, conclusion)
 
         def commit(tx: Transaction) -> Ticket:
-            ticket = tx.tickets.get(shown.id)
-            require_waiting(ticket, order.warrant.actor)
-            if ticket.attempts != shown.attempts:
-                raise ConflictError(f"{ticket.id} has been run since you looked.")
+            ticket = _as_shown(tx, shown.id, shown.attempts, order.warrant.actor)
             _note_run(tx, ticket, order, run_id)
             return conclude(tx, ticket)
 

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import AutofixError
+from autofix_tui.domain.lessons import Proof
 from autofix_tui.domain.requests import Companion, TicketFilter
 from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.domain.runs import Outcome
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.rules.slots import bind
 from autofix_tui.store import Transaction
+from autofix_tui.store.runs import INCONCLUSIVE
 from autofix_tui.triage import runs
 from autofix_tui.triage.lifecycle import event_on
 from autofix_tui.triage.parts import Parts
@@ -32,8 +35,8 @@ def companions(
     """The storm's other waiting tickets that the runbook fits, and why it does not fit the rest."""
     wanted = TicketFilter(Status.PENDING_HITL, limit=LARGEST_STORM, storm=first.storm)
     others, total = tx.tickets.page(wanted, None)
-    if runbook.target or runbook.one_offs:
-        return [], ["It names its host or holds a one-off, so it fits no other ticket."]
+    if runbook.target:
+        return [], ["It names its host, so it fits no other ticket."]
     fitting, left_out = [], []
     for ticket in reversed(others):
         if ticket.id == first.id:
@@ -44,6 +47,8 @@ def companions(
         )
         if claimant not in (None, by):
             left_out.append(f"{ticket.id} is left out: {claimant} has claimed it.")
+        elif ticket.run and ticket.run.outcome in INCONCLUSIVE:
+            left_out.append(f"{ticket.id} is left out: {ticket.run.summary}")
         elif binding.problems:
             left_out.append(f"{ticket.id} is left out: {binding.problems[0]}")
         else:
@@ -60,7 +65,10 @@ async def run_storm(
     assert first.run
     approval, waiting = first.run.id, list(reversed(rest))
     passed_over: dict[str, str] = {}
-    stopped_by = None if await runner.run_approved(first, order) else first.id
+    went_first = await runner.run_approved(first, order)
+    # A host that was healthy all along says nothing of the fix.
+    proved = went_first.outcome is Outcome.WORKED and went_first.proof is not Proof.ALREADY_HEALTHY
+    stopped_by = None if proved else first.id
 
     async def work() -> None:
         nonlocal stopped_by
@@ -74,13 +82,13 @@ async def run_storm(
             except AutofixError as error:
                 passed_over[follower.ticket_id] = str(error)
             else:
-                if not await runner.run_approved(ticket, shared):
+                if (await runner.run_approved(ticket, shared)).outcome is not Outcome.WORKED:
                     stopped_by = ticket.id
 
     await asyncio.gather(*(work() for _ in range(AT_ONCE)))
     for follower in waiting:
         passed_over[follower.ticket_id] = (
-            f"The fix did not work on {stopped_by}, which stopped the rest."
+            f"The fix was not seen to work on {stopped_by}, which stopped the rest."
         )
 
     def tell(tx: Transaction) -> None:

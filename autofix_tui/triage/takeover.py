@@ -8,14 +8,13 @@ from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Transaction
+from autofix_tui.store.backend import REJOIN_SECONDS
 from autofix_tui.triage import runs
 from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.queue import Queue
 
 LOOK_EVERY_SECONDS = 0.5
-GRACE_SECONDS = 3
-"""After the database restarts, the other engines need a moment to show that they are alive."""
 
 
 class Takeover:
@@ -41,7 +40,7 @@ class Takeover:
         orphans = tx.tickets.in_hands_other_than(tx.living_engines())
         backend = self._parts.store.backend
         joined_at = self._own_identities.get(backend.identity, time.monotonic())
-        if backend.shared and time.monotonic() - joined_at < GRACE_SECONDS:
+        if backend.shared and time.monotonic() - joined_at < REJOIN_SECONDS:
             return [ticket for ticket in orphans if ticket.engine in self._own_identities]
         return orphans
 
@@ -49,7 +48,9 @@ class Takeover:
         """Triage starts again, and a hold goes on. A run never starts again."""
         orphans = self._orphans(tx)
         for ticket in orphans:
-            still_running = ticket.engine in self._own_identities and self._runner.has(ticket)
+            still_running = ticket.engine in self._own_identities and self._runner.is_running(
+                ticket
+            )
             if ticket.status is Status.RUNNING and not still_running:
                 runs.end(tx, ticket, runs.INTERRUPTED)
             else:

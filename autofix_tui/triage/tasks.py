@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
+
+RESTART_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +20,19 @@ class Tasks:
         task = asyncio.create_task(work)
         self._running.add(task)
         task.add_done_callback(self._ended)
+
+    def keep(self, loop: Callable[[], Awaitable[None]]) -> None:
+        """A loop that the engine cannot do without is started again after a bug."""
+
+        async def kept() -> None:
+            while True:
+                try:
+                    return await loop()
+                except Exception:
+                    log.exception("Background work failed, and starts again.")
+                    await asyncio.sleep(RESTART_SECONDS)
+
+        self.spawn(kept())
 
     async def cancel(self) -> None:
         for task in self._running:

@@ -11,6 +11,7 @@ from autofix_tui.domain.runbooks import Plan, Risk, Verdict
 from autofix_tui.domain.runs import Purpose, Step
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.rules.redaction import redact
+from autofix_tui.rules.shell import portable
 from autofix_tui.store import Transaction
 from autofix_tui.triage import plans
 from autofix_tui.triage.commands import Errand, Warrant
@@ -34,7 +35,7 @@ class Terminal:
     async def run(self, caller: Caller, ticket_id: str, typed: TerminalCommand) -> Step:
         """Returns when the command has ended."""
         ticket, host = await self._place(caller, ticket_id, typed.host)
-        command = typed.command.strip()
+        command = portable(typed.command.strip(), host.entry.shell)
         plans.require_ready(command)
         warrant = Warrant.of(caller, host, destructive=typed.confirm_host == host.name)
         warrant = warrant if typed.approved else warrant._replace(up_to=Risk.READ)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import replace
 
-from autofix_tui.domain.clock import now
-from autofix_tui.domain.events import Event
+from autofix_tui.domain.events import engine_event
 from autofix_tui.domain.lessons import Lesson
 from autofix_tui.domain.replies import ImportReport
 from autofix_tui.domain.text import count, shorten
@@ -73,7 +72,7 @@ class Transfer:
 
         def commit(tx: Transaction) -> None:
             tx.lessons.add(lessons)
-            tx.record(Event(at=now(), kind="lesson", actor=caller.name, message=message))
+            tx.record(engine_event("lesson", message, caller.name))
 
         await self._parts.store.write(commit)
 

@@ -139,7 +139,12 @@ def _reassessed(tx: Transaction, assessment: Assessment) -> Ticket:
     if ticket.status is not Status.PENDING_HITL or _same_findings(ticket, assessment):
         return ticket
     if any(check.reason == ticket.summary for check in ticket.gate):
-        ticket.summary = assessment.decision.reason
+        earned = "The runbook has since earned trust, but a ticket that waits needs an approval."
+        ticket.summary = (
+            earned
+            if assessment.decision.wants_probe and not ticket.held_by_brake
+            else assessment.decision.reason
+        )
     assessment.write_on(ticket)
     message = f"Looked again. {recalled(ticket.diagnosis)}"
     return update(tx, ticket, event_on(ticket, "reasoning", AUTOFIX, message, ticket.gate))

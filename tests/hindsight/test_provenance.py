@@ -122,7 +122,7 @@ def test_a_stranger_changes_nothing_that_the_gate_goes_by(own, theirs, random):
     for before, after in zip(recollections(alone), recollections(together), strict=True):
         assert for_the_gate(before) == for_the_gate(after)
         if before.diagnosis.match and before.diagnosis.match.same_fault:
-            assert after.diagnosis.avoid[: len(before.avoid)] == before.diagnosis.avoid
+            assert after.diagnosis.avoid[: len(before.diagnosis.avoid)] == before.diagnosis.avoid
 
 
 @settings(max_examples=60)
@@ -176,7 +176,7 @@ def test_a_strangers_wording_hides_no_avoid_and_borrows_no_trust():
     theirs = [lesson(Kind.WORKED, 3, signature=SIGNATURES[1])]
     [found] = recollections(remembering(own + shared(STRANGER, theirs)), [TEXTS[1]])
     assert found.diagnosis.match.same_fault
-    assert (found.fixes, [fix.id for fix in found.avoid]) == ([], [IDS[0]])
+    assert (found.best, [fix.runbook_id for fix in found.diagnosis.avoid]) == (None, [IDS[0]])
 
 
 def test_a_lesson_from_an_export_and_from_the_bank_is_one_lesson():

@@ -173,3 +173,26 @@ def test_export_and_import_lose_nothing_and_a_file_alone_runs_nothing(engine, fa
         assert "another engine" in unmet(ticket)["Confidence"]
         other.approve(ticket, fault.fix, probe=fault.probe)
         assert fault.strike(other).status is Status.RESOLVED_AUTONOMOUSLY
+
+
+def test_an_export_lifts_no_brake_and_clears_no_failure_of_this_engine(engine, fault, ssh_server):
+    fault.teach(engine, times=2)
+    [runbook] = engine.client.runbooks().runbooks
+    engine.client.correct_runbook(runbook.id, "never-automatic")
+    engine.client.record_outcome(engine.report(fault.text).id, FixTried(False, (fault.fix,)))
+    with Engine(ssh_server.config) as other:
+        fault.teach(other)
+        for correction in "pause", "resume", "forget":
+            other.client.correct_runbook(runbook.id, correction)
+        fault.teach(other, times=2)
+        engine.client.import_file("theirs.jsonl", b"".join(other.client.export_memory()))
+    assert list(unmet(fault.strike(engine, "web-2"))) == ["Confidence", "No brake"]
+
+
+def test_a_runbook_that_was_edited_away_starts_with_no_trust_if_it_is_taught_again(engine, fault):
+    fault.teach(engine, times=2)
+    [old] = engine.client.runbooks().runbooks
+    engine.client.edit_runbook(old.id, RunbookEdit(("/opt/better-fix",)))
+    fault.teach(engine, "stage-1")
+    assert engine.client.runbook(old.id).trust == {"prod": 0.5, "staging": 0.78}
+    assert fault.strike(engine).status is Status.PENDING_HITL

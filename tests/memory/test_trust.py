@@ -1,12 +1,15 @@
 """Trust, replayed from lessons."""
 
+from datetime import timedelta
+
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.lessons import Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
-from autofix_tui.memory.ledger import runbook_id
+from autofix_tui.memory.ledger import in_sequence, runbook_id
 from autofix_tui.memory.trust import Place, Standings
 
 RUNBOOK = Runbook(("systemctl restart nginx",), "systemctl is-active nginx")
@@ -60,3 +63,9 @@ def test_no_history_earns_autonomy_without_two_approvals_and_one_since_the_last_
     approvals += [stories.index("bulk")] if "bulk" in stories else []
     last_failure = max((n for n, story in enumerate(stories) if story in FAILURES), default=-1)
     assert trust(*stories) < 0.85 or (len(approvals) >= 2 and max(approvals) > last_failure)
+
+
+def test_the_logs_order_holds_though_a_clock_was_behind():
+    worked = Lesson(id="1", kind=Kind.WORKED, at=now(), by="someone", order=1)
+    failed = replace(worked, id="2", kind=Kind.FAILED, at=now() - timedelta(minutes=1), order=2)
+    assert in_sequence([failed, worked]) == [worked, failed]

@@ -150,7 +150,7 @@ def test_a_role_in_one_group_gives_nothing_in_another(team):
     prod, staging = team.report("nginx is down", "web-1"), team.report("redis is down", "stage-1")
     for request in "GET /tickets", "GET /events?after=0", "GET /audit":
         seen = call(team, STAGER, request)[1]
-        assert ("redis" in seen, "nginx" in seen) == (True, False), request
+        assert ("redis" in seen, "nginx" in seen, "db-1" in seen) == (True, False, False), request
     assert call(team, STAGER, f"GET /tickets/{prod.id}")[0] == 403
     assert call(team, STAGER, "POST /tickets", {"text": "down", "host": "web-1"})[0] == 403
     approve = f"POST /tickets/{staging.id}/approve"

@@ -158,3 +158,17 @@ def test_a_fix_from_elsewhere_is_recorded_without_running(engine, fault):
     assert [fix.command for fix in diagnosis.fixes] == [fault.fix]
     assert [fix.command for fix in diagnosis.avoid] == ["systemctl restart orders"]
     assert diagnosis.confidence < 0.72
+
+
+def test_commands_never_run_on_a_host_that_the_approval_did_not_name(engine, fault):
+    engine.approve(fault.strike(engine, "stage-1"), fault.fix, probe=fault.probe, host="db-1")
+    ticket = fault.strike(engine, "stage-2")
+    assert ticket.proposal.plan.host == "db-1"
+    with pytest.raises(InvalidInputError, match="taught to run on db-1"):
+        engine.approve(ticket, fault.fix)
+    assert engine.approve(ticket, fault.fix, host="db-1").run.verified
+
+
+def test_a_probe_with_bashs_redirect_still_tells_the_truth_under_dash(engine, fault):
+    ticket = engine.approve(fault.strike(engine), fault.fix, probe=f"{fault.probe} &>/dev/null")
+    assert ticket.run.verified

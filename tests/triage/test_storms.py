@@ -41,7 +41,7 @@ def test_a_failure_on_the_first_host_stops_the_rest(engine, tmp_path):
     assert (done.returncode, order) == (1, ["web-1"])
     left = engine.client.ticket("T-4")
     assert (left.status, left.attempts) == (Status.PENDING_HITL, 0)
-    assert any("did not work on T-1" in event.message for event in left.reasoning)
+    assert any("not seen to work on T-1" in event.message for event in left.reasoning)
 
 
 def test_an_approval_covers_no_ticket_outside_its_storm(engine, tmp_path):
@@ -54,3 +54,16 @@ def test_an_approval_covers_no_ticket_outside_its_storm(engine, tmp_path):
     }
     assert engine.http("POST", "/tickets/T-1/approve", body)[0] == 400
     assert engine.client.ticket("T-1").attempts == 0
+
+
+def test_a_first_host_that_was_healthy_anyway_proves_nothing(engine, tmp_path):
+    storm(engine, tmp_path, 3)
+    (tmp_path / "web-1").unlink()
+    assert approve_all(engine, tmp_path, f"rm -f {tmp_path}/$1")[1] == ["web-1"]
+
+
+def test_a_ticket_whose_last_run_is_unknown_is_left_out(engine, tmp_path):
+    tickets = storm(engine, tmp_path, 3)
+    engine.approve(tickets[1], "true", probe="no-such-probe")
+    done, order = approve_all(engine, tmp_path, f"rm {tmp_path}/$1")
+    assert (order, "T-2 is left out" in done.stderr) == (["web-1", "web-3"], True)

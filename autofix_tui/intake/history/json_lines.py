@@ -17,13 +17,6 @@ from autofix_tui.rules.redaction import redact
 
 _DATE_KEYS = ("date", "at", "resolved_at", "created_at", "timestamp", "time", "when")
 _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
-_WITH_RUNBOOK = (Kind.WORKED, Kind.FAILED, Kind.DID_NOT_HOLD, Kind.WRITTEN)
-_REQUIRED = {
-    **dict.fromkeys(Kind, ("about",)),
-    **dict.fromkeys(_WITH_RUNBOOK, ("signature", "runbook")),
-    **dict.fromkeys((Kind.SAME_FAULT, Kind.NOT_THE_SAME), ("signature", "about")),
-    Kind.INCIDENT: ("signature",),
-}
 
 Fields = dict[str, Any]
 
@@ -113,16 +106,10 @@ def _record(where: str, fields: Fields, dates: Dates) -> Record:
 
 def _restored(fields: Fields) -> Lesson:
     lesson = msgspec.convert(fields, Lesson)
-    for field in ("id", *_REQUIRED[lesson.kind]):
-        if not getattr(lesson, field):
-            raise InvalidInputError(f"A lesson of kind {lesson.kind} needs `{field}`.")
-    if lesson.at.tzinfo is None:
-        raise InvalidInputError("Its `at` has no time zone.")
-    if runbook := lesson.runbook:
-        if not runbook.commands:
-            raise InvalidInputError("Its runbook has no commands.")
-        if holds_secret((*runbook.commands, runbook.probe or "")):
-            raise InvalidInputError("A command of its runbook holds a secret.")
+    if lesson.defect:
+        raise InvalidInputError(lesson.defect)
+    if lesson.runbook and holds_secret((*lesson.runbook.commands, lesson.runbook.probe or "")):
+        raise InvalidInputError("A command of its runbook holds a secret.")
     worded = ("about", "signature", "text", "cause", "note", "ref")
     redacted = {field: redact(value) for field in worded if (value := getattr(lesson, field))}
     return replace(lesson, restored=True, **redacted)

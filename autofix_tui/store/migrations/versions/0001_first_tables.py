@@ -45,7 +45,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_runs_host", "runs", ["host", "started_at"])
     op.create_index("ix_runs_runbook", "runs", ["runbook", "started_at"])
-    op.create_index("ix_runs_outcome", "runs", ["outcome", "runbook"])
+    op.create_index("ix_runs_outcome", "runs", ["outcome", "host"])
     op.create_table(
         "lessons",
         Column("seq", Integer, primary_key=True, autoincrement=False),
