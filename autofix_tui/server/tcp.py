@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import socket
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
@@ -58,27 +59,47 @@ async def keep_serving(
         await runner.cleanup()
 
 
-class _HangUp(asyncio.Protocol):
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        transport.close()
-
-
 @asynccontextmanager
 async def _listening(runner: web.AppRunner, port: Port) -> AsyncIterator[None]:
     http, tls = runner.server, _tls(port)
     assert http
-    listening = await asyncio.get_running_loop().create_server(
-        lambda: http() if len(http.connections) < MOST_CONNECTIONS else _HangUp(),
-        *port.place,
-        ssl=tls,
-        ssl_handshake_timeout=IDLE_SECONDS if tls else None,
-    )
-    try:
-        yield
-    finally:
-        listening.close()
-        for connection in http.connections:
-            connection.close()
+    family = socket.AF_INET6 if ":" in port.place[0] else socket.AF_INET
+    with socket.create_server(port.place, family=family, backlog=MOST_CONNECTIONS) as bound:
+        bound.setblocking(False)
+        accepting = asyncio.create_task(_accept(bound, http, tls))
+        try:
+            yield
+        finally:
+            accepting.cancel()
+            await asyncio.wait([accepting])
+            for connection in http.connections:
+                connection.close()
+
+
+async def _accept(bound: socket.socket, http: web.Server, tls: ssl.SSLContext | None) -> None:
+    """Not `create_server`, which would not count the connections that stall in their handshake."""
+    loop = asyncio.get_running_loop()
+    handshakes: set[asyncio.Task[None]] = set()
+
+    async def shake_hands(caller: socket.socket) -> None:
+        patience = IDLE_SECONDS if tls else None
+        with suppress(OSError):
+            await loop.connect_accepted_socket(
+                http, caller, ssl=tls, ssl_handshake_timeout=patience
+            )
+
+    while True:
+        try:
+            caller, _ = await loop.sock_accept(bound)
+        except OSError:  # such as too many open files, which passes
+            await asyncio.sleep(1)
+            continue
+        if len(handshakes) + len(http.connections) < MOST_CONNECTIONS:
+            handshakes.add(task := asyncio.create_task(shake_hands(caller)))
+            task.add_done_callback(handshakes.discard)
+        else:
+            caller.close()
+        await asyncio.sleep(0)
 
 
 def _tls(port: Port) -> ssl.SSLContext | None:

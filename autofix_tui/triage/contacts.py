@@ -7,7 +7,7 @@ from typing import Literal
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.events import AUTOFIX, Event
 from autofix_tui.rules.redaction import redact
-from autofix_tui.store import Store
+from autofix_tui.store import Store, Transaction
 
 STATE = "contacts"
 
@@ -30,8 +30,16 @@ class Contacts:
         self.last = self._saved | self.last
 
     async def save(self) -> None:
-        if (last := dict(self.last)) != self._saved:
-            await self._store.write(lambda tx: tx.state.set(STATE, last))
+        last = dict(self.last)
+
+        def commit(tx: Transaction) -> None:
+            # Another engine on the same store may have heard from a source since.
+            stored = tx.state.get(STATE, dict[str, datetime]) or {}
+            newer = {name: max(at, stored.get(name, at)) for name, at in last.items()}
+            tx.state.set(STATE, stored | newer)
+
+        if last != self._saved:
+            await self._store.write(commit)
             self._saved = last
 
     def heard(self, name: str) -> None:

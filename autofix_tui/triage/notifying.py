@@ -6,6 +6,7 @@ import logging
 import time
 from collections import Counter
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 
 from msgspec import Struct, field
@@ -24,11 +25,13 @@ from autofix_tui.triage.targets import Target
 
 STATE = "notifications"
 BATCH = 1000
+STALE = timedelta(days=1)
 LONGEST_GATHER = 12
 """In times `gather_seconds`: a storm that never pauses is told all the same."""
 STORM_SECONDS = 1800
 """For so long, more of a storm is no news while the ticket that was told still waits."""
 LOOK_AGAIN_SECONDS = 1
+AFTER_A_PROBLEM_SECONDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +42,8 @@ class Untold(Struct):
     tickets: dict[str, float] = field(default_factory=dict)
     """Each with the time from which it may be told."""
     source_news: list[str] = field(default_factory=list)
+    told: dict[str, float] = field(default_factory=dict)
+    """One ticket of each storm that it has heard of, and when."""
 
 
 class Outbox(Struct):
@@ -54,26 +59,21 @@ class Notifier:
         self._news = asyncio.Event()
         self._off_at = parts.store.seq
         self.deliveries = Counter(sent=0, failed=0)
-        parts.store.subscribe(self._on_commit)
+        parts.store.subscribe(self._on_commit, of_all_engines=True)
 
     async def run(self) -> None:
-        outbox = await self._parts.store.read(lambda tx: tx.state.get(STATE, Outbox))
         while True:
             self._news.clear()
             try:
-                if settings := self._parts.settings.notify:
-                    outbox = outbox or Outbox(self._off_at)
-                    await self._round(settings, outbox)
-                elif outbox:
-                    await self._parts.store.write(lambda tx: tx.state.set(STATE, None))
-                    outbox = None
+                settings = self._parts.settings.notify
+                wait = await self._take_turn(settings) if settings else None
                 self._problem = None
             except (ConfigError, UnavailableError) as error:
                 if self._problem != str(error):
                     self._complain(str(error))
-                self._problem = str(error)
+                self._problem, wait = str(error), AFTER_A_PROBLEM_SECONDS
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), self._next_look(outbox))
+                await asyncio.wait_for(self._news.wait(), wait)
             await self._gather()
 
     async def findings(self) -> list[Finding]:
@@ -87,16 +87,33 @@ class Notifier:
 
     def _on_commit(self, commit: Commit) -> None:
         if self._parts.settings.notify is None:
-            self._off_at = commit.events[-1].seq
+            self._off_at = self._parts.store.seq
         if any(it.kind == "settings" or _is_news(it) for it in commit.events):
             self._news.set()
 
-    def _next_look(self, outbox: Outbox | None) -> float | None:
-        waits = [5.0 * LOOK_AGAIN_SECONDS] if self._problem else []
-        for name, untold in outbox.untold.items() if outbox and not self._problem else ():
-            if due := [*untold.tickets.values(), *(0 for _ in untold.source_news)]:
-                waits.append(max(min(due), self._targets[name].retry_at) - time.time())
-        return max(min(waits), LOOK_AGAIN_SECONDS) if waits else None
+    async def _take_turn(self, settings: NotifySettings) -> float | None:
+        """Engines that share a store tell each thing once. Returns when to look again."""
+        await self._read_targets(settings)
+        targets, store = self._targets, self._parts.store
+        if not await store.backend.try_lock(STATE):
+            return LOOK_AGAIN_SECONDS
+        try:
+            stored = await store.read(lambda tx: tx.state.get(STATE, Outbox))
+            outbox = stored or Outbox(self._off_at)
+            await self._collect(outbox, targets)
+            ready = [name for name, target in targets.items() if target.retry_at <= time.time()]
+            await asyncio.gather(
+                *(self._tell(targets[name], outbox.untold[name], settings) for name in ready)
+            )
+            await store.insist(lambda tx: tx.state.set(STATE, outbox))
+        finally:
+            await store.backend.unlock(STATE)
+        due = [
+            max(0 if untold.source_news else min(untold.tickets.values()), targets[name].retry_at)
+            for name, untold in outbox.untold.items()
+            if untold.tickets or untold.source_news
+        ]
+        return max(min(due) - time.time(), LOOK_AGAIN_SECONDS) if due else None
 
     async def _gather(self) -> None:
         """Waits for a pause in the news, so that a storm is one message."""
@@ -115,9 +132,8 @@ class Notifier:
             for number, (name, url) in enumerate(named.items(), 1)
         }
 
-    async def _round(self, settings: NotifySettings, outbox: Outbox) -> None:
-        await self._read_targets(settings)
-        targets, store = self._targets, self._parts.store
+    async def _collect(self, outbox: Outbox, targets: dict[str, Target]) -> None:
+        store = self._parts.store
         # A mended URL takes over what the broken one never delivered.
         orphans = [it for name, it in outbox.untold.items() if name not in targets]
         outbox.untold = {
@@ -129,21 +145,18 @@ class Notifier:
                 for untold in outbox.untold.values():
                     if event.ticket_id:
                         untold.tickets[event.ticket_id] = 0
-                    else:
+                    elif now() - event.at < STALE:
                         untold.source_news.append(event.message)
             outbox.seq = events[-1].seq
             if len(events) < BATCH:
                 break
-        due = [name for name, target in targets.items() if target.retry_at <= time.time()]
-        await asyncio.gather(*(self._tell(targets[it], outbox.untold[it], settings) for it in due))
-        await store.write(lambda tx: tx.state.set(STATE, outbox))
 
     async def _tell(self, target: Target, untold: Untold, settings: NotifySettings) -> None:
         at = time.time()
         due = {ticket_id for ticket_id, since in untold.tickets.items() if since <= at}
-        target.told = {it: when for it, when in target.told.items() if at - when < STORM_SECONDS}
-        waiting = await self._parts.store.read(partial(_still_waiting, [*due, *target.told]))
-        known = {_news_in(it) for it in waiting if it.id in target.told and it.id not in due}
+        untold.told = {it: when for it, when in untold.told.items() if at - when < STORM_SECONDS}
+        waiting = await self._parts.store.read(partial(_still_waiting, [*due, *untold.told]))
+        known = {_news_in(it) for it in waiting if it.id in untold.told and it.id not in due}
         tickets = []
         for ticket in (it for it in waiting if it.id in due):
             if _is_own_doing(ticket) and ticket.claimant(now()):
@@ -162,7 +175,7 @@ class Notifier:
                     self._complain(target.finding().message)
                 return
             first_of_each = {_news_in(ticket): ticket.id for ticket in reversed(tickets)}
-            target.told |= dict.fromkeys(first_of_each.values(), at)
+            untold.told |= dict.fromkeys(first_of_each.values(), at)
         untold.tickets = {it: since for it, since in untold.tickets.items() if it not in due}
         untold.source_news = []
 

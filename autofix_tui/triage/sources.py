@@ -44,7 +44,7 @@ class Sources:
         self._polls: dict[str, tuple[PollSettings, Mapping, asyncio.Task[None]]] = {}
         self._last_push: dict[str, float] = {}
         self._last_beat: dict[str, float] = {}
-        self._storm_turns = asyncio.Lock()
+        self._storm_turns = asyncio.Semaphore(2)
         self.health = Contacts(parts.store)
         self.received: Counter[str] = Counter()
         self.rejected: Counter[str] = Counter()
@@ -114,7 +114,7 @@ class Sources:
                 await self.health.save()
 
     async def _receive(self, name: str, alerts: list[Alert]) -> list[Ticket]:
-        """Large batches take turns: more threads would only slow whatever else is waiting."""
+        """Two large batches at a time: more threads would only slow whatever else is waiting."""
         tickets: dict[str, Ticket] = {}
         for start in range(0, len(alerts), BATCH):
             async with self._storm_turns if len(alerts) > FEW else nullcontext():

@@ -21,8 +21,6 @@ class Target:
         """The URL itself is a secret."""
         self.failures = 0
         self.retry_at = 0.0
-        self.told: dict[str, float] = {}
-        """One ticket of each storm that it has heard of, and when."""
 
     def send(self, message: Message) -> bool:
         kind = "failure" if message.critical else "warning"

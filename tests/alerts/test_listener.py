@@ -124,7 +124,7 @@ def test_past_the_limits_it_refuses_at_once(engine, port):
 
 def test_connections_are_bounded_and_the_socket_is_unaffected(engine, port):
     with ExitStack() as idle:
-        for _ in range(MOST_CONNECTIONS):
+        for _ in range(MOST_CONNECTIONS + 20):
             idle.enter_context(socket.create_connection(("127.0.0.1", port)))
         eventually(lambda: answers(port) is None)
         assert push(engine, alert("Meanwhile"))

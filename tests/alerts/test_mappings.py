@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -54,7 +55,8 @@ def test_each_payload_gives_the_expected_alerts(case):
             ticket = take_in_alert(found, SETTINGS).draft
             for field in "title", "host", "severity":
                 assert getattr(ticket, field) == expected[field]
-            assert not expected["service"] or f"={expected['service']}" in ticket.signature
+            identified_by = found.identity if found.resolved else ticket.signature
+            assert not expected["service"] or f"={expected['service']}" in identified_by
 
 
 @pytest.mark.parametrize(
@@ -194,7 +196,8 @@ def test_any_value_anywhere_gives_tickets_that_can_be_stored(file, random, value
     inner[key] = value
     for found in read(source, whole[0]):
         ticket = take_in_alert(found, SETTINGS).draft
-        assert ticket.signature.encode() and ticket.text.encode()
+        assert found.resolved or (ticket.signature and ticket.text)
+        assert msgspec.json.encode([ticket, found.key, found.occurrence])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from autofix_tui.domain.tickets import Status
 from tests.support.alertmanager import alert, push, serving
 from tests.support.engine import Engine, eventually
+from tests.support.postgres import Postgres
 
 
 class Inbox:
@@ -130,3 +132,22 @@ def test_a_failed_delivery_is_retried_across_a_restart_and_only_where_it_failed(
     assert len(steady.about("Retried")) == 1
     log = engine.paths.log.read_text()
     assert "Delivery to URL 2" in log and "s3cret-path" not in log
+
+
+def test_engines_that_share_a_store_fold_and_tell_once(tmp_path):
+    with ExitStack() as stack:
+        inbox, server = Inbox(stack), stack.enter_context(Postgres())
+        (tmp_path / "urls").write_text(inbox.url)
+        sections = {
+            "store": {"url": server.new_database()},
+            "notify": {"urls_file": str(tmp_path / "urls"), "gather_seconds": 0.1},
+        }
+        one, other = stack.enter_context(Engine(**sections)), Engine(**sections)
+        shutil.copy(one.paths.audit_key, other.paths.audit_key)
+        stack.enter_context(other)
+        [first], [again] = push(one, alert("Shared")), push(other, alert("Shared"))
+        assert first["id"] == again["id"] == push(other, alert("Shared"), source="grafana")[0]["id"]
+        inbox.wait_for("Shared")
+        all_told(other, inbox)
+        all_told(one, inbox)
+        assert len(inbox.about("Shared")) == 1
