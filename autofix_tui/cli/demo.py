@@ -6,7 +6,13 @@ import click
 
 
 @click.command()
-def demo() -> None:
+@click.option(
+    "--hindsight",
+    is_flag=True,
+    help="Share memory through a local Hindsight server. It installs 1.2 GB in your cache, once.",
+)
+@click.option("--quick", is_flag=True, help="Leave out the pauses for reading.")
+def demo(hindsight: bool, quick: bool) -> None:
     """Try autofix on a throwaway fleet with real faults.
 
     It needs no root, touches none of your files or keys, and is gone when you quit.
@@ -16,4 +22,4 @@ def demo() -> None:
 
     from autofix_tui.demo.front import play
 
-    sys.exit(play())
+    sys.exit(play(quick=quick, hindsight=hindsight))

@@ -13,10 +13,12 @@ class Act(NamedTuple):
     severity: Severity
     fix: str
     probe: str
+    images: int = 0
 
     def among(self, tickets: Iterable[Ticket]) -> list[Ticket]:
         """This act's tickets, oldest first. The newcomer may have filed others."""
-        own = (each for each in tickets if each.host in self.hosts and self.symptom in each.text)
+        alike = (each for each in tickets if each.host in self.hosts and each.images == self.images)
+        own = (each for each in alike if self.symptom in each.text)
         return sorted(own, key=lambda ticket: ticket.created_at)
 
 
@@ -34,6 +36,16 @@ PAYMENTS = Act(
     fix="payctl rollback",
     probe="payctl check",
 )
+SCREENSHOT = POOL._replace(symptom="", images=1)
+"""Its text is whatever could be read, which may be nothing."""
+STORM = Act(
+    hosts=("web-1", "web-2", "web-3", "web-4", "web-5", "web-6"),
+    symptom="cannot write access.log",
+    severity="critical",
+    fix="webctl rotate",
+    probe="webctl check",
+)
+ACTS = POOL, PAYMENTS, SCREENSHOT, STORM
 RESTART = "payctl restart"
 """The fix that only seems to work."""
 

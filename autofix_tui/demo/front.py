@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -21,19 +22,25 @@ from autofix_tui.domain.tickets import Ticket
 if TYPE_CHECKING:
     from autofix_tui.tui import MissionControl
 
-INHERITED = ("PATH", "LANG", "LC_", "TZ", "TMPDIR", "PYTHON", "LD_LIBRARY_PATH")
+INHERITED = ("PATH", "LANG", "LC_", "TZ", "TMPDIR", "PYTHON", "LD_LIBRARY_PATH", "TESSDATA")
 """Beginnings of names. The user's agent, API keys and folders stay behind."""
 
 
 class Demo:
     """The stage runs for as long as this is entered, and this process lives."""
 
+    def __init__(self, *, quick: bool = False, hindsight: Path | None = None) -> None:
+        """`hindsight` is the folder that a server is installed in."""
+        self._options = ["--quick"] if quick else []
+        if hindsight:
+            self._options.append(f"--hindsight={hindsight}")
+
     def __enter__(self) -> Self:
         if not shutil.which("ssh"):
             raise UnavailableError("autofix needs ssh. Install openssh-client.")
         inherited = {name: each for name, each in os.environ.items() if name.startswith(INHERITED)}
         self.stage = subprocess.Popen(
-            [sys.executable, "-P", "-m", "autofix_tui.demo.stage"],
+            [sys.executable, "-P", "-m", "autofix_tui.demo.stage", *self._options],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -44,7 +51,9 @@ class Demo:
         )
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is KeyboardInterrupt:  # While Hindsight starts, the stage is not reading.
+            self.stage.send_signal(signal.SIGINT)
         self.stage.communicate()
         if self.stage.returncode < 0:  # Killed, it could not end the engine and the services.
             with suppress(ProcessLookupError):
@@ -61,9 +70,9 @@ class Demo:
         return Client(Paths.under(Path(folder)), autostart=False)
 
 
-def play() -> int:
+def play(*, quick: bool, hindsight: bool) -> int:
     """Returns the exit status."""
-    with Demo() as demo:
+    with Demo(quick=quick, hindsight=_install_hindsight() if hindsight else None) as demo:
         # Only now, so that this slow import overlaps with the stage's start.
         from autofix_tui.tui import MissionControl
 
@@ -73,6 +82,18 @@ def play() -> int:
         app: MissionControl = MissionControl(demo.connect(), next_step)
         asyncio.run(_run(app))
     return app.return_code or 0
+
+
+def _install_hindsight() -> Path:
+    """Here and not on the stage, which has none of the user's proxies and mirrors."""
+    import platformdirs
+
+    from autofix_tui.demo.hindsight import install
+
+    say = partial(print, file=sys.stderr)
+    install(folder := platformdirs.user_cache_path("autofix") / "hindsight", say)
+    say("Starting Hindsight on loopback, which can take half a minute…")
+    return folder
 
 
 async def _run(app: "MissionControl") -> None:

@@ -2,48 +2,85 @@
 
 from collections.abc import Sequence
 
-from autofix_tui.demo.acts import PAYMENTS, POOL, RESTART, Act, healed_itself
+from autofix_tui.demo.acts import (
+    ACTS,
+    PAYMENTS,
+    POOL,
+    RESTART,
+    SCREENSHOT,
+    STORM,
+    Act,
+    healed_itself,
+)
 from autofix_tui.domain.runs import Outcome
 from autofix_tui.domain.tickets import Status, Ticket
 
 APPROVE = "ctrl+t, then y"
+APPROVE_ALL = "Escape, A to approve it for all, then y"
 VERIFIED_ONCE = 0.7
 """Only a verified fix gives this much confidence."""
+TROUBLES = {
+    POOL: "{host} has run out of connections",
+    PAYMENTS: "{host} answers with 504s",
+    SCREENSHOT: "A user has sent a screenshot",
+    STORM: "Alertmanager reports a storm",
+}
+THE_END = (
+    "That is the whole loop. Look around (? lists the keys) or press q. "
+    "For your own hosts, start with: autofix hosts add NAME"
+)
 
 
 def hint(tickets: Sequence[Ticket], selected: Ticket | None, listed: Sequence[Ticket]) -> str:
-    """`listed` are the tickets that the filters let through."""
-    pool, payments = POOL.among(tickets), PAYMENTS.among(tickets)
-    if not (own := pool + payments):
+    """`listed` are the rows: what the filters let through, with one ticket for a folded storm."""
+    acts = {ticket.id: act for act in ACTS for ticket in act.among(tickets)}
+    if not acts:
         return "The first ticket is on its way."
-    still_open = [ticket for ticket in own if ticket.status.open]
-    ticket = (still_open or own)[-1]
-    if selected and selected.id in {each.id for each in still_open or [ticket]}:
-        ticket = selected
-    act = POOL if POOL.among([ticket]) else PAYMENTS
-    if ticket.status.busy:
-        return f"autofix is working on {ticket.id}, on {ticket.host}."
-    way = _way_to(ticket, selected, listed)
+    by_id, storm = {ticket.id: ticket for ticket in tickets}, STORM.among(tickets)
+    ticket = _most_pressing([by_id[each] for each in acts], selected, listed)
+    act, way = acts[ticket.id], _way_to(ticket, selected, listed)
+    if busy := [each for each in (storm if act is STORM else [ticket]) if each.status.busy]:
+        return f"autofix is working on {', '.join(f'{it.id} ({it.host})' for it in busy)}."
     if not ticket.status.open:
-        if ticket.status in (Status.DISMISSED, Status.RESOLVED_ELSEWHERE):
-            return "Closing a ticket fixes nothing. The monitor is about to report the fault again."
-        return _after_pool(ticket, way) if act is POOL else _after_payments(ticket)
+        return _after_storm(storm) if act is STORM else _after(act, ticket, way)
+    if _is_unread(ticket):
+        assert ticket.ocr
+        problem = ticket.ocr.problem or "No error was found in the screenshot."
+        return f"{problem} Leave {ticket.id} as it is: one more act is coming…"
     if way:
-        trouble = "has run out of connections" if act is POOL else "answers with 504s"
-        return f"{ticket.host} {trouble}, and {ticket.id} waits for you. {way}."
+        return f"{TROUBLES[act].format(host=ticket.host)}, and {ticket.id} waits for you. {way}."
+    if act is STORM:
+        return _for_storm(ticket, storm, listed)
+    if ticket.ocr and not ticket.ocr.confirmed:
+        return _for_screenshot(ticket)
     if ticket.held_by_brake:
         return (
             f"{ticket.summary} Lift the brake (p resumes, c releases a claim), or press {APPROVE}."
         )
-    return _for_pool(ticket) if act is POOL else _for_payments(ticket)
+    return _for_payments(ticket) if act is PAYMENTS else _for_pool(ticket)
+
+
+def _most_pressing(own: list[Ticket], selected: Ticket | None, listed: Sequence[Ticket]) -> Ticket:
+    """The selected ticket if it is open, else the latest open one that has a row."""
+    still_open = [each for each in own if each.status.open and not _is_unread(each)]
+    candidates = {each.id: each for each in still_open or own[-1:]}
+    if selected and selected.id in candidates:
+        return selected
+    rows = {each.id for each in listed}
+    return max(reversed(candidates.values()), key=lambda each: each.id in rows)
+
+
+def _is_unread(ticket: Ticket) -> bool:
+    return ticket.ocr is not None and not ticket.ocr.error
 
 
 def _way_to(ticket: Ticket, selected: Ticket | None, listed: Sequence[Ticket]) -> str:
     if selected and selected.id == ticket.id:
         return ""
-    if selected is None or ticket.id not in {each.id for each in listed}:
+    rows = [each.id for each in listed]
+    if selected is None or ticket.id not in rows:
         return "A filter hides it: press f or s until all are listed, or Escape to end a search"
-    return f"Press {'K' if ticket.created_at > selected.created_at else 'J'} to go to it"
+    return f"Press {'J' if selected.id in rows[: rows.index(ticket.id)] else 'K'} to go to it"
 
 
 def _for_pool(ticket: Ticket) -> str:
@@ -53,6 +90,9 @@ def _for_pool(ticket: Ticket) -> str:
         return f"autofix recalls the fix, but asks. {ticket.summary} Confirm it: press {APPROVE}."
     if ticket.proposal:
         return f"No probe has verified the recalled fix. {_retype(POOL.fix, POOL)}"
+    if ticket.diagnosis.history:
+        found = "A cold start, but Hindsight recalls a postmortem (see Memory). Teach the fix."
+        return f"{found} {_type(POOL.fix, POOL)}"
     return f"A cold start: autofix knows no fix for this. Teach it. {_type(POOL.fix, POOL)}"
 
 
@@ -69,6 +109,37 @@ def _for_payments(ticket: Ticket) -> str:
     return f"A new fault. Try what anyone would at 3 a.m. {_type(RESTART, PAYMENTS)}"
 
 
+def _for_screenshot(ticket: Ticket) -> str:
+    match = ticket.diagnosis.match
+    known = f", the same fault as {match.ref}" if match and match.same_fault else ""
+    return (
+        f"Tesseract found an error in the picture{known}. It may have misread, so nothing runs "
+        "yet. Press i to check the text, then y."
+    )
+
+
+def _for_storm(ticket: Ticket, storm: list[Ticket], listed: Sequence[Ticket]) -> str:
+    waiting = [each for each in storm if each.status.open]
+    if len(waiting) == len(storm) and len(STORM.among(listed)) == 1 and not ticket.run:
+        return f"One fault on {len(storm)} hosts is one row. Press h to open it."
+    approve = APPROVE_ALL if len(waiting) > 1 else APPROVE
+    if ticket.run:
+        return f"{_setback(ticket)} {_retype(STORM.fix, STORM, approve)}"
+    if ticket.proposal:
+        return f"Still waiting: {len(waiting)}. {_retype(STORM.fix, STORM, approve)}"
+    return f"Their logs are full. One host will go first. {_type(STORM.fix, STORM, approve)}"
+
+
+def _after(act: Act, ticket: Ticket, way: str) -> str:
+    if ticket.status in (Status.DISMISSED, Status.RESOLVED_ELSEWHERE):
+        if act is SCREENSHOT:
+            return "That one is closed. Keep watching…"
+        return "Closing a ticket fixes nothing. The monitor is about to report the fault again."
+    if act is SCREENSHOT:
+        return f"A picture was enough to find the fix for {ticket.host}. One more act is coming…"
+    return _after_pool(ticket, way) if act is POOL else _after_payments(ticket)
+
+
 def _after_pool(ticket: Ticket, way: str) -> str:
     if healed_itself(ticket):
         why = (
@@ -78,19 +149,28 @@ def _after_pool(ticket: Ticket, way: str) -> str:
         )
         return f"{ticket.id} on {ticket.host} healed itself, with nobody asked. {why}."
     if ticket.run and ticket.run.verified:
-        return "Verified and remembered: the probe failed before, and passes now. Keep watching…"
+        shared = " The lesson goes to the bank, and Memory shows the sync."
+        return (
+            "Verified and remembered: the probe failed before, and passes now."
+            f"{shared if ticket.diagnosis.history else ''} Keep watching…"
+        )
     return "No probe proved that fix, so it earned no trust. Another chance is on its way…"
 
 
 def _after_payments(ticket: Ticket) -> str:
     if ticket.run and any("rollback" in command for command in ticket.run.plan.commands):
-        return (
-            "The rollback ended the leak, and that is the whole loop. Look around (? lists the "
-            "keys) or press q. For your own hosts, start with: autofix hosts add NAME"
-        )
+        return "The rollback ended the leak, which a restart only postpones. Keep watching…"
     if ticket.hold_until:
         return "That looks fixed. autofix goes on probing, to see if it holds. Wait a few seconds…"
     return "That looks fixed, but with no probe autofix cannot tell if it holds. Keep watching…"
+
+
+def _after_storm(storm: list[Ticket]) -> str:
+    if not (firing := [ticket for ticket in storm if ticket.firing]):
+        return f"All {len(storm)} hosts are well, and their alerts have resolved. {THE_END}"
+    if all(ticket.run and ticket.run.verified for ticket in firing):
+        return "Fixed. Alertmanager is about to resolve its alerts…"
+    return f"The alert of {firing[0].id} is still firing: o reopens it. {THE_END}"
 
 
 def _setback(ticket: Ticket) -> str:
@@ -102,13 +182,13 @@ def _setback(ticket: Ticket) -> str:
     return "That did not fix it."
 
 
-def _type(fix: str, act: Act) -> str:
-    return f"Press e, type “{fix}”, Tab, type “{act.probe}”, {APPROVE}."
+def _type(fix: str, act: Act, approve: str = APPROVE) -> str:
+    return f"Press e, type “{fix}”, Tab, type “{act.probe}”, {approve}."
 
 
-def _retype(fix: str, act: Act) -> str:
+def _retype(fix: str, act: Act, approve: str = APPROVE) -> str:
     """The fields may hold anything by now, so this says what they should hold."""
     return (
         f"Press e and make the fix “{fix}” (ctrl+u clears a line), with the probe “{act.probe}” "
-        f"(Tab). Press {APPROVE}."
+        f"(Tab). Press {approve}."
     )

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from types import ModuleType
 
-from autofix_tui.demo.services import payments, pool
+from autofix_tui.demo.services import payments, pool, web
 
 
 class Host(ABC):
@@ -67,3 +67,12 @@ class PaymentsHost(Host):
         payments.start(self.home, payments.LEAKY)
         for _ in range(payments.GATEWAY_CONNECTIONS):
             payments.check(self.home)
+
+
+class WebHost(Host):
+    service = web
+
+    def break_down(self) -> None:
+        """A crawler's visits fill the log."""
+        visit = b"GET /robots.txt\n"
+        (self.home / web.LOG).write_bytes(visit * (web.LARGEST_FILE // len(visit)))

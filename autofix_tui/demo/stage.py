@@ -4,6 +4,7 @@ It prints the folder once all is ready, and clears everything away when its stan
 which happens however the process that started it dies.
 """
 
+import argparse
 import asyncio
 import ctypes
 import json
@@ -14,17 +15,18 @@ import sys
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from string import Template
 
 from autofix_tui.client import Client
 from autofix_tui.client.launcher import answers
 from autofix_tui.config.paths import Paths
-from autofix_tui.demo.acts import PAYMENTS, POOL
-from autofix_tui.demo.hosts import DatabaseHost, Host, PaymentsHost
-from autofix_tui.demo.story import Story
-from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.demo.acts import PAYMENTS, POOL, STORM
+from autofix_tui.demo.hindsight import LocalHindsight
+from autofix_tui.demo.hosts import DatabaseHost, Host, PaymentsHost, WebHost
+from autofix_tui.demo.story import QUICK, READING, Pace, Story
+from autofix_tui.domain.errors import AutofixError, UnavailableError
 
 HERE = Path(__file__).parent
 PR_SET_CHILD_SUBREAPER = 36
@@ -33,30 +35,38 @@ LONGEST_PARENT = 60
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--quick", dest="pace", action="store_const", const=QUICK, default=READING)
+    parser.add_argument("--hindsight", type=Path, help="the folder that it is installed in")
+    options = parser.parse_args()
     os.umask(0o077)
     parent = None if len(os.fsencode(tempfile.gettempdir())) <= LONGEST_PARENT else "/tmp"
     with (
         tempfile.TemporaryDirectory(prefix="autofix-demo-", dir=parent) as folder,
         _leaving_no_process(),
+        LocalHindsight(options.hindsight) if options.hindsight else nullcontext() as hindsight,
     ):
         loop = asyncio.new_event_loop()
         for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
             loop.add_signal_handler(number, loop.stop)
         loop.add_reader(sys.stdin, loop.stop)
-        opening = loop.create_task(_open(Path(folder)))
+        opening = loop.create_task(_open(Path(folder), options.pace, hindsight))
         opening.add_done_callback(lambda _: opening.exception() and loop.stop())
         loop.run_forever()
     if opening.done() and (error := opening.exception()):
         sys.exit(str(error))
 
 
-async def _open(folder: Path) -> None:
+async def _open(folder: Path, pace: Pace, hindsight: LocalHindsight | None) -> None:
     paths, ssh_config = Paths.under(folder), folder / "ssh_config"
     hosts = [
         *(DatabaseHost(name, folder) for name in POOL.hosts),
         *(PaymentsHost(name, folder) for name in PAYMENTS.hosts),
+        *(WebHost(name, folder) for name in STORM.hosts),
     ]
-    _configure(paths, ssh_config, hosts)
+    _configure(paths, ssh_config, hosts, pace)
+    if hindsight:
+        await _share_through(hindsight, paths)
     engine = _start_engine(paths)
 
     # Only now, so that this slow import overlaps with the engine's start.
@@ -70,22 +80,32 @@ async def _open(folder: Path) -> None:
             raise UnavailableError(paths.log.read_text().strip().removeprefix("Error: "))
         await asyncio.sleep(0.01)
     os.environ["AUTOFIX_HOME"] = str(folder)
-    story = Story(Client(paths, autostart=False), hosts)
+    story = Story(Client(paths, autostart=False), hosts, pace)
     story.begin()
     threading.Thread(target=story.go_on, daemon=True).start()
     print(folder, flush=True)
 
 
-def _configure(paths: Paths, ssh_config: Path, hosts: Sequence[Host]) -> None:
+def _configure(paths: Paths, ssh_config: Path, hosts: Sequence[Host], pace: Pace) -> None:
     values = {
         "folder": str(paths.state_dir),
         "ssh_config": str(ssh_config),
         "hosts": [host.name for host in hosts],
+        "hold_minutes": pace.hold.total_seconds() / 60,
     }
     as_toml = {name: json.dumps(value, ensure_ascii=False) for name, value in values.items()}
     paths.config.write_text(Template((HERE / "config.toml").read_text()).substitute(as_toml))
     paths.policy.mkdir()
     (paths.policy / "demo.toml").write_text((HERE / "policy.toml").read_text())
+
+
+async def _share_through(hindsight: LocalHindsight, paths: Paths) -> None:
+    from autofix_tui.demo import postmortems  # Hindsight's client takes a second to import.
+
+    os.environ["HINDSIGHT_API_KEY"] = hindsight.api_key
+    await postmortems.put_in_bank(hindsight.url)
+    with paths.config.open("a") as config:
+        config.write(f'\n[hindsight]\nurl = "{hindsight.url}"\n')
 
 
 def _start_engine(paths: Paths) -> subprocess.Popen[bytes]:
@@ -123,4 +143,7 @@ def _children() -> Iterator[int]:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except AutofixError as error:
+        sys.exit(str(error))

@@ -4,46 +4,105 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
+from typing import Literal, NamedTuple
 
 from autofix_tui.client import Client
-from autofix_tui.demo.acts import PAYMENTS, POOL, Act, healed_itself
+from autofix_tui.demo import reports
+from autofix_tui.demo.acts import PAYMENTS, POOL, SCREENSHOT, STORM, healed_itself
 from autofix_tui.demo.hosts import Host
+from autofix_tui.demo.services import payments
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import AutofixError
+from autofix_tui.domain.requests import NewReport
 from autofix_tui.domain.tickets import Status, Ticket
 
 LOOK_EVERY_SECONDS = 0.3
-BREATH = timedelta(seconds=3)
-INTERVAL = timedelta(seconds=12)
-"""Between the acts: time to read how the ticket healed itself."""
+
+
+class Pace(NamedTuple):
+    breath: timedelta
+    """Between the tickets of an act."""
+    interval: timedelta
+    """Between the acts: time to read how the last one ended."""
+    hold: timedelta
+    """Long enough for two probes to find the payments leak."""
+
+
+READING = Pace(timedelta(seconds=3), timedelta(seconds=10), timedelta(seconds=30))
+QUICK = Pace(timedelta(0), timedelta(0), timedelta(seconds=15))
 
 
 class Story:
-    def __init__(self, client: Client, hosts: Sequence[Host]) -> None:
-        self._client = client
+    """Each act is a method that does whatever is due, and says whether the act is over."""
+
+    def __init__(self, client: Client, hosts: Sequence[Host], pace: Pace) -> None:
+        self._client, self._pace = client, pace
         self._hosts = {host.name: host for host in hosts}
+        self._storm_began = now()
+        self._storm_errors: dict[str, str] = {}
 
     def begin(self) -> None:
-        self._strike(POOL, POOL.hosts[0])
+        self._pool([])
 
     def go_on(self) -> None:
-        while True:
+        acts = [self._pool, self._payments, self._screenshot, self._storm]
+        while acts:
             time.sleep(LOOK_EVERY_SECONDS)
             # The end of the demo takes the engine and the services away in mid-call.
             with suppress(AutofixError, OSError):
-                self._advance(self._client.tickets().tickets)
+                tickets = self._client.tickets().tickets
+                for act in POOL, PAYMENTS, SCREENSHOT:
+                    for ticket in act.among(tickets):
+                        self._keep_broken(ticket)
+                if acts[0](tickets):
+                    del acts[0]
 
-    def _advance(self, tickets: list[Ticket]) -> None:
-        pool, payments = POOL.among(tickets), PAYMENTS.among(tickets)
-        for ticket in pool + payments:
-            self._keep_broken(ticket)
-        healed = next((ticket.run for ticket in pool if healed_itself(ticket)), None)
-        if payments:
-            self._watch_payments(payments)
-        elif healed is None:
-            self._spread_pool_fault(pool)
-        elif now() > healed.started_at + INTERVAL:
-            self._strike(PAYMENTS, PAYMENTS.hosts[0])
+    def _pool(self, tickets: list[Ticket]) -> bool:
+        own = POOL.among(tickets)
+        if healed := list(filter(healed_itself, own)):
+            return _at_rest(healed, self._pace.interval)
+        if _at_rest(own, self._pace.breath) and (name := self._next_database(own)):
+            self._client.submit(self._break(name), name, POOL.severity)
+        return False
+
+    def _payments(self, tickets: list[Ticket]) -> bool:
+        own, host = PAYMENTS.among(tickets), self._hosts[PAYMENTS.hosts[0]]
+        if not own:
+            self._client.submit(self._break(host.name), host.name, PAYMENTS.severity)
+        elif _at_rest(own, self._pace.breath):
+            if payments.SOUND in payments.status(host.home):
+                return _at_rest(own, self._pace.interval)
+            # During a hold the monitor keeps quiet, so that the engine finds the relapse itself.
+            if not any(ticket.hold_until for ticket in own) and (error := host.error()):
+                self._client.submit(error, host.name, PAYMENTS.severity)
+        return False
+
+    def _screenshot(self, tickets: list[Ticket]) -> bool:
+        if own := SCREENSHOT.among(tickets):
+            # One that could not be read need not be closed first.
+            left = [each for each in own if each.status.open and each.ocr and each.ocr.error]
+            return not left and now() > own[-1].updated_at + self._pace.interval
+        if name := self._next_database(POOL.among(tickets)):
+            image = reports.screenshot(self._break(name))
+            self._client.file(NewReport(host=name, severity=SCREENSHOT.severity, image=image))
+        return False
+
+    def _storm(self, tickets: list[Ticket]) -> bool:
+        if not (own := STORM.among(tickets)):
+            self._storm_began = now()
+            self._storm_errors = {name: self._break(name) for name in STORM.hosts}
+            self._alert("firing", STORM.hosts)
+            return False
+        firing = [str(each.host) for each in own if each.firing and not each.status.busy]
+        if well := [name for name in firing if not self._hosts[name].error()]:
+            self._alert("resolved", well)
+        return not any(ticket.firing for ticket in own)
+
+    def _alert(self, status: Literal["firing", "resolved"], names: Sequence[str]) -> None:
+        errors = {name: self._storm_errors[name] for name in names}
+        body = reports.webhook(status, errors, STORM.severity, self._storm_began)
+        with self._client.connection.request("POST", "/alerts/alertmanager", body) as reply:
+            reply.read()
 
     def _keep_broken(self, ticket: Ticket) -> None:
         """After a slip that cured the host but taught nothing, the next try can be verified."""
@@ -54,31 +113,20 @@ class Story:
         if self._client.ticket(ticket.id).revision == ticket.revision:
             host.break_down()
 
-    def _spread_pool_fault(self, tickets: list[Ticket]) -> None:
-        if not _at_rest(tickets):
-            return
+    def _next_database(self, tickets: list[Ticket]) -> str | None:
         # Where a fix is being held, the fault would count as its relapse.
         held = {ticket.host for ticket in tickets if ticket.hold_until}
         used = [ticket.host for ticket in tickets]
         free = sorted((name for name in POOL.hosts if name not in held), key=used.count)
-        still_broken = [name for name in free if self._hosts[name].error()]
-        if free:
-            self._strike(POOL, (still_broken or free)[0])
+        still_broken = [name for name in free if name in used and self._hosts[name].error()]
+        return next(iter(still_broken or free), None)
 
-    def _watch_payments(self, tickets: list[Ticket]) -> None:
-        """During a hold the monitor keeps quiet, so that the engine finds the relapse itself."""
-        if _at_rest(tickets) and not any(ticket.hold_until for ticket in tickets):
-            self._report(PAYMENTS, PAYMENTS.hosts[0])
-
-    def _strike(self, act: Act, name: str) -> None:
-        if not self._hosts[name].error():
+    def _break(self, name: str) -> str:
+        """Returns the host's error."""
+        while not (error := self._hosts[name].error()):
             self._hosts[name].break_down()
-        self._report(act, name)
-
-    def _report(self, act: Act, name: str) -> None:
-        if error := self._hosts[name].error():
-            self._client.submit(error, name, act.severity)
+        return error
 
 
-def _at_rest(tickets: list[Ticket]) -> bool:
-    return all(not each.status.open and now() > each.updated_at + BREATH for each in tickets)
+def _at_rest(tickets: list[Ticket], since: timedelta) -> bool:
+    return all(not each.status.open and now() > each.updated_at + since for each in tickets)

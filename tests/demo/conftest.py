@@ -1,5 +1,9 @@
+import os
+import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -13,11 +17,13 @@ def temporary():
         yield Path(folder)
 
 
-@pytest.fixture
-def client(monkeypatch, tmp_path):
-    """A client of a demo that has just begun."""
-    monkeypatch.setenv("AUTOFIX_HOME", str(tmp_path))  # Puts back what connecting changes.
-    with Demo() as demo:
-        connected = demo.connect()
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    """A client of a demo that has just begun, on a machine with no Tesseract."""
+    programs = tmp_path_factory.mktemp("programs")
+    (programs / "ssh").symlink_to(shutil.which("ssh"))
+    with ExitStack() as stack:
+        with patch.dict(os.environ, PATH=str(programs)):
+            connected = stack.enter_context(Demo(quick=True)).connect()
         yield connected
         assert "Traceback" not in connected.connection.paths.log.read_text()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from autofix_tui.demo.acts import PAYMENTS, POOL, RESTART
+from autofix_tui.demo.acts import PAYMENTS, POOL, RESTART, STORM
 from autofix_tui.demo.hosts import PaymentsHost
 from autofix_tui.demo.services import payments
 from autofix_tui.domain.errors import ForbiddenError
@@ -38,8 +38,8 @@ def test_only_the_hosts_own_tools_may_change_anything(client):
     def risk(command):
         return client.check_policy(PolicyQuestion(command)).risk
 
-    assert {risk(fix) for fix in (POOL.fix, PAYMENTS.fix, RESTART)} == {Risk.CHANGE}
-    assert {risk(probe) for probe in (POOL.probe, PAYMENTS.probe)} == {Risk.READ}
+    assert {risk(fix) for fix in (POOL.fix, PAYMENTS.fix, RESTART, STORM.fix)} == {Risk.CHANGE}
+    assert {risk(probe) for probe in (POOL.probe, PAYMENTS.probe, STORM.probe)} == {Risk.READ}
     assert "10 of 10" in client.run("T-1", TerminalCommand("poolctl status")).result.output
     with pytest.raises(ForbiddenError):
         client.approve("T-1", Approval(("touch marker",)))

@@ -8,6 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from autofix_tui.client import Client
+from autofix_tui.config.paths import Paths
+from autofix_tui.demo.acts import POOL
+from autofix_tui.domain.requests import Approval
+from tests.support import hindsight
 from tests.support.engine import AUTOFIX, eventually
 from tests.support.terminal import Terminal
 
@@ -22,10 +27,10 @@ def environments(temporary):
     return found
 
 
-def start_demo(temporary, pid_file):
+def start_demo(temporary, pid_file, *options, **terminal):
     secrets = ["SSH_AUTH_SOCK=/not/for/the/demo", "GROQ_API_KEY=not-for-the-demo"]
-    demo = ["env", f"TMPDIR={temporary}", *secrets, *AUTOFIX, "demo"]
-    return Terminal(["sh", "-c", f'echo $$ > {pid_file}; exec "$@"', "sh", *demo])
+    demo = ["env", f"TMPDIR={temporary}", *secrets, *AUTOFIX, "demo", *options]
+    return Terminal(["sh", "-c", f'echo $$ > {pid_file}; exec "$@"', "sh", *demo], **terminal)
 
 
 def assert_nothing_left(temporary):
@@ -33,7 +38,7 @@ def assert_nothing_left(temporary):
     assert list(temporary.iterdir()) == []
 
 
-@pytest.mark.parametrize("ending", ["SIGTERM", "SIGKILL", "hang-up"])
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGKILL"])
 def test_it_clears_away(ending, temporary, tmp_path):
     with start_demo(temporary, tmp_path / "pid") as terminal:
         terminal.wait_for("cold start")
@@ -45,9 +50,26 @@ def test_it_clears_away(ending, temporary, tmp_path):
         [folder] = temporary.iterdir()
         daemon = "setsid sleep 100 </dev/null >/dev/null 2>&1 &"
         subprocess.run(["ssh", "-n", "-F", folder / "ssh_config", "db-1", daemon], check=True)
-        if ending != "hang-up":
-            os.kill(front, signal.Signals[ending])
-            assert terminal.wait_for_exit() == 128 + signal.Signals[ending]
+        os.kill(front, signal.Signals[ending])
+        assert terminal.wait_for_exit() == 128 + signal.Signals[ending]
+    assert_nothing_left(temporary)
+
+
+@pytest.mark.timeout(300)
+def test_with_hindsight_the_bank_takes_part_and_a_hang_up_clears_it_away(temporary, tmp_path):
+    (tmp_path / "autofix").mkdir()
+    (tmp_path / "autofix/hindsight").symlink_to(hindsight.FOLDER)
+    temporary.chmod(0o711)  # Under root, the bank's database runs as nobody.
+    env = {"XDG_CACHE_HOME": str(tmp_path)}
+    with start_demo(temporary, tmp_path / "pid", "--hindsight", env=env) as terminal:
+        terminal.wait_for("Hindsight recalls a postmortem", seconds=240)
+        terminal.wait_for("postmortem-orders-outage")
+        [folder] = temporary.glob("autofix-demo-*")
+        client = Client(Paths.under(folder), autostart=False)
+        client.approve("T-1", Approval((POOL.fix,), POOL.probe))
+        assert client.ticket("T-1", wait=30).run.verified
+        eventually(lambda: client.overview().sync.unsent == 0)
+        terminal.wait_for("In step")
     assert_nothing_left(temporary)
 
 

@@ -1,6 +1,10 @@
 """A newcomer plays the demo by its hints."""
 
-from autofix_tui.demo.acts import POOL, healed_itself
+import re
+
+from autofix_tui.client import Client
+from autofix_tui.config.paths import Paths
+from autofix_tui.demo.acts import PAYMENTS, POOL, STORM, healed_itself
 from autofix_tui.demo.hints import hint
 from autofix_tui.domain.requests import Approval, Closing
 from autofix_tui.domain.tickets import Status
@@ -8,13 +12,12 @@ from tests.support.engine import AUTOFIX, eventually
 from tests.support.terminal import Terminal
 
 
-def teach(terminal, fix, probe):
+def write(terminal, fix, probe):
     terminal.wait_for(f"Press e, type “{fix}”, Tab, type “{probe}”")
     terminal.press("e")
     terminal.type(fix)
     terminal.press("Tab")
     terminal.type(probe)
-    approve(terminal)
 
 
 def approve(terminal):
@@ -23,41 +26,67 @@ def approve(terminal):
     terminal.press("y")
 
 
-def go_to(terminal, news):
-    terminal.wait_for(f"{news}. Press K")
-    terminal.press("K")
+def go_to(terminal, ticket_id):
+    """Presses what the hint says, until it is there."""
+    way = re.compile(rf"{ticket_id} waits for you\. Press (.) to go")
+    screen = terminal.wait_for(f"{ticket_id} waits for you. Press")
+    while found := way.search(screen):
+        terminal.press(found[1])
+        eventually(lambda before=screen: terminal.screen != before)
+        screen = terminal.screen
 
 
-def test_both_acts_in_a_terminal_leave_nothing_behind(tmp_path, temporary):
+def test_every_act_in_a_terminal_leaves_nothing_behind(tmp_path, temporary):
     users_own = ("HOME", "AUTOFIX_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
     env = dict.fromkeys(users_own, str(tmp_path)) | {"TMPDIR": str(temporary)}
     env |= {"COLUMNS": "200", "LINES": "50"}  # So that no hint is wrapped.
-    with Terminal([*AUTOFIX, "demo"], env=env, size=(200, 50)) as terminal:
+    with Terminal([*AUTOFIX, "demo", "--quick"], env=env, size=(200, 50)) as terminal:
         terminal.wait_for("No match")
-        teach(terminal, "poolctl reset", "poolctl check")
-        go_to(terminal, "T-2 waits for you")
+        write(terminal, "poolctl reset", "poolctl check")
+        approve(terminal)
+        go_to(terminal, "T-2")
         terminal.wait_for("Confirm it")
         approve(terminal)
-        go_to(terminal, "T-3 on db-3 healed itself, with nobody asked")
-        terminal.wait_for("RESOLVED_AUTONOMOUSLY")
 
-        go_to(terminal, "T-4 waits for you")
-        teach(terminal, "payctl restart", "payctl check")
+        go_to(terminal, "T-4")
+        write(terminal, "payctl restart", "payctl check")
+        approve(terminal)
         terminal.wait_for("The fix did not hold")
         terminal.wait_for("Avoid payctl restart")
         terminal.wait_for("make the fix “payctl rollback”")
         terminal.press("e", "C-u")
         terminal.type("payctl rollback")
         approve(terminal)
-        terminal.wait_for("Fixed and verified")
-        terminal.wait_for("that is the whole loop")
+
+        go_to(terminal, "T-5")
+        terminal.wait_for("Tesseract found an error in the picture, the same fault as T-")
+        terminal.press("i")
+        terminal.wait_for("Confirm the text")
+        terminal.press("y")
+
+        go_to(terminal, "T-11")
+        terminal.wait_for("One fault on 6 hosts is one row. Press h")
+        terminal.press("h")
+        write(terminal, "webctl rotate", "webctl check")
+        terminal.press("Escape")
+        terminal.wait_until_gone("escape Leave")
+        terminal.press("A")
+        terminal.wait_for("then on 5 more")
+        terminal.press("y")
+        terminal.wait_for("All 6 hosts are well, and their alerts have resolved")
+
+        [folder] = temporary.iterdir()
+        tickets = Client(Paths.under(folder), autostart=False).tickets().tickets
+        assert all(ticket.run.verified and not ticket.firing for ticket in tickets)
+        assert [ticket.id for ticket in tickets if healed_itself(ticket)] == ["T-5", "T-3"]
         terminal.press("q")
         assert terminal.wait_for_exit() == 0
     assert [*tmp_path.iterdir(), *temporary.iterdir()] == []
 
 
 def shown(client, ticket):
-    tickets = client.tickets().tickets
+    """The hint with this ticket selected, before any later one has come."""
+    tickets = [each for each in client.tickets().tickets if each.created_at <= ticket.created_at]
     return hint(tickets, client.ticket(ticket.id), tickets)
 
 
@@ -67,8 +96,9 @@ def run(client, ticket, fix, probe):
 
 
 def after(client, ticket):
-    eventually(lambda: client.tickets().tickets[0].id != ticket.id)
-    return client.ticket(client.tickets().tickets[0].id, wait=30)
+    number = int(ticket.id.removeprefix("T-"))
+    eventually(lambda: client.tickets().total > number)
+    return client.ticket(f"T-{number + 1}", wait=30)
 
 
 def test_the_story_survives_every_slip(client):
@@ -78,7 +108,8 @@ def test_the_story_survives_every_slip(client):
 
     ticket = after(client, dismissed)
     assert ticket.host == dismissed.host
-    assert "Press K" in shown(client, dismissed)
+    assert "Press K" in hint([ticket], dismissed, listed=[ticket, dismissed])
+    assert "Press J" in hint([ticket], dismissed, listed=[dismissed, ticket])
     assert "A filter hides it" in hint([ticket], None, listed=[])
 
     run(client, ticket, "poolctl rest", POOL.probe)
@@ -102,3 +133,21 @@ def test_the_story_survives_every_slip(client):
     client.set_paused(False)
     eventually(lambda: healed_itself(client.ticket(ticket.id)))
     assert "healed itself" in shown(client, ticket)
+
+    ticket = after(client, ticket)
+    assert run(client, ticket, PAYMENTS.fix, PAYMENTS.probe).run.verified
+    assert "The rollback ended the leak" in shown(client, ticket)
+
+    ticket = after(client, ticket)
+    assert "apt install tesseract-ocr" in shown(client, ticket)
+
+    after(client, ticket)
+    *rest, last = (client.ticket(it.id, wait=30) for it in STORM.among(client.tickets().tickets))
+    run(client, last, "webctl rotat", STORM.probe)
+    assert "That did not fix it" in shown(client, last)
+    assert "A to approve it for all" in shown(client, last)
+    for ticket in rest:
+        client.close(ticket.id, Closing())
+    assert run(client, last, STORM.fix, STORM.probe).run.verified
+    eventually(lambda: not client.ticket(last.id).firing)
+    assert f"The alert of {rest[0].id} is still firing" in shown(client, last)
