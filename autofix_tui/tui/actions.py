@@ -177,12 +177,16 @@ GROUPS: dict[str, tuple[Action, ...]] = {
     ),
     "Dialogs": (
         Action("back", "escape ctrl+g n q", "Back", "Close it and do nothing", in_fields=True),
+        Action("field_below", "tab", "Next", "Go to the next field", in_fields=True),
+        Action("field_above", "shift+tab", "Previous", "Go to the previous field", in_fields=True),
     ),
     "Questions": (Action("confirm", "y", "Confirm", "Confirm. From a field, Enter does"),),
     "Choices": (Action("choose", "space", "Choose", "Tick the command, or load the fix"),),
 }
 # fmt: on
 ACTIONS = {action.name: action for group in GROUPS.values() for action in group}
+WEIGHTY = "confirm", "ssh", "cancel_run", "pause", "claim", "exit"
+"""They take effect with no further question."""
 
 # Groups in which no two actions may share a key. "Questions" is in each, since a confirmation
 # must take another key than the one that opened it.

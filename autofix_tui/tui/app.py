@@ -15,7 +15,7 @@ from textual.screen import Screen
 
 from autofix_tui.client import Client
 from autofix_tui.domain.text import visible
-from autofix_tui.tui.actions import GROUPS, Action
+from autofix_tui.tui.actions import GROUPS, WEIGHTY, Action
 from autofix_tui.tui.board import Hint
 from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.link import Link, opening
@@ -88,7 +88,10 @@ class MissionControl(App[None]):
             for group, owner in getattr(holder, "owners", {}).items():
                 action = keymap.find(group, key)
                 if action and (action.in_fields or not typing) and action.applies(self.link.board):
-                    _method(owner, action)()
+                    if action.name in WEIGHTY and key.is_printable:
+                        self._pasting.hold(partial(self._pick, self.screen, owner, action))
+                    else:
+                        _method(owner, action)()
                     return True
         return False
 
@@ -101,10 +104,12 @@ class MissionControl(App[None]):
             for action in GROUPS[group]:
                 if action.applies(self.link.board):
                     described = f"{action.help} ({keymap.key(action.name)})"
-                    yield SystemCommand(action.label, described, partial(self._pick, owner, action))
+                    run = partial(self._pick, screen, owner, action)
+                    yield SystemCommand(action.label, described, run)
 
-    def _pick(self, owner: object, action: Action) -> None:
-        if action.applies(self.link.board):  # The ticket may have moved on since it was listed.
+    def _pick(self, screen: Screen[object], owner: object, action: Action) -> None:
+        """Some time after it was asked for, when things may have moved on."""
+        if screen.is_active and action.applies(self.link.board):
             _method(owner, action)()
 
     # The actions that work everywhere

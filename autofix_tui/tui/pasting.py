@@ -12,6 +12,7 @@ from autofix_tui.tui.waiting import Pause
 
 BURST_SECONDS = 0.02
 """Faster than fingers or a held key."""
+HOLD_SECONDS = 0.05
 BURST_END_SECONDS = 0.2
 
 
@@ -33,15 +34,21 @@ class PasteGuard:
         self._has_told = False
         self._is_stray = False
         self._burst: list[str] = []
+        self._held: Callable[[], None] | None = None
+        self._holding = Pause(HOLD_SECONDS, self._release)
         self._end = Pause(BURST_END_SECONDS, lambda: on_stray("".join(self._burst)))
 
     def stops(self, event: events.Key) -> bool:
         """Whether this is a key of a burst that would act, and not just type or move."""
         if not (event.is_printable or event.key in ("enter", "tab")):
+            self._release()
             return False
         in_burst = event.time - self._last_text_at < BURST_SECONDS
         self._last_text_at = event.time
-        if not in_burst:
+        if in_burst:
+            self._held = None
+        else:
+            self._release()
             self._has_told, self._is_stray, self._burst = False, not is_typing(self._app), []
         self._burst.append(event.character or "")
         if in_burst and self._is_stray:
@@ -52,6 +59,16 @@ class PasteGuard:
             self._has_told = True
             toast(self._app, "Keys that came as fast as a paste were ignored.", "warning")
         return True
+
+    def hold(self, act: Callable[[], None]) -> None:
+        """A paste's first key looks like any other, so this waits to see if more follow."""
+        self._held = act
+        self._holding.restart()
+
+    def _release(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            held()
 
     def _is_harmless(self, key: events.Key) -> bool:
         if is_typing(self._app):

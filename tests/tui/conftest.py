@@ -46,6 +46,7 @@ class Engineer:
             await self.pilot.pause(0)
 
     async def paste(self, text):
+        await self.pilot.pause()
         self.app.post_message(events.Paste(text))
         await self.pilot.pause(0)
 
@@ -54,7 +55,7 @@ class Engineer:
         await self.press("enter")
 
     async def until(self, holds):
-        deadline = time.monotonic() + 20
+        deadline = time.monotonic() + 15
         while not holds():
             assert time.monotonic() < deadline, f"Gave up waiting. The screen:\n{self.screen}"
             await asyncio.sleep(0.03)
@@ -70,7 +71,7 @@ class Engineer:
     async def confirms(self, *texts):
         await self.sees(*texts, within="dialog")
         await self.press("y")
-        await self.until(lambda: len(self.app.screen_stack) == 1)
+        await self.until(lambda: not self.app.screen.is_modal)
 
 
 @pytest.fixture

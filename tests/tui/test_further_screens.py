@@ -20,12 +20,14 @@ async def test_a_runbook_is_found_paused_edited_and_forgotten(engine, fault, mis
         await me.sees("Paused", within="record")
         await me.press("e", "tab", "end")
         await me.runs(".new")
-        await me.sees("broken.new", "replaced by an edit")
+        await me.sees("replaced by an edit")
+        await me.press("k")
+        await me.sees("broken.new", within="record")
         await me.press("d")
         await me.confirms("never offered again")
         await me.press("escape", "escape")
         await me.sees("Workspace", "Similarity")
-    assert engine.client.overview().runbooks < 3
+    assert engine.client.overview().runbooks == 2
 
 
 async def test_a_first_run_leads_to_a_first_host(engine, ssh_server, mission_control):

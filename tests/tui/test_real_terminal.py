@@ -46,6 +46,7 @@ def test_pasted_text_runs_nothing_and_typed_keys_do(engine, fault):
         terminal.press("a")
         terminal.wait_for("Run on web-1")
         terminal.paste("y")
+        terminal.paste("yum says\n", bracketed=False)
         terminal.paste("Say yes\n", bracketed=False)
         terminal.press("C-g")
         terminal.wait_until_gone("Run on web-1")
@@ -106,11 +107,12 @@ def test_the_engineers_own_ssh_takes_the_terminal_and_gives_it_back(engine):
         terminal.type("exit\n")
         terminal.wait_for("Opened their own ssh to web-1")
 
+        bells = terminal.written.count(b"\a")
         engine.report("the fan is loud")
         terminal.wait_for("the fan is loud")
-        assert b"\a" not in terminal.written
+        assert terminal.written.count(b"\a") == bells
         engine.report("the rack is on fire", severity="critical")
-        eventually(lambda: b"\a" in terminal.written)
+        eventually(lambda: terminal.written.count(b"\a") == bells + 1)
 
 
 def test_a_draft_and_the_history_survive_a_kill(engine):

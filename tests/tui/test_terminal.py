@@ -28,6 +28,8 @@ async def test_what_was_run_is_taught_and_nothing_runs_again(engine, fault, miss
         await me.sees("What you ran", within="dialog")
         await me.press("j", "space", "tab", "tab")
         await me.sees("[ ]", within="dialog")
+        shown = "".join(me.pane("dialog").split())
+        assert "".join(fault.fix.split()) in shown, "no letter is lost where a line breaks"
         await me.paste("the pool leaks")
         await me.press("enter")
         await me.until(lambda: len(me.app.screen_stack) == 1)

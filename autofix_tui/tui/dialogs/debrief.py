@@ -42,7 +42,7 @@ class DebriefDialog(Question):
 
     def keys(self) -> Content:
         tick = keymap.hint("choose", "Tick") if self.page.has_focus else None
-        return spaced(super().keys(), tick, keymap.hint("next_field", "Probe and note"), gap="  ")
+        return spaced(super().keys(), tick, keymap.hint("field_below", "Probe and note"), gap="  ")
 
     def on_mount(self) -> None:
         self._look_ahead()

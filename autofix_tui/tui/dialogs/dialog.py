@@ -58,6 +58,12 @@ class Dialog(ModalScreen[bool]):
     def action_back(self) -> None:
         self.dismiss(False)
 
+    def action_field_below(self) -> None:
+        self.focus_next()
+
+    def action_field_above(self) -> None:
+        self.focus_previous()
+
     def _show_keys(self) -> None:
         self._key_bar.update()
 
@@ -97,7 +103,7 @@ class Question(Dialog):
         if self._is_acting:
             return line("Working…")
         if isinstance(self.focused, TextArea):
-            return key_hint("tab", "Next")
+            return keymap.hint("field_below")
         key = "enter" if isinstance(self.focused, Input) else keymap.key("confirm")
         return key_hint(key, "Read on: there is more below" if self.has_more_below else self._verb)
 

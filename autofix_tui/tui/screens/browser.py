@@ -17,9 +17,11 @@ from autofix_tui.tui.panes.search import Search
 from autofix_tui.tui.pasting import is_typing
 from autofix_tui.tui.screens.dashboard import Dashboard
 from autofix_tui.tui.screens.frame import Frame
-from autofix_tui.tui.waiting import Chore, in_thread
+from autofix_tui.tui.waiting import Chore, Pause, in_thread
 from autofix_tui.tui.widgets.blocks import Block
 from autofix_tui.tui.widgets.page import Page
+
+STALE_SECONDS = 1
 
 
 class Browser(Frame):
@@ -39,6 +41,7 @@ class Browser(Frame):
         self.fetching = Chore(self.fetch, 0.3)
         self.describing = Chore(self.describe, 0.05)
         self._seq = self.board.overview.seq
+        self._stale = Pause(STALE_SECONDS, self.fetching.ask)
 
     async def fetch(self) -> None:
         """Fill the list."""
@@ -76,7 +79,8 @@ class Browser(Frame):
         super().redraw()
         if self._seq != self.board.overview.seq:
             self._seq = self.board.overview.seq
-            self.fetching.ask()
+            if not self._stale.is_running:
+                self._stale.restart()
 
     def offers(self) -> Iterable[Content | None]:
         if is_typing(self.app):

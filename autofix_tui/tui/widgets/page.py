@@ -111,7 +111,7 @@ class Page(Lines):
             self._choose(next((it for it, at in self._choices.items() if index in at), self.chosen))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        self._fit(width)
+        self._fit(width - self.styles.scrollbar_size_vertical)
         return len(self._lines)
 
     def line_at(self, index: int) -> Content:
