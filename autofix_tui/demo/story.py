@@ -16,7 +16,7 @@ from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.requests import NewReport
 from autofix_tui.domain.tickets import Status, Ticket
 
-LOOK_EVERY_SECONDS = 0.3
+LOOK_EVERY_SECONDS = 0.15
 
 
 class Pace(NamedTuple):
