@@ -14,6 +14,7 @@ class GroqSettings(Section, frozen=True):
     api_key_file: str | None = None
     """Unset, GROQ_API_KEY is used."""
     timeout_seconds: Annotated[float, Meta(gt=0, le=600)] = 20
+    """How long one call may take."""
     requests_per_minute: Annotated[int, Meta(ge=1)] = 30
     tokens_per_minute: Annotated[int, Meta(ge=1000)] = 8000
     """Both default to the limits of Groq's free tier."""

@@ -14,8 +14,11 @@ class Port(Section, frozen=True, kw_only=True):
     """Where to listen on TCP."""
 
     address: str
+    """A host and a port, as in `0.0.0.0:9470`."""
     cert_file: Name | None = None
+    """With it, the port speaks TLS."""
     key_file: Name | None = None
+    """Unset, the key is in `cert_file`."""
 
     def __post_init__(self) -> None:
         host, _, port = self.address.rpartition(":")
@@ -41,7 +44,9 @@ class MetricsSettings(Port, frozen=True, kw_only=True):
 
 class WithToken(Section, frozen=True, kw_only=True):
     token_file: Name | None = None
+    """A file that holds the token or the signing secret."""
     token_env: Name | None = None
+    """Or the variable that holds it."""
 
     def token(self) -> str | None:
         return read_secret(self.token_file, self.token_env)
@@ -65,13 +70,16 @@ class SourceSettings(WithToken, frozen=True, kw_only=True):
     mapping: Name | None = None
     """Unset, it is the one that is named like the source."""
     heartbeat_minutes: Positive | None = None
+    """The source counts as dead after so long a silence."""
     poll: PollSettings | None = None
+    """A table of its own: see [sources](sources.md)."""
 
 
 class NotifySettings(Section, frozen=True, kw_only=True):
     urls_file: Name | None = None
     """Unset, the URLs are in AUTOFIX_NOTIFY_URLS."""
     gather_seconds: NotNegative = 5
+    """What happens within so long goes into one message."""
     grace_minutes: NotNegative = 5
     """How long what an engineer has filed or run is left to them."""
 

@@ -27,7 +27,8 @@ _BREAKS_A_STATEMENT = re.compile(r"[\s¦]+|:(?= )")
 
 
 def take_in_alert(alert: Alert, settings: Settings) -> Arrival:
-    host = host_of_instance(host_field(alert.host), settings)
+    host = host_of_instance((alert.host or "").strip()[:LONGEST_TITLE] or None, settings)
+    host = host if settings.find_host(host) else host_field(host)
     title = redact(alert.title[:MAX_REPORT_BYTES])[:LONGEST_TITLE]
     # A resolve finds its ticket by its key, so a storm's end needs no signatures.
     is_found_by_key = alert.resolved and alert.key

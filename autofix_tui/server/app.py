@@ -105,7 +105,7 @@ def build_app(engine: Engine, routes: Iterable[Route]) -> web.Application:
 
         return serve
 
-    app = web.Application(middlewares=[_errors_as_json])
+    app = web.Application(middlewares=[errors_as_json])
     app.add_routes(
         web.route(verb, PREFIX + path, serving(handler)) for verb, path, handler in routes
     )
@@ -155,7 +155,7 @@ async def _admit(request: web.Request, engine: Engine, account: Account) -> Call
 
 
 @web.middleware
-async def _errors_as_json(
+async def errors_as_json(
     request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
 ) -> web.StreamResponse:
     try:

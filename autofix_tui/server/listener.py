@@ -11,7 +11,7 @@ from autofix_tui.domain.errors import AutofixError, ConfigError, TooLargeError, 
 from autofix_tui.domain.protocol import PREFIX
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.intake.alerts import proof
-from autofix_tui.server.app import Call, Route, _errors_as_json, as_json
+from autofix_tui.server.app import Call, Route, as_json, errors_as_json
 from autofix_tui.server.tcp import keep_serving
 from autofix_tui.triage.engine import Engine
 from autofix_tui.triage.people import Role
@@ -28,7 +28,8 @@ class UnprovenError(AutofixError):
     status = 401
 
 
-async def push(call: Call) -> object:
+async def push(call: Call) -> dict[str, list[Ticket]]:
+    """A monitoring system's own body. It answers `{tickets}`, once they are stored."""
     call.caller.require_everywhere(Role.OPERATOR, "send alerts")
     name = call.request.match_info["source"]
     call.engine.sources.require_known(name)
@@ -39,7 +40,7 @@ ROUTES: list[Route] = [("POST", PATH, push)]
 
 
 async def listen(engine: Engine) -> None:
-    app = web.Application(middlewares=[_errors_as_json])
+    app = web.Application(middlewares=[errors_as_json])
     app.router.add_post(PREFIX + PATH, _Listener(engine).push)
     await keep_serving(engine, "listener", lambda: engine.config.settings.listener, app)
 

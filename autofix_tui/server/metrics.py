@@ -9,7 +9,7 @@ from aiohttp import web
 
 from autofix_tui import __version__
 from autofix_tui.domain.replies import Pause
-from autofix_tui.server.app import Call, Route, _errors_as_json
+from autofix_tui.server.app import Call, Route, errors_as_json
 from autofix_tui.server.tcp import keep_serving
 from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.engine import Engine
@@ -25,6 +25,7 @@ class Metric(NamedTuple):
 
 
 async def metrics(call: Call) -> web.Response:
+    """The engine's metrics, for Prometheus."""
     call.caller.require_everywhere(Role.VIEWER, "read the metrics")
     return await _scrape(call.engine)
 
@@ -36,7 +37,7 @@ async def serve(engine: Engine) -> None:
     async def scrape(_: web.Request) -> web.Response:
         return await _scrape(engine)
 
-    app = web.Application(middlewares=[_errors_as_json])
+    app = web.Application(middlewares=[errors_as_json])
     app.router.add_get("/metrics", scrape)
     await keep_serving(engine, "metrics", lambda: engine.config.settings.metrics, app)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import fcntl
+import gc
 import logging
 import os
 import signal
@@ -69,6 +70,8 @@ async def _serve(config: Configuration) -> None:
                 engine.parts.tasks.keep(partial(serving, engine))
             await runner.setup()
             await web.SockSite(runner, bound, backlog=1024).start()
+            # What start-up has made lives for good, and the collector need not walk it in a storm.
+            gc.freeze()
             log.info("Serving on %s.", path)
             await stopping.wait()
             await engine.stop()

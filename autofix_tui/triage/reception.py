@@ -16,7 +16,7 @@ from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.intake import arrivals, manual
 from autofix_tui.intake.arrivals import Arrival
 from autofix_tui.intake.monitored import take_in_alert
-from autofix_tui.intake.text import Reading, read_text
+from autofix_tui.intake.text import Reading
 from autofix_tui.rules.misreads import mend
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.signatures import headline
@@ -115,7 +115,7 @@ class Reception:
 
 async def _reread(ticket: Ticket, error: str) -> Reading:
     assert ticket.ocr
-    return await read_text(manual.joined(error, ticket.ocr.typed), ticket.host)
+    return await manual.read_with(ticket.ocr.typed, replace(ticket.ocr, error=error), ticket.host)
 
 
 def _take_in_alerts(alerts: Sequence[Alert], settings: Settings) -> list[Arrival]:

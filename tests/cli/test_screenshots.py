@@ -30,7 +30,7 @@ def test_a_screenshot_matches_the_typed_error_and_runs_only_once_confirmed(engin
     fault.text, image = ERROR, screenshot(ERROR)
     fault.teach(engine, times=2)
     fault.flag.touch()
-    assert submit(engine, image, "--host", "web-2") == (0, "")
+    assert submit(engine, image, "Seen on the checkout page", "--host", "web-2") == (0, "")
     ticket = engine.client.ticket("T-3")
     assert (ticket.diagnosis.match.same_fault, "504" in ticket.ocr.trace) == (True, True)
     assert "screenshot" in unmet(ticket)["No brake"]

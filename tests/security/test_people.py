@@ -203,3 +203,9 @@ def test_where_a_teams_socket_is_configured_no_private_engine_starts(team):
     done = team.cli("list")
     assert (done.returncode, "team's engine does not answer" in done.stderr) == (1, True)
     assert not team.paths.socket.exists()
+
+
+def test_alerts_and_metrics_on_the_socket_take_a_role_for_the_whole_team(team):
+    for user, status in (VIEWER, 403), (STAGER, 403), (OPERATOR, 200):
+        assert call(team, user, "POST /alerts/alertmanager", {"alerts": []})[0] == status
+    assert [call(team, user, "GET /metrics")[0] for user in (STAGER, VIEWER)] == [403, 200]
