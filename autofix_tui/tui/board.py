@@ -2,19 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from msgspec.structs import replace
-
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.events import Live
 from autofix_tui.domain.replies import Overview, TicketDetail, TicketPage
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui import listing
-from autofix_tui.tui.listing import MOST_ROWS, PAGE, Rank, View, rank, row_of
+from autofix_tui.tui.listing import IN_SIGHT, PAGE, Rank, View, rank, row_of
 
 Hint = Callable[[Sequence[Ticket], Ticket | None], str | None]
-
-IN_SIGHT = 30
-"""Rows on each side of the cursor that stay, however many arrive above them."""
 
 
 class Board:
@@ -56,7 +51,13 @@ class Board:
     @property
     def total(self) -> int:
         """How many tickets belong in the view, fetched or not."""
-        return self._total if self._listed.is_filtered else sum(self.overview.tickets.values())
+        return self._total if self._listed != View() else sum(self.overview.tickets.values())
+
+    @property
+    def cursor(self) -> Rank | None:
+        """Where in the engine's order the cursor is, if the rows near it may not all be here."""
+        is_far = self.position + IN_SIGHT // 2 >= PAGE and self.total > len(self.known)
+        return self._held or rank(self.rows[self.position]) if is_far else None
 
     def is_mine(self, ticket: Ticket) -> bool:
         return ticket.claimant(now()) == self.overview.you
@@ -77,13 +78,9 @@ class Board:
             self.detail = self._held = None
 
     def step(self, rows: int) -> None:
-        """Move the selection. Near the end of the rows, the view grows by a page."""
         if self.rows:
             self.position = min(max(self.position + rows, 0), len(self.rows) - 1)
             self.select(self.rows[self.position])
-            is_near_the_end = self.position + PAGE // 5 >= len(self.rows) >= self.view.limit
-            if is_near_the_end and self.view == self._listed:
-                self.view = replace(self.view, limit=min(self.view.limit + PAGE, MOST_ROWS))
 
     def fold_or_unfold(self, storm: str) -> None:
         self.unfolded ^= {storm}
@@ -93,13 +90,14 @@ class Board:
     # What the engine says
 
     def take_page(self, view: View, page: TicketPage) -> None:
-        self._found = {ticket.id for ticket in page.tickets}
-        if not view.lists_the_same_as(self._listed):
-            self.rows, self._held, self._counted = [], None, {}
+        found = {ticket.id for ticket in page.tickets}
+        if view != self._listed:
+            self.rows, self._held, self._counted, self._found = [], None, {}, set()
             self.marked.clear()
-            if self.selected_id not in self._found:
+            if self.selected_id not in found:
                 self.select(None)
         self._listed, self._total = view, page.total
+        self._found |= found
         self.take_tickets(page.tickets)
 
     def take_storms(self, storms: dict[str, TicketPage]) -> None:
@@ -128,14 +126,15 @@ class Board:
     def _arrange(self) -> None:
         """Forgets what is neither listed nor recent, which keeps a storm from growing us."""
         groups = self._in_order()
-        near = self.rows[max(self.position - IN_SIGHT, 0) : self.position + IN_SIGHT]
-        staying = {*map(row_of, near), *self.marked}
+        selected = self.known.get(self.selected_id or "")
+        here = [row for row, _ in groups].index(row_of(selected)) if selected else 0
         recent = list(self.known.values())[-PAGE:]
         self.rows, self.storms, self.known = [], {}, {ticket.id: ticket for ticket in recent}
         for at, (row, tickets) in enumerate(groups):
-            chosen = [ticket for ticket in tickets if ticket.id == self.selected_id]
-            if at < self._listed.limit or row in staying or chosen or tickets[0].id in staying:
-                self._list(row, tickets, chosen)
+            is_marked = row in self.marked or any(it.id in self.marked for it in tickets)
+            if at < PAGE or abs(at - here) <= IN_SIGHT or is_marked:
+                self._list(row, tickets, [selected] if selected and at == here else [])
+        self._found &= self.known.keys()
         self.unfolded &= self.storms.keys()
         if self.marked:
             self.marked &= {self.mark_of(row) for row in self.rows if row.status.open}

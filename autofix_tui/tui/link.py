@@ -17,7 +17,8 @@ from autofix_tui.domain.events import Event, Live
 from autofix_tui.domain.replies import TicketPage
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui import listing
-from autofix_tui.tui.board import IN_SIGHT, Board
+from autofix_tui.tui.board import Board
+from autofix_tui.tui.listing import IN_SIGHT
 from autofix_tui.tui.waiting import Chore, begin, in_thread
 
 RETRY_SECONDS = 0.5
@@ -37,6 +38,7 @@ class Link:
         client.connection.autostart = False
         self.board = board
         self.page = Chore(self._fetch_page, 0.2)
+        self.around = Chore(self._fetch_around, 0.5)
         self.storms = Chore(self._fetch_storms, 0.3)
         self.detail = Chore(self._fetch_detail, 0.05)
         self.overview = Chore(self._fetch_overview, 0.3)
@@ -54,7 +56,7 @@ class Link:
         self.detail.ask()
         if self.board.storms:
             self.page.ask()
-        chores = self.page, self.storms, self.detail, self.overview, self._news
+        chores = self.page, self.around, self.storms, self.detail, self.overview, self._news
         try:
             await asyncio.gather(*(chore.serve(on_change, on_error) for chore in chores))
         finally:
@@ -112,7 +114,7 @@ class Link:
         if any(ticket.storm in board.storms for ticket in tickets):
             self.storms.ask()
         # A ticket that closes makes room for one that has not been fetched.
-        if board.view.is_filtered or (has_unfetched and any(it.closed_at for it in tickets)):
+        if board.view != listing.View() or (has_unfetched and any(it.closed_at for it in tickets)):
             self.page.ask()
         if any(it.severity == "critical" and it.created_at > self._quiet_until for it in tickets):
             self._quiet_until = now() + BETWEEN_BELLS
@@ -136,6 +138,13 @@ class Link:
         if self.board.detail is None:
             self.detail.ask()
 
+    async def _fetch_around(self) -> None:
+        board, view = self.board, self.board.view
+        if cursor := board.cursor:
+            page = await in_thread(listing.fetch_around, self.client, view, cursor, board.total)
+            if board.view == view:
+                board.take_page(view, page)
+
     async def _fetch_storms(self) -> None:
         board, view = self.board, self.board.view
         near = board.rows[max(board.position - IN_SIGHT, 0) : board.position + IN_SIGHT]
@@ -146,7 +155,7 @@ class Link:
             return {it: self.client.tickets(view.request_for(it, limits[it])) for it in limits}
 
         storms = await in_thread(fetch)
-        if board.view.lists_the_same_as(view):
+        if board.view == view:
             board.take_storms(storms)
 
     async def _fetch_detail(self) -> None:

@@ -1,5 +1,6 @@
 """Which tickets are listed, and in what order: the worst first, with each storm as one row."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 
@@ -15,7 +16,8 @@ from autofix_tui.domain.tickets import Severity, Status, Ticket
 Rank = tuple[int, float]
 
 PAGE = 50
-MOST_ROWS = 2_000
+IN_SIGHT = 40
+"""Rows that are kept on each side of the cursor, besides the first page."""
 KEPT_OF_A_FOLDED_STORM = 5
 KEPT_OF_AN_OPEN_STORM = 1_000
 SCANNED_AT_ONCE = 250
@@ -34,15 +36,6 @@ class View(Struct, frozen=True):
     queue: str = "all"
     severity: Severity | None = None
     search: str = ""
-    limit: int = PAGE
-    """In rows."""
-
-    @property
-    def is_filtered(self) -> bool:
-        return not self.lists_the_same_as(View())
-
-    def lists_the_same_as(self, other: "View") -> bool:
-        return replace(self, limit=other.limit) == other
 
     @property
     def request(self) -> TicketFilter:
@@ -81,9 +74,20 @@ def in_rows(tickets: Iterable[Ticket]) -> dict[str, list[Ticket]]:
     return rows
 
 
-def fetch(client: Client, view: View) -> TicketPage:
+def fetch_around(client: Client, view: View, cursor: Rank, total: int) -> TicketPage:
+    """Arrivals shift every offset, so the cursor's has to be looked for."""
+
+    def is_past(offset: int) -> bool:
+        there = client.tickets(replace(view.request, offset=offset, limit=1)).tickets
+        return not there or rank(there[0]) <= cursor
+
+    offset = bisect_left(range(total), True, key=is_past)
+    return fetch(client, view, max(offset - PAGE, 0), 2 * PAGE)
+
+
+def fetch(client: Client, view: View, offset: int = 0, rows: int = PAGE) -> TicketPage:
     """Reads on past a storm, which would otherwise fill the page and hide all that follows."""
-    request, found, sizes = view.request, [], Counter[str]()
+    request, found, sizes = replace(view.request, offset=offset, limit=rows), [], Counter[str]()
     while True:
         page = client.tickets(request)
         for ticket in page.tickets:
@@ -91,6 +95,6 @@ def fetch(client: Client, view: View) -> TicketPage:
             if sizes[row_of(ticket)] <= KEPT_OF_A_FOLDED_STORM:
                 found.append(ticket)
         scanned = request.offset + request.limit
-        if len(sizes) >= view.limit or scanned >= min(page.total, MOST_SCANNED):
+        if len(sizes) >= rows or scanned >= min(page.total, offset + MOST_SCANNED):
             return TicketPage(found, page.total)
         request = replace(request, offset=scanned, limit=SCANNED_AT_ONCE)

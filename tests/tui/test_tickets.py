@@ -1,3 +1,5 @@
+from itertools import product
+
 from autofix_tui.domain.tickets import Status
 from autofix_tui.tui.listing import PAGE
 from tests.support.screenshots import saved, terminal
@@ -44,6 +46,17 @@ async def test_a_storm_hides_nothing_and_marked_rows_are_dismissed(engine, missi
         await me.sees("1 waiting")
     assert engine.client.ticket(low.id).status is Status.DISMISSED
     assert engine.client.ticket(kept.id).status is Status.PENDING_HITL
+
+
+async def test_the_list_goes_on_past_its_first_page(engine, mission_control):
+    faults = [f"the {''.join(name)} queue is stuck" for name in product("bcdfg", repeat=3)]
+    oldest, *_, newest = [engine.client.submit(fault) for fault in faults[: PAGE + 20]]
+    engine.settled(newest)
+    async with mission_control() as me:
+        assert oldest.id not in me.listed
+        await me.press("G")
+        await me.until(lambda: me.listed[-1] == oldest.id)
+        assert len(me.listed) == PAGE + 20
 
 
 async def test_a_dropped_screenshot_is_filed_and_corrected(engine, tmp_path, mission_control):

@@ -6,13 +6,15 @@ from textual import events
 from textual.app import ComposeResult
 from textual.cache import LRUCache
 from textual.content import Content
+from textual.geometry import Region, Size
+from textual.strip import Strip
 
 from autofix_tui.domain.alerts import SourceContact
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.text import count
 from autofix_tui.tui.board import Board
 from autofix_tui.tui.keymap import keymap
-from autofix_tui.tui.listing import QUEUES
+from autofix_tui.tui.listing import QUEUES, View
 from autofix_tui.tui.look import BAD, GOOD, KEY, MUTED, age, line, spaced, spread, under_cursor
 from autofix_tui.tui.panes.pane import Pane
 from autofix_tui.tui.panes.rows import row_lines
@@ -31,12 +33,25 @@ class Stream(Lines):
         self._board = board
         self._step = step
         self._top = 0
+        self._written_for = Size()
         self._cursor = board.selected_id, board.position
         self._lines: list[Content] = []
         self._written: LRUCache[object, list[Content]] = LRUCache(128)
 
     def redraw(self) -> None:
+        self._write_rows()
+        self.repaint_changes()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self.size != self._written_for:  # The event that says so comes a frame too late.
+            self._write_rows()
+        return super().render_lines(crop)
+
+    def _write_rows(self) -> None:
+        self._written_for = self.size
         board, (width, height) = self._board, self.size
+        if not height:
+            return  # Another pane has the screen.
         selected_id, position = self._cursor
         fitting = max((height + 1) // ROW_HEIGHT, 1)
         if board.selected_id == selected_id and self._top:
@@ -48,10 +63,6 @@ class Stream(Lines):
         in_sight = range(len(board.rows))[self._top : self._top + fitting + 1]
         self._lines = [part for at in in_sight for part in self._row(at, width - 2)]
         self._lines = self._lines or [it.pad_left(1) for it in _empty(board)]
-        self.repaint_changes()
-
-    def on_resize(self) -> None:
-        self.redraw()
 
     def line_at(self, index: int) -> Content:
         return self._lines[index] if index < len(self._lines) else GAP
@@ -83,7 +94,7 @@ class Stream(Lines):
 
 
 def _empty(board: Board) -> Iterator[Content]:
-    if board.view.is_filtered:
+    if board.view != View():
         yield from (line("None match.", MUTED), GAP, keymap.hint("next_queue", "Next queue"))
     else:
         yield from (line("No tickets yet.", MUTED), GAP, keymap.hint("new_ticket", "File one"))

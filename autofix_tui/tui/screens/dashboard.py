@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from autofix_tui.tui.work.desk import Desk
 
 ROOMY_HEIGHT = 35
+ROWS_BETWEEN_FETCHES = 10
 AGE_TICK_SECONDS = 60
 REST_SECONDS = 0.08
 """The other panes follow the cursor once it has rested, so that moving stays quick."""
@@ -46,6 +47,7 @@ class Dashboard(Frame):
         self.tab = self.tickets.title
         self.is_zoomed = False
         self._hint = hint
+        self._travelled = 0
         self._hint_banner = Banner(id="hint")
         self._furnishing: asyncio.Task[None] | None = None
         self._rest = Pause(REST_SECONDS, link.detail.ask)
@@ -130,10 +132,12 @@ class Dashboard(Frame):
     # Going places
 
     def step(self, rows: int) -> None:
-        view, selected_id = self.board.view, self.board.selected_id
+        selected_id = self.board.selected_id
         self.board.step(rows)
-        if self.board.view != view:
-            self.link.page.ask()
+        self._travelled += abs(rows)
+        if self._travelled >= ROWS_BETWEEN_FETCHES:
+            self._travelled = 0
+            self.link.around.ask()
         if self.board.selected_id != selected_id:
             self._rest.restart()
             self._patience.restart()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from textual.widgets import Input
 
 from autofix_tui.domain.tickets import SEVERITIES
-from autofix_tui.tui.listing import PAGE, QUEUES
+from autofix_tui.tui.listing import QUEUES
 from autofix_tui.tui.panes.search import Search
 from autofix_tui.tui.pasting import is_typing
 from autofix_tui.tui.screens.dashboard import Dashboard
@@ -38,8 +38,8 @@ class Navigation(Owner):
         self._search.open()
 
     def _filter(self, **changes: object) -> None:
-        view = replace(self.board.view, limit=PAGE, **changes)
-        if not view.lists_the_same_as(self.board.view):
+        view = replace(self.board.view, **changes)
+        if view != self.board.view:
             self.board.view = view
             self.screen.link.page.ask()
             self.screen.redraw()
