@@ -43,7 +43,8 @@ def contrast(one: Image.Image, other: Image.Image) -> Levels:
     """Mostly brightness, which JPEG keeps sharp, but colour where that is all there is."""
     brightness = np.asarray(ImageChops.difference(one.convert("L"), other.convert("L")))
     red, green, blue = map(np.asarray, ImageChops.difference(one, other).split())
-    return np.maximum(brightness, np.maximum(np.maximum(red, green), blue) // 3)
+    levels: Levels = np.maximum(brightness, np.maximum(np.maximum(red, green), blue) // 3)
+    return levels
 
 
 def widest(levels: Levels, reach: int, axis: int) -> Levels:
@@ -80,7 +81,7 @@ def _in_cells(levels: Levels) -> Levels:
 
 def _long_upright(mask: Mask) -> Mask:
     reach = _SHORTEST_WALL // 2
-    unbroken = widest((~mask).view(np.uint8), reach, 0) ^ 1
+    unbroken = (widest((~mask).view(np.uint8), reach, 0) == 0).view(np.uint8)
     return widest(unbroken, reach, 0) > 0
 
 

@@ -9,15 +9,18 @@ from autofix_tui.intake.screenshots.blocks import PROMPT, Block, Line, is_red, j
 from autofix_tui.rules.signatures.vocabulary import CAUSE_PHRASE, CAUSES, FAILURES, listed, words_in
 
 _CODE = re.compile(
-    r"""\b(?: 0x[0-9a-fA-F]{4,} | [A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b(?!=) | E(?!RROR)[A-Z]{4,}\b(?!\ [A-Z]{2})
+    r"""\b(?: 0x[0-9a-fA-F]{4,} | [A-Z][A-Z0-9]+(?:_[A-Z0-9]+)+\b(?!=)
+        | E(?!RROR)[A-Z]{4,}\b(?!\ [A-Z]{2})
         | (?:[A-Z][A-Za-z]+)(?:Error|Exception|BackOff|Killed) | Err[A-Z][a-z]+
-        | [A-Z]{2,}-?\d{3,}(?=:\ ?\S) | SIG[A-Z]{3,} | [45]\d\d\ (?:[-:]\ )?(?:[A-Z][a-z]+|\d\.\d\.\d)
+        | [A-Z]{2,}-?\d{3,}(?=:\ ?\S) | SIG[A-Z]{3,}
+        | [45]\d\d\ (?:[-:]\ )?(?:[A-Z][a-z]+|\d\.\d\.\d)
         | (?i:err(?:or|no)?|code|status|http|event\ id)\W{1,3}(?!20\d\b|0\b)\d+\b(?![.%]\d) )""",
     re.VERBOSE,
 )
 _LEVEL = re.compile(
     r"""\b(?:ERROR|ERR|FATAL|CRIT(?:ICAL)?|PANIC|SEVERE|FAILED|FIRING)\b | ^E:
-      | (?i:\b(?:error|fatal|panic|failed|exception)\ ?: | [\[(=](?:error|emerg|crit|alert|fatal)\b)""",
+      | (?i:\b(?:error|fatal|panic|failed|exception)\ ?:
+          | [\[(=](?:error|emerg|crit|alert|fatal)\b)""",
     re.VERBOSE,
 )
 _DENIAL = re.compile(
@@ -68,7 +71,7 @@ def _passages(block: Block) -> Iterator[list[_Sentence]]:
             continue
         text = joined(lines)
         if not PROMPT.match(text):
-            passage.append(_Sentence(lines, text, _weigh(text, is_red(lines[0]))))
+            passage.append(_Sentence(lines, text, _weigh(text, lines[0])))
         elif passage:
             yield passage
             passage = []
@@ -77,7 +80,8 @@ def _passages(block: Block) -> Iterator[list[_Sentence]]:
         yield passage
 
 
-def _weigh(text: str, red: bool) -> float:
+def _weigh(text: str, line: Line) -> float:
+    red = is_red(line)
     words = set(words_in(text))
     printed = 3 * bool(_CODE.search(text)) + 2 * bool(_LEVEL.search(text))
     if _BYLINE.match(text) or (_ROUTINE.search(text) and not _LEVEL.search(text)):
@@ -91,7 +95,8 @@ def _weigh(text: str, red: bool) -> float:
     is_label = len(re.findall(r"[^\W\d]{2,}", text)) <= 3 and not re.search(r"[:.!](?: |$)", text)
     if is_label:
         return (told + red) * (0.7 if has_cause and " " in text else 0.4)
-    return told + 1.5 * red
+    # A terminal's font means a program's words, even in a chat.
+    return told + 1.5 * red + 2 * bool(told and line.strip.pitch)
 
 
 def _heaviest(passage: list[_Sentence]) -> float:

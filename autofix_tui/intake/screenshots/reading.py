@@ -25,6 +25,7 @@ _GUTTER = 16
 _LONGEST_SIDE = 30_000
 """Tesseract takes no side over 32,767 pixels."""
 _SURE = 80
+_EDGE_OF_ICON = re.compile(r"^[_|]+ ")
 
 
 class Reading(Struct, frozen=True):
@@ -102,7 +103,7 @@ def _reading(words: list[Word], strip: Strip, zoom: float) -> Reading:
         link = strip.between((one.right - _GUTTER) / zoom, (other.left - _GUTTER) / zoom, in_code)
         has_underscore = link == "_" and "_" in (one.text[-1], other.text[0])
         seen += other.text if has_underscore else link + other.text
-    text = tidy(seen)
+    text = tidy(_EDGE_OF_ICON.sub("", seen))
     sure = {word.text for word in words if word.confidence >= _SURE}
     confidence = sum(word.confidence * len(word.text) for word in words) / sum(
         len(word.text) for word in words

@@ -65,7 +65,7 @@ def _is_text(reading: Reading) -> bool:
 
 
 def _is_legible(reading: Reading) -> bool:
-    return reading.confidence > 50 and bool(re.search(r"\w{3}", reading.text))
+    return reading.confidence > 60 and bool(re.search(r"\w{3}", reading.text))
 
 
 def _doubts(error: str, lines: list[Line]) -> tuple[str, ...]:

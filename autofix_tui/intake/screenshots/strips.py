@@ -43,10 +43,12 @@ class Strip(Struct, frozen=True):
         bar = _longest(~gap[:baseline].any(axis=0) & gap[baseline:].any(axis=0))
         if bar >= 0.38 * height and blank < 0.3 * height and not is_underlined:
             return "_"
-        return "" if blank < (0.9 * self.pitch or 0.27 * height * in_code) else " "
+        widest_blank = _longest(~np.trim_zeros(inked.sum(axis=0) > 0))
+        space = min(0.9 * self.pitch, 0.7 * widest_blank)
+        return "" if blank < max(space, 0.27 * height * in_code) else " "
 
 
-def _longest(run: Mask) -> int:
+def _longest(run: Mask | np.bool_) -> int:
     return int(np.diff(np.flatnonzero(~np.pad(run, 1))).max()) - 1
 
 
@@ -55,7 +57,7 @@ def strip_at(picture: Image.Image, place: Place) -> Strip:
     margin = max(3, round(0.4 * height))
     cut = _cut(picture, place, margin)
     pixels = np.asarray(cut)
-    paper = _paper(pixels, height)
+    paper = _paper(pixels, margin, height)
     ink = contrast(cut, paper)
     ink[:, _is_furniture(ink, height + margin)] = 0
     top, bottom = _own_rows(ink, margin)
@@ -83,10 +85,11 @@ def _cut(picture: Image.Image, place: Place, margin: int) -> Image.Image:
     )
 
 
-def _paper(pixels: Levels, reach: int) -> Image.Image:
+def _paper(pixels: Levels, margin: int, reach: int) -> Image.Image:
     """The background, which a badge, a highlight or glare changes along the line."""
     height, width, _ = pixels.shape
-    columns = np.sort(pixels, axis=0, kind="stable")[height // 2]
+    beside = pixels[[margin - 3, margin - 2, margin - 1, -margin, 1 - margin]]
+    columns = np.sort(beside, axis=0, kind="stable")[2]
     padded = np.pad(columns, ((reach, reach), (0, 0)), "reflect")
     nearby = sliding_window_view(padded, 2 * reach + 1, axis=0)
     colours = np.sort(nearby, kind="stable")[None, :, :, reach]
@@ -103,8 +106,8 @@ def _colour(pixels: Levels) -> Colour:
 def _is_furniture(ink: Levels, too_tall: int) -> Mask:
     """The columns where a border or an icon stands, taller than any letter."""
     inked = ink > max(8, int(ink.max()) // 8)
-    columns: Levels = (inked[:too_tall].all(axis=0) | inked[-too_tall:].all(axis=0)).view(np.uint8)
-    return widest(columns, 1, 0) > 0
+    columns = inked[:too_tall].all(axis=0) | inked[-too_tall:].all(axis=0)
+    return widest(np.asarray(columns, np.uint8), 1, 0) > 0
 
 
 def _pitch(levels: Levels, height: int) -> float:
@@ -113,7 +116,7 @@ def _pitch(levels: Levels, height: int) -> float:
     power = np.abs(np.fft.rfft(profile - profile.mean(), 4 * len(profile))) ** 2
     slowest, fastest = (int(4 * len(profile) / (share * height)) for share in (1, 0.42))
     band = power[slowest:fastest]
-    if len(band) < 70 or band.max() < 0.115 * band.sum() or not band.any():
+    if not band.any() or band.max() < max(0.115 * band.sum(), 13 * band.mean()):
         return 0
     return 4 * len(profile) / (slowest + int(band.argmax()))
 

@@ -1,0 +1,130 @@
+import struct
+import tempfile
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from autofix_tui.domain.errors import InvalidInputError, TooLargeError, UnavailableError
+from autofix_tui.domain.protocol import MAX_IMAGE_BYTES
+from autofix_tui.intake.screenshots import read_screenshot, tesseract, tesseract_finding
+from autofix_tui.intake.screenshots.reading import Reading, _vote
+from autofix_tui.intake.screenshots.secrets import without_secrets
+from tests.support.screenshots import STYLES, Screen, saved, terminal
+
+ERROR = "Upload failed with error 4417: quota exceeded"
+
+
+def plain():
+    screen = Screen((480, 60), "white")
+    screen.write(10, 20, [ERROR], "black", 16)
+    return screen.image
+
+
+def transparent(colour):
+    image = Image.new("RGBA", plain().size, colour)
+    image.putalpha(ImageOps.invert(plain().convert("L")))
+    return saved(image)
+
+
+def sideways():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    return saved(plain().rotate(90, expand=True), "JPEG", exif=exif, quality=90)
+
+
+FILES = {
+    "bmp": lambda: saved(plain(), "BMP"),
+    "palette": lambda: saved(plain(), "GIF"),
+    "cmyk": lambda: saved(plain().convert("CMYK"), "TIFF"),
+    "16-bit": lambda: saved(Image.fromarray(np.asarray(plain().convert("L"), "u2") * 200 + 999)),
+    "dark on nothing": lambda: transparent("black"),
+    "light on nothing": lambda: transparent("white"),
+    "sideways": sideways,
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_error_is_found_among_the_clutter(style):
+    shot = read_screenshot(STYLES[style][1](ERROR, 3))
+    assert shot.error == ERROR
+    assert len(shot.trace.splitlines()) > 2
+
+
+@pytest.mark.parametrize("kind", FILES)
+def test_every_kind_of_file_reads_alike(kind):
+    assert read_screenshot(FILES[kind]()).error == ERROR
+
+
+def test_a_word_cut_by_the_terminal_is_joined():
+    text = "Error: the upload to the archive failed because the remote side closed the connection"
+    assert read_screenshot(saved(terminal(text))).error == text
+
+
+def test_a_wrapped_secret_is_in_neither_text():
+    token = "ghp_" + "Zk3Tq8Xw2Rb7Ym4Hd9Nc5Vf6Js3Gp8Ke2Wa7"
+    text = f"Error: the registry denied access to the build for token={token}"
+    shot = read_screenshot(saved(terminal(text)))
+    assert "denied access" in shot.error
+    assert not any(token[at : at + 4] in shot.trace + shot.error for at in range(4, 37))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["login failed: password = hunter22"],
+        ["cannot reach postgres : //app: hunter22 @ db/orders"],
+        ["cannot reach postgres://app:hun", "ter22@db/orders"],
+        ["denied: DB_PASSWORD=hun", "ter22"],
+    ],
+)
+def test_a_secret_is_hidden_however_it_was_spaced(lines):
+    shown = "".join(without_secrets(lines, [True] * (len(lines) - 1) + [False]))
+    assert "[redacted]" in shown
+    assert "hun" not in shown and "ter22" not in shown
+
+
+def test_a_code_that_readings_disagree_on_is_unsure():
+    voted = _vote([Reading(f"exit {code}", 90, frozenset()) for code in (263, 203, 203)])
+    assert (voted.text, voted.unsure) == ("exit 203", {"203"})
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "not a PNG"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a PNG"),
+        (saved(Image.effect_noise((99, 99), 9))[:300], "cut short"),
+        (saved(Image.new("RGB", (300, 200))), "No text"),
+    ],
+    ids=["empty", "eps", "truncated", "blank"],
+)
+def test_a_bad_file_is_explained(data, message):
+    with pytest.raises(InvalidInputError, match=message):
+        read_screenshot(data)
+
+
+def test_an_enormous_image_is_refused_from_its_header():
+    small = saved(plain())
+    header = b"IHDR" + struct.pack(">II", 8000, 8000) + small[24:29]
+    with pytest.raises(TooLargeError, match="megapixels"):
+        read_screenshot(small[:12] + header + struct.pack(">I", zlib.crc32(header)) + small[33:])
+    with pytest.raises(TooLargeError, match="20 MB"):
+        read_screenshot(bytes(MAX_IMAGE_BYTES + 1))
+
+
+def test_a_missing_tesseract_comes_with_its_cure(monkeypatch, tmp_path):
+    assert tesseract_finding().level == "ok"
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "apt install" in tesseract_finding().remedy
+    with pytest.raises(UnavailableError, match="not installed"):
+        read_screenshot(saved(plain()))
+
+
+def test_a_run_past_the_time_limit_leaves_no_files(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(tesseract, "TIME_LIMIT", 1e-6)
+    with pytest.raises(UnavailableError, match="did not finish"):
+        read_screenshot(saved(plain()))
+    assert not list(tmp_path.iterdir())
