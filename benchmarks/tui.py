@@ -47,7 +47,12 @@ from textual.widgets import Static
 
 class Empty(App):
     def compose(self):
+        self.presses = 0
         yield Static("ready")
+
+    def key_j(self):
+        self.presses += 1
+        self.query_one(Static).update(f"press {self.presses}.", layout=False)
 
 Empty().run()
 """
@@ -77,10 +82,10 @@ class Session:
 
     def until(self, text):
         """Returns the bytes that came until the text was drawn."""
-        seen, deadline = b"", time.monotonic() + 10
+        seen, deadline = b"", time.monotonic() + 30
         while text.encode() not in ESCAPES.sub(b"", seen):
             if not select.select([self._pty], [], [], max(deadline - time.monotonic(), 0))[0]:
-                sys.exit(f"{text!r} was never drawn. Last: {ESCAPES.sub(b'', seen).decode()}")
+                sys.exit(f"{text!r} was never drawn. Last: {ESCAPES.sub(b'', seen)[-600:]!r}")
             seen += os.read(self._pty, 1 << 16)
         return len(seen)
 
@@ -193,14 +198,24 @@ def measure(engine, tickets, runs, keys):
             milliseconds, sizes = move_down(session, rows)
             took = time.monotonic() - began
             rate = (sum(engine.client.overview().tickets.values()) - tickets) / took
+            share = (session.cpu_seconds - cpu) / took
+            megabytes = session.peak_megabytes
+            with Session([sys.executable, "-c", EMPTY_APP], env) as empty_app:
+                empty_app.until("ready")
+                floor, _ = move_down(empty_app, [f"press {n + 1}." for n in range(keys // 2)])
         finally:
             sender.kill()
-        worst = quantiles(milliseconds, n=20)[-1]
-        said = f"key to paint  {worst:.1f} ms at p95, median {median(milliseconds):.1f} ms"
-        yield f"{said}, {median(sizes) / 1000:.1f} kB", worst < KEY_MILLISECONDS
-        share = (session.cpu_seconds - cpu) / took
+        said = f"key to paint  {_spread(milliseconds)}, {median(sizes) / 1000:.1f} kB"
+        yield said, quantiles(milliseconds, n=20)[-1] < KEY_MILLISECONDS
+        yield f"empty app's   {_spread(floor)}", True
         yield f"meanwhile     {rate:.0f} tickets a second, {share:.0%} of a core", rate > 95
-        yield f"memory        {session.peak_megabytes:.0f} MB", session.peak_megabytes < MEGABYTES
+        yield f"memory        {megabytes:.0f} MB", megabytes < MEGABYTES
+
+
+def _spread(milliseconds):
+    return (
+        f"{quantiles(milliseconds, n=20)[-1]:.1f} ms at p95, median {median(milliseconds):.1f} ms"
+    )
 
 
 def main():

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 import traceback
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -60,6 +61,7 @@ class MissionControl(App[None]):
     def on_load(self) -> None:
         if not self.is_headless:
             gc.freeze()  # Scanning the imported modules costs the first frame 25 ms.
+            sys.setswitchinterval(0.001)  # Keys are read, and frames written, by threads.
 
     def on_mount(self) -> None:
         for problem in *self._themes.problems, *self._key_problems:

@@ -109,7 +109,8 @@ class Board:
     def take_detail(self, detail: TicketDetail) -> None:
         if detail.id == self.selected_id:
             self.detail = detail
-            self.take_tickets([detail])
+            if detail.revision > self.known[detail.id].revision:
+                self.take_tickets([detail])
 
     def take_tickets(self, tickets: Iterable[Ticket]) -> None:
         for ticket in tickets:
@@ -156,8 +157,7 @@ class Board:
 
     def _in_order(self) -> list[tuple[str, list[Ticket]]]:
         """The selected row does not sink when its ticket closes, nor go when it leaves the view."""
-        groups = listing.in_rows(filter(self._lists, self.known.values()))
-        ranks = {row: rank(tickets[0]) for row, tickets in groups.items()}
+        groups, ranks = listing.in_rows(filter(self._lists, self.known.values()))
         if selected := self.known.get(self.selected_id or ""):
             own = row_of(selected)
             if self.rows and self.rows[self.position].id == selected.id:

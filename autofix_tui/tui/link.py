@@ -41,8 +41,8 @@ class Link:
         self.around = Chore(self._fetch_around, 0.5)
         self.storms = Chore(self._fetch_storms, 0.3)
         self.detail = Chore(self._fetch_detail, 0.05)
-        self.overview = Chore(self._fetch_overview, 0.3)
-        self._news = Chore(self._take_news, 0.1)
+        self.overview = Chore(self._fetch_overview, 0.5)
+        self._news = Chore(self._take_news, 0.15)
         self._inbox: SimpleQueue[Event | Live | str | None] = SimpleQueue()
         """From the feed's thread. Text says why the engine is away, and None that it is back."""
         self._closed = threading.Event()

@@ -67,11 +67,15 @@ def row_of(ticket: Ticket) -> str:
     return ticket.storm if ticket.storm and ticket.status in OPEN else ticket.id
 
 
-def in_rows(tickets: Iterable[Ticket]) -> dict[str, list[Ticket]]:
+def in_rows(tickets: Iterable[Ticket]) -> tuple[dict[str, list[Ticket]], dict[str, Rank]]:
+    """Each row's tickets, the worst first, and its rank."""
     rows: dict[str, list[Ticket]] = {}
-    for ticket in sorted(tickets, key=rank, reverse=True):
-        rows.setdefault(row_of(ticket), []).append(ticket)
-    return rows
+    ranks: dict[str, Rank] = {}
+    for ranked, ticket in sorted(((rank(it), it) for it in tickets), reverse=True):
+        row = row_of(ticket)
+        rows.setdefault(row, []).append(ticket)
+        ranks.setdefault(row, ranked)
+    return rows, ranks
 
 
 def fetch_around(client: Client, view: View, cursor: Rank, total: int) -> TicketPage:

@@ -1,6 +1,7 @@
 """How things are written on screen. All text from the engine passes through `text` or `line`."""
 
 from datetime import datetime
+from functools import lru_cache
 
 from textual.app import App
 from textual.content import Content
@@ -39,6 +40,7 @@ def text(untrusted: str, style: str = "") -> Content:
     return Content.styled(visible(untrusted), style) if style else Content(visible(untrusted))
 
 
+@lru_cache(1024)
 def line(untrusted: str, style: str = "") -> Content:
     return text(one_line(untrusted), style)
 
@@ -61,6 +63,7 @@ def under_cursor(words: Content) -> Content:
     return (line("▌", "$primary") + words).stylize_before("bold on $panel")
 
 
+@lru_cache(256)
 def key_hint(key: str, label: str) -> Content:
     return spaced(line(key, KEY), line(label))
 

@@ -69,7 +69,7 @@ class Engineer:
         await self.until(lambda: all(text in shown() for text in texts))
 
     async def confirms(self, *texts):
-        await self.sees(*texts, within="dialog")
+        await self.sees("Back", *texts, within="dialog")
         await self.press("y")
         await self.until(lambda: not self.app.screen.is_modal)
 

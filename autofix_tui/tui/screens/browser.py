@@ -85,7 +85,8 @@ class Browser(Frame):
     def offers(self) -> Iterable[Content | None]:
         if is_typing(self.app):
             return key_hint("enter", "Done"), keymap.hint_in_field("go_back")
-        return [keymap.hint(action.name) for action in (*GROUPS[self.tab], *GROUPS["Screens"])]
+        own = [keymap.hint(action.name) for action in GROUPS[self.tab]]
+        return *own, key_hint("tab", self.DETAIL) if self.DETAIL else None, keymap.hint("go_back")
 
     def action_go_back(self) -> None:
         if self.words or is_typing(self.app):

@@ -33,6 +33,7 @@ AGE_TICK_SECONDS = 60
 REST_SECONDS = 0.08
 """The other panes follow the cursor once it has rested, so that moving stays quick."""
 DETAIL_PATIENCE_SECONDS = 0.25
+FRAME_SECONDS = 0.02
 
 
 class Dashboard(Frame):
@@ -52,6 +53,7 @@ class Dashboard(Frame):
         self._furnishing: asyncio.Task[None] | None = None
         self._rest = Pause(REST_SECONDS, link.detail.ask)
         self._patience = Pause(DETAIL_PATIENCE_SECONDS, self.redraw)
+        self._next_frame = Pause(FRAME_SECONDS, self._redraw_the_rest)
 
     def compose_body(self) -> ComposeResult:
         self._show_hint()
@@ -104,10 +106,16 @@ class Dashboard(Frame):
         self.tickets.redraw()
         if self._patience.is_running and self.board.detail is None:
             return
-        super().redraw()
-        self._show_hint()
         self.panes["Workspace"].redraw()
-        self.panes["Memory"].redraw()
+        if not self._next_frame.is_running:
+            self._next_frame.restart()
+
+    def _redraw_the_rest(self) -> None:
+        """In a frame of its own, so that a key has less to wait behind."""
+        if self.tickets.is_attached:
+            super().redraw()
+            self._show_hint()
+            self.panes["Memory"].redraw()
 
     def catch_up(self) -> None:
         """No action may find the terminal still on the ticket that the cursor has left."""

@@ -100,10 +100,12 @@ def tabs(current: str) -> Content:
 def key_bar(offers: Iterable[Content | None], width: int, *, is_typing: bool) -> Content:
     """As many of the offers as fit, in their order."""
     always = spaced(keymap.hint("help"), keymap.hint("exit"), gap="  ")
-    always, offered = Content("") if is_typing else always, Content("")
-    for offer in offers:
-        longer = spaced(offered, offer, gap="  ")
-        if longer.cell_length + always.cell_length + 2 > width:
+    if is_typing:
+        always = Content("")
+    room, fitting = width - always.cell_length, []
+    for offer in filter(None, offers):
+        room -= offer.cell_length + 2
+        if room < 0:
             break
-        offered = longer
-    return spread(offered, always, width)
+        fitting.append(offer)
+    return spread(spaced(*fitting, gap="  "), always, width)
