@@ -14,7 +14,7 @@ demo: .venv/installed
 
 test: lint .venv/servers/unpacked
 	@scripts/system-packages openssh-client tmux bubblewrap zsh busybox tesseract-ocr \
-		fonts-dejavu-core
+		fonts-dejavu-core fonts-dejavu-extra
 	$(BIN)/python -m tests.support.hindsight
 	$(BIN)/python -m tests.support.powershell
 	$(BIN)/pytest -q -n 3 --dist loadgroup
@@ -28,6 +28,17 @@ lint: .venv/installed
 
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py
+
+# Each prints its figures beside their peer, and fails if it misses a target. All of them run.
+bench: .venv/installed .venv/servers/unpacked .venv-peers/installed
+	@scripts/system-packages openssh-client default-jre-headless tesseract-ocr fonts-dejavu-extra
+	-$(BIN)/python -m benchmarks.latency .venv-peers
+	-$(BIN)/python -m benchmarks.storm .venv-peers
+	-$(BIN)/python -m benchmarks.diagnosis
+	-$(BIN)/python -m benchmarks.stores
+	-$(BIN)/python -m benchmarks.tui
+	-$(BIN)/python -m benchmarks.commands
+	-$(BIN)/python -m benchmarks.matching benchmarks/data/*/
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --extra dev --no-header \
@@ -45,4 +56,11 @@ $(BIN)/uv:
 
 .venv/servers/unpacked: scripts/unpack-servers | $(BIN)/uv
 	scripts/unpack-servers .venv/servers
+	@touch $@
+
+.venv-peers/installed: | $(BIN)/uv
+	@echo "Installing Event-Driven Ansible into .venv-peers"
+	$(BIN)/uv venv -q --allow-existing --python $(BIN)/python .venv-peers
+	$(BIN)/uv pip install -q --python .venv-peers --compile-bytecode \
+		'ansible-core==2.19.*' 'ansible-rulebook==1.3.*' 'ansible-runner==2.4.*'
 	@touch $@

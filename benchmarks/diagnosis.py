@@ -1,11 +1,10 @@
 """Times a diagnosis through the API, beside a tuned Hindsight's recall over 1,000 records.
 
-    python -m benchmarks.diagnosis --hindsight http://127.0.0.1:8888
+    python -m benchmarks.diagnosis
 
 The lessons are all distinct, and much alike: twenty errors across thousands of services. A known
 signature comes with new times and numbers, and no new wording is asked twice. The contenders take
-turns. Hindsight's key is read from HINDSIGHT_API_KEY; a bank is made there, and deleted at the end.
-Exits 1 if a target is missed.
+turns, and Hindsight is a real local server. Exits 1 if a target is missed.
 """
 
 import argparse
@@ -26,6 +25,7 @@ from urllib.parse import urlsplit
 from autofix_tui.domain.signatures import SAME_FAULT
 from autofix_tui.rules.signatures import signature_of
 from tests.support.engine import Engine
+from tests.support.hindsight import real_server
 from tests.support.model import model_folder
 
 HINDSIGHT_RECORDS = 1000
@@ -189,7 +189,6 @@ def show(lessons, samples):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--hindsight", metavar="URL", help="without it, no target is measured")
     parser.add_argument("--lessons", type=int, nargs="+", default=[10_000, 100_000])
     parser.add_argument("--rounds", type=int, default=20, help="turns of ten requests each")
     arguments = parser.parse_args()
@@ -198,7 +197,9 @@ def main():
     random.seed(1)
     met = True
     with ExitStack() as outer:
-        hindsight = Hindsight(outer, arguments.hindsight) if arguments.hindsight else None
+        server = outer.enter_context(real_server())
+        os.environ["HINDSIGHT_API_KEY"] = server.api_key
+        hindsight = Hindsight(outer, server.url)
         for lessons in arguments.lessons:
             with ExitStack() as stack:
                 autofix = Autofix(stack, lessons)
