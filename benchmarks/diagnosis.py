@@ -159,10 +159,8 @@ class Hindsight:
 
 def measure(autofix, hindsight, rounds):
     """Milliseconds by contender. They take turns, ten requests at a time, after an untimed turn."""
-    contenders = {KNOWN: autofix.known, NEW: autofix.new}
-    if hindsight:
-        hindsight.connection.close()  # it has timed out during the import
-        contenders[HINDSIGHT] = hindsight.recall
+    contenders = {KNOWN: autofix.known, NEW: autofix.new, HINDSIGHT: hindsight.recall}
+    hindsight.connection.close()  # it has timed out during the import
     samples = {name: [] for name in contenders}
     for _ in range(1 + rounds):
         for name in random.sample(list(contenders), len(contenders)):
@@ -172,7 +170,7 @@ def measure(autofix, hindsight, rounds):
 
 def show(lessons, samples):
     """Returns whether no target was missed."""
-    targets = {KNOWN: 15, NEW: 4 if lessons <= 10_000 else 2} if HINDSIGHT in samples else {}
+    targets = {KNOWN: 15, NEW: 4 if lessons <= 10_000 else 2}
     met = True
     for name, taken in samples.items():
         line = (
