@@ -51,7 +51,7 @@ def _explain(mistake: str) -> str:
     if isinstance(expected, inspect.LiteralType):
         allowed = " or ".join(f'"{value}"' for value in expected.values)
         return f"`{key}` must be {allowed}."
-    return f"`{key}`: {problem.replace(' | null', '')}."
+    return f"`{key}`: {problem.replace(' | null', '')}." if key else f"{problem}."
 
 
 def _type_at(key: str) -> inspect.Type:

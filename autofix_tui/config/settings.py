@@ -168,6 +168,12 @@ class Settings(Section, frozen=True):
     notify: NotifySettings | None = None
     metrics: MetricsSettings | None = None
 
+    def __post_init__(self) -> None:
+        # A misspelt group would leave the real one unbraked, without a word.
+        named = {group for window in self.maintenance for group in window.groups}
+        if unknown := named - {entry.group for entry in self.hosts}:
+            raise ValueError(f"`maintenance.groups` names {min(unknown)}, which no hosts are in")
+
     def find_host(self, name: str | None) -> Host | None:
         """The allow-listed host of that name, in one spelling whatever the letter case."""
         if name is None or not HOST_NAME.fullmatch(name):

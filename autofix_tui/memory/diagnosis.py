@@ -8,6 +8,7 @@ from autofix_tui.domain.signatures import SAME_FAULT, Likeness, Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.memory.fixes import Fix
 from autofix_tui.memory.provenance import origin
+from autofix_tui.rules.signatures import headline
 
 MOST_FIXES = 3
 MOST_TO_AVOID = 20
@@ -59,4 +60,4 @@ def _root_cause(likeness: Likeness, first: Lesson, lessons: list[Lesson]) -> str
 
 
 def _headline(text: str) -> str:
-    return shorten(text.partition("\n")[0], 200)
+    return shorten(headline(text), 200)

@@ -9,6 +9,7 @@ from autofix_tui.config.loading import load_settings, parse_settings
 from autofix_tui.domain.errors import ConfigError, ConflictError, NotFoundError
 from autofix_tui.domain.requests import NewHost
 
+WINDOW = "start = 2027-01-01T10:00:00Z\nend = 2027-01-01T11:00:00Z"
 CONFIG = """\
 # Ours.
 [[hosts]]
@@ -41,6 +42,7 @@ def config(tmp_path):
         ('[team]\nsocket = "/run/a"\nadmin = ["a"]', "Did you mean `admins`?"),
         ("[[maintenance]]\nstart = 2027-01-01T10:00:00\nend = 2027-01-01T11:00:00Z", "timezone"),
         ("[[maintenance]]\nstart = 2027-01-01T10:00:00Z\nend = 2027-01-01T09:00:00Z", "after"),
+        (f"[[maintenance]]\n{WINDOW}\ngroups = ['Prod']", "`maintenance.groups` names Prod"),
         ("[gate\n", "not valid TOML"),
     ],
 )
