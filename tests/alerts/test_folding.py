@@ -174,3 +174,10 @@ def test_an_alert_that_outlasts_the_hold_goes_back_to_a_person(engine, fault):
     push(engine, alert("Lingers", "web-21", status="resolved"))
     assert eventually(lambda: settled(engine, ticket).status is Status.RESOLVED_ELSEWHERE)
     assert fault.runs == 1
+
+
+def test_the_tenth_occurrence_is_later_than_the_ninth(engine):
+    [ninth] = push(engine, alert("Counted", started=9))
+    [tenth] = push(engine, alert("Counted", started=10))
+    assert settled(engine, ninth).status is Status.RESOLVED_ELSEWHERE
+    assert settled(engine, tenth).status is Status.PENDING_HITL

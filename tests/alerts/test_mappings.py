@@ -215,3 +215,16 @@ def test_a_broken_mapping_is_named_with_file_and_key(tmp_path, text, said):
     (tmp_path / "ours.toml").write_text(text)
     with pytest.raises(ConfigError, match=f"ours.toml.*{said}"):
         read_mapping(tmp_path / "ours.toml")
+
+
+def test_an_unreadable_body_is_kept_without_its_routing_key():
+    [notice] = read("pagerduty-events", {"routing_key": "plain-words", "client": "cron"})
+    assert "cron" in notice.context and "plain-words" not in notice.context
+
+
+def test_a_sentry_metric_alert_fires_and_resolves():
+    incident = {"id": "4", "projects": ["shop"], "alert_rule": {"name": "Slow checkout"}}
+    bodies = [{"action": it, "data": {"metric_alert": incident}} for it in ("critical", "resolved")]
+    [firing], [resolve] = (read("sentry", body) for body in bodies)
+    assert (firing.title, firing.severity, firing.resolved) == ("Slow checkout", "critical", False)
+    assert resolve.resolved and firing.key == resolve.key == "metric-4"

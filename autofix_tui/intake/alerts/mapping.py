@@ -120,10 +120,13 @@ def _holds(expression: Expression | None, entry: Any) -> bool:
 
 
 def _occurrence(text: str) -> str:
-    """A time is spelt in UTC and milliseconds: Alertmanager pushes more than its API shows."""
+    """Spelt so that a later one sorts later."""
+    if text.isdecimal():
+        return text.zfill(20)[:LONGEST_KEY]
     if _TIME.match(text):
         with suppress(ValueError, OverflowError):
             at = datetime.fromisoformat(text)
             at = at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+            # Alertmanager pushes more digits than its API shows.
             return at.isoformat(timespec="milliseconds")
     return text[:LONGEST_KEY]

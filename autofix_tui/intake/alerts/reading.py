@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec.structs import replace
+
 from autofix_tui.domain.alerts import Alert
 from autofix_tui.domain.errors import InvalidInputError, TooLargeError
 from autofix_tui.domain.text import count, shorten
@@ -32,13 +34,20 @@ def parse(body: bytes) -> Any:
 
 
 def read_body(source: str, mapping: Mapping, body: bytes) -> Batch:
+    token = ""
     try:
         data = parse(body)
+        token = mapping.token.text(data) if mapping.token else ""
         batch = read_entries(source, mapping, mapping.entries(data))
         omitted = mapping.omitted(data) if mapping.omitted else 0
     except (InvalidInputError, RecursionError) as error:
-        return Batch([unreadable(source, str(error), body.decode(errors="replace"))])
+        batch, omitted = Batch([unreadable(source, str(error), body.decode(errors="replace"))]), 0
     batch.omitted = omitted if isinstance(omitted, int) else 0
+    if token:
+        # What is kept of an unreadable body holds the token, which need not look like a secret.
+        batch.alerts = [
+            replace(it, context=it.context.replace(token, "[redacted]")) for it in batch.alerts
+        ]
     return batch
 
 
