@@ -1,15 +1,15 @@
 """When each source was last heard from, and why it counts as dead."""
 
 import logging
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
 from autofix_tui.domain.clock import now
+from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.events import AUTOFIX, Event
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Store, Transaction
-
-STATE = "contacts"
 
 Aspect = Literal["config", "port", "push", "poll", "heartbeat"]
 """The ways in which a source can fail. Each is mended by itself."""
@@ -17,30 +17,42 @@ Aspect = Literal["config", "port", "push", "poll", "heartbeat"]
 log = logging.getLogger(__name__)
 
 
+class Latest(dict[str, datetime]):
+    """The latest time for each source, among all the engines on the store."""
+
+    def __init__(self, store: Store, state: str) -> None:
+        self._store, self._state = store, state
+        self._saved: dict[str, datetime] | None = None
+
+    async def sync(self) -> None:
+        if self._saved is None or self._store.backend.shared:
+            self._saved = await self._store.read(self._stored)
+            self.update(_later(self, self._saved))
+        if (known := dict(self)) != self._saved:
+            await self._store.write(
+                lambda tx: tx.state.set(self._state, _later(known, self._stored(tx)))
+            )
+            self._saved = known
+
+    def _stored(self, tx: Transaction) -> dict[str, datetime]:
+        return tx.state.get(self._state, dict[str, datetime]) or {}
+
+
+def _later(one: dict[str, datetime], other: dict[str, datetime]) -> dict[str, datetime]:
+    return other | {name: max(at, other.get(name, at)) for name, at in one.items()}
+
+
 class Contacts:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.last: dict[str, datetime] = {}
-        self._saved: dict[str, datetime] = {}
+        self.last = Latest(store, "contacts")
+        self.beats = Latest(store, "heartbeats")
         self.problems: dict[str, dict[Aspect, str]] = {}
 
-    async def load(self) -> None:
-        saved = await self._store.read(lambda tx: tx.state.get(STATE, dict[str, datetime]))
-        self._saved = saved or {}
-        self.last = self._saved | self.last
-
-    async def save(self) -> None:
-        last = dict(self.last)
-
-        def commit(tx: Transaction) -> None:
-            # Another engine on the same store may have heard from a source since.
-            stored = tx.state.get(STATE, dict[str, datetime]) or {}
-            newer = {name: max(at, stored.get(name, at)) for name, at in last.items()}
-            tx.state.set(STATE, stored | newer)
-
-        if last != self._saved:
-            await self._store.write(commit)
-            self._saved = last
+    async def sync(self) -> None:
+        with suppress(UnavailableError):
+            await self.last.sync()
+            await self.beats.sync()
 
     def heard(self, name: str) -> None:
         if name not in self.last:

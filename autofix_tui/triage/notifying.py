@@ -145,7 +145,8 @@ class Notifier:
                 for untold in outbox.untold.values():
                     if event.ticket_id:
                         untold.tickets[event.ticket_id] = 0
-                    elif now() - event.at < STALE:
+                    # Each engine on the store finds for itself that a source has died.
+                    elif now() - event.at < STALE and [event.message] != untold.source_news[-1:]:
                         untold.source_news.append(event.message)
             outbox.seq = events[-1].seq
             if len(events) < BATCH:

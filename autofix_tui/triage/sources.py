@@ -4,18 +4,13 @@ import asyncio
 import logging
 import time
 from collections import Counter
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
+from datetime import datetime
 
 from autofix_tui.config.monitoring import PollSettings, SourceSettings
 from autofix_tui.domain.alerts import Alert, SourceContact
 from autofix_tui.domain.clock import duration, now
-from autofix_tui.domain.errors import (
-    AutofixError,
-    ConfigError,
-    NotFoundError,
-    TooLargeError,
-    UnavailableError,
-)
+from autofix_tui.domain.errors import AutofixError, ConfigError, NotFoundError, TooLargeError
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.intake.alerts.apis import APIS
@@ -43,7 +38,7 @@ class Sources:
         self._mappings = Mappings(parts.config.paths.sources)
         self._polls: dict[str, tuple[PollSettings, Mapping, asyncio.Task[None]]] = {}
         self._last_push: dict[str, float] = {}
-        self._last_beat: dict[str, float] = {}
+        self._watched_since: dict[str, datetime] = {}
         self._storm_turns = asyncio.Semaphore(2)
         self.health = Contacts(parts.store)
         self.received: Counter[str] = Counter()
@@ -63,7 +58,8 @@ class Sources:
 
     async def push(self, name: str, body: bytes) -> list[Ticket]:
         """The sender is known to be authentic. Returns once all that it sent is stored."""
-        self._last_push[name] = self._last_beat[name] = time.monotonic()
+        self._last_push[name] = time.monotonic()
+        self._note_beat(name)
         self.health.heard(name)
         self.health.judge(name, "push", None)
         if mapping := self.mapping_of(name):
@@ -98,20 +94,17 @@ class Sources:
         return [_finding(contact) for contact in self.contacts()]
 
     async def run(self) -> None:
-        await self.health.load()
         try:
             while True:
+                await self.health.sync()
                 # With nobody attached, no request would notice an edit.
                 self._parts.config.refresh()
                 self._review()
-                with suppress(UnavailableError):
-                    await self.health.save()
                 await asyncio.sleep(TICK_SECONDS)
         finally:
-            for *_, task in self._polls.values():
-                task.cancel()
-            with suppress(UnavailableError):
-                await self.health.save()
+            for name in list(self._polls):
+                self._stop_polling(name)
+            await self.health.sync()
 
     async def _receive(self, name: str, alerts: list[Alert]) -> list[Ticket]:
         """Two large batches at a time: more threads would only slow whatever else is waiting."""
@@ -157,23 +150,32 @@ class Sources:
             return str(error)
         return None
 
+    def _note_beat(self, name: str) -> None:
+        if self.settings_of(name).heartbeat_minutes:
+            self.health.beats[name] = now()
+
     def _silence(self, name: str) -> str | None:
         minutes = self.settings_of(name).heartbeat_minutes
         if minutes is None:
-            self._last_beat.pop(name, None)
-        elif time.monotonic() - self._last_beat.setdefault(name, time.monotonic()) > minutes * 60:
+            self._watched_since.pop(name, None)
+            return None
+        since = self._watched_since.setdefault(name, now())
+        if (now() - max(since, self.health.beats.get(name, since))).total_seconds() > minutes * 60:
             return f"No heartbeat has come for over {duration(minutes * 60)}."
         return None
 
     def _arrange_poll(self, name: str) -> None:
         settings, mapping = self.settings_of(name).poll, self.mapping_of(name)
         if name in self._polls and self._polls[name][:2] != (settings, mapping):
-            self._polls.pop(name)[-1].cancel()
+            self._stop_polling(name)
         if not (settings and mapping and mapping.api):
             self.health.judge(name, "poll", None)
         elif name not in self._polls:
             task = asyncio.create_task(self._keep_polling(name, settings, mapping))
             self._polls[name] = settings, mapping, task
+
+    def _stop_polling(self, name: str) -> None:
+        self._polls.pop(name)[-1].cancel()
 
     async def _keep_polling(self, name: str, settings: PollSettings, mapping: Mapping) -> None:
         api, failures = APIS[mapping.api or ""](), 0
@@ -192,7 +194,7 @@ class Sources:
                 failures = 0
                 self.health.judge(name, "poll", None)
                 if batch.heartbeat:
-                    self._last_beat[name] = time.monotonic()
+                    self._note_beat(name)
             await asyncio.sleep(settings.every_seconds)
 
 

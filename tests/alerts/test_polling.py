@@ -6,6 +6,7 @@ from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.domain.tickets import Status
 from tests.support.alertmanager import Alertmanager, alert, contact, push, serving
 from tests.support.engine import Engine, eventually
+from tests.support.shared_store import colleague
 from tests.support.sshd import free_port
 
 PAYLOADS = Path(__file__).with_name("payloads")
@@ -151,3 +152,32 @@ def test_a_missed_heartbeat_is_loud_and_the_last_contact_survives_a_restart():
         engine.stop()
         engine.start()
         assert eventually(lambda: contact(engine, "alertmanager") == heard)
+
+
+def test_engines_on_one_store_share_polled_tickets_and_heartbeats(ssh_server, postgresql):
+    listed = [alert("Shared") | {"status": {"state": "active"}}]
+
+    def answer(request, _):
+        return 200, listed if "alerts" in request.path else {"uptime": "2020-01-01T00:00:00Z"}
+
+    store = {"url": postgresql.new_database()}
+    with (
+        serving(answer) as port,
+        Engine(ssh_server.config, store=store) as one,
+        colleague(one) as other,
+    ):
+        sources = {
+            "pulled": polled(f"http://127.0.0.1:{port}"),
+            "grafana": {"heartbeat_minutes": 0.05},
+        }
+        for engine in one, other:
+            engine.configure(sources=sources)
+        ticket = arrived(other, "Shared")
+        eventually(lambda: contact(other, "grafana").problem)
+        eventually(
+            lambda: push(one, source="grafana") == [] and not contact(other, "grafana").problem
+        )
+        assert contact(other, "grafana").last_contact
+        listed.clear()
+        assert one.until(ticket, Status.RESOLVED_ELSEWHERE).reports == 1
+        assert len(tickets(one, "Shared")) == 1
