@@ -15,6 +15,7 @@ from autofix_tui.memory.hindsight.records import sealed
 from autofix_tui.rules.signatures import signature_of
 from tests.support.engine import Engine, eventually, unmet
 from tests.support.hindsight import StandIn, in_step, public_key, sharing_engine
+from tests.support.shared_store import colleague
 
 TIMEOUTS = "payments-api is timing out and returning 504 errors"
 
@@ -217,3 +218,26 @@ def test_only_the_config_switches_it_on_and_no_proxy_sees_loopback(bank, ssh_ser
             engine.configure(hindsight={"url": bank.url, "trusted": ["jump-1"]})
             assert "not an engine's public key" in engine.client.overview().config_error
         assert len(bank.documents) == 1
+
+
+def test_words_that_any_incident_has_make_no_history(engine, bank):
+    bank.put({"document_id": "payroll", "content": "The payroll job was down on that server."})
+    bank.put({"document_id": "exporter", "content": "The redis exporter needed more memory."})
+    in_step(engine, lessons=0)
+    history = engine.client.diagnose("job redis-exporter is down on the server").history
+    assert [passage.origin for passage in history] == ["exporter, in the bank"]
+
+
+def test_engines_on_one_store_double_no_lesson(bank, ssh_server, postgresql, peer, fault):
+    one = sharing_engine(bank, ssh_server)
+    one.configure(store={"url": postgresql.new_database()})
+    with one, colleague(one) as other:
+        (other.home / "key").write_text(bank.api_key)
+        other.configure(hindsight={"url": bank.url, "api_key_file": str(other.home / "key")})
+        remember(one, {"id": "1"})
+        eventually(lambda: len(bank.documents) == 2)
+        bank.put(sealed(success(fault, 1), peer))
+        in_step(one, other, lessons=2)
+        polls = bank.requests.count("list")
+        eventually(lambda: bank.requests.count("list") > polls + 4)
+        assert [it.client.overview().lessons for it in (one, other)] == [2, 2]

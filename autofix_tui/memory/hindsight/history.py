@@ -17,6 +17,7 @@ from autofix_tui.memory.hindsight.records import sentence
 from autofix_tui.memory.memory import Memory
 from autofix_tui.memory.provenance import origin
 from autofix_tui.rules.redaction import redact
+from autofix_tui.rules.signatures.vocabulary import VAGUE, listed
 
 if TYPE_CHECKING:
     from autofix_tui.memory.hindsight.bank import Bank, Recalled
@@ -31,7 +32,10 @@ ALIKE = 0.75
 """Recall always returns something, and what its score means depends on the server's model."""
 
 _WORD = re.compile(r"(?<![<\w])\w{3,}")
-_FILLER = {"the", "and", "for", "with", "from", "was", "are", "has", "not", "error", "failed"}
+_FILLER = VAGUE | listed(
+    "down high low slow job service server host node instance cluster app env namespace"
+)
+"""Nearly every alert and postmortem has some of these, so to share them says nothing."""
 
 
 class History:

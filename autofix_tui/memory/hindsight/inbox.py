@@ -39,6 +39,7 @@ class Inbox:
         """The documents that are passed over, and why."""
         self._waiting: dict[str, Lesson] = {}
         self._have: dict[str, Lesson] = {}
+        self._taught_here: set[str] = set()
         self._looked_at = 0
 
     @property
@@ -93,6 +94,9 @@ class Inbox:
         return None
 
     def _is_new(self, lesson: Lesson) -> bool:
+        # Another engine on this store sends the same lessons, under a key of its own.
+        if lesson.shared_id in self._taught_here:
+            return False
         have = self._have.get(self._document_of(lesson))
         # What came in an export is only the file's word, until it comes signed.
         return have is None or (have.restored and not lesson.restored)
@@ -102,6 +106,8 @@ class Inbox:
             document = self._document_of(lesson)
             if not lesson.restored or document not in self._have:
                 self._have[document] = lesson
+            if not (lesson.signer or lesson.restored):
+                self._taught_here.add(lesson.id)
         self._looked_at = len(self._memory.log)
 
     def _document_of(self, lesson: Lesson) -> str:
@@ -114,7 +120,7 @@ class Inbox:
             lessons = [lesson for lesson in lessons if not is_hearsay(lesson)]
         if lessons:
             tx.lessons.add(lessons)
-            for message in self._told(lessons):
+            for message in self._told(tx.lessons.added):
                 tx.record(Event(at=now(), kind="sync", actor=AUTOFIX, message=message))
 
     def _told(self, lessons: list[Lesson]) -> list[str]:

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import secrets
 import socket
 from collections.abc import Mapping
 from typing import Annotated, Any
@@ -55,7 +54,11 @@ class _Metadata(Struct):
 
 def document_id(key: str, shared_id: str) -> str:
     """The same on every try, so that sending twice leaves one document."""
-    return "autofix-" + hashlib.sha256(f"{key} {shared_id}".encode()).hexdigest()[:32]
+    return f"autofix-{_digest(key, shared_id)}"
+
+
+def _digest(key: str, text: str) -> str:
+    return hashlib.sha256(f"{key} {text}".encode()).hexdigest()[:32]
 
 
 def sealed(lesson: Lesson, key: EngineKey) -> dict[str, Any]:
@@ -90,7 +93,8 @@ def unsealed(metadata: Mapping[str, Any], trusted: frozenset[str]) -> Lesson:
         raise InvalidInputError(defect)
     return replace(
         lesson,
-        id=secrets.token_hex(8),
+        # The same on each engine of one store, which then keeps it once.
+        id=_digest(signed.engine_key, signed.record),
         signer=Signer(signed.engine_key, record.hostname, lesson.id),
         hearsay=True,
         runbook=lesson.runbook if lesson.kind in OF_A_FIX else None,
