@@ -17,6 +17,8 @@ from autofix_tui.domain.errors import ConfigError, UnavailableError
 
 NO_KEY = "unused"
 """A local server needs none, but the client insists."""
+_NO_PROXY = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
+"""What is meant for a model on this machine must not leave it by HTTP_PROXY."""
 
 _Reply = TypeVar("_Reply")
 
@@ -35,7 +37,7 @@ class Service:
             raise ConfigError("The key holds a line break or another character that no key has.")
         # Left to itself, the client sleeps through retries for minutes.
         http = groq.DefaultAsyncHttpxClient(
-            event_hooks={"request": [_one_prefix]}, follow_redirects=False
+            event_hooks={"request": [_one_prefix]}, follow_redirects=False, mounts=_NO_PROXY
         )
         try:
             self._client = groq.AsyncGroq(

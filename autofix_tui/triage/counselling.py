@@ -54,10 +54,10 @@ class Counselling:
         self._arrived = asyncio.Event()
         self._questions: dict[tuple[Advisor, Hashable], _Question] = {}
         self._one_at_a_time = asyncio.Lock()
+        parts.store.subscribe(self._on_commit)
+        parts.config.subscribe(self._follow_settings)
 
     async def run(self) -> None:
-        self._parts.store.subscribe(self._on_commit)
-        self._parts.config.subscribe(self._follow_settings)
         self._follow_settings()
         while await self._arrived.wait():
             self._arrived.clear()

@@ -148,3 +148,13 @@ async def test_the_largest_prompt_is_small_redacted_and_reads_are_bounded(groq):
     assert prompt.tokens(groq.requests[0].body) < 3200
     assert max(prompt.tokens(each.body) for each in groq.requests) < 4000
     assert not any("hunter2" in each.text for each in groq.requests)
+
+
+async def test_no_proxy_sees_what_is_meant_for_a_local_model(groq, monkeypatch):
+    with Groq() as proxy:
+        for name in "no_proxy", "NO_PROXY":
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url)
+        groq.replies(GOOD)
+        assert (await ask(advisor_at(groq.url))).tool == "restart_service"
+        assert not proxy.requests
