@@ -1,21 +1,33 @@
 """Adds to memory's diagnosis what only advises: textbook fixes, prose history and the model."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
 from autofix_tui.advisor import UNDER_AVOID, avoided
 from autofix_tui.config.settings import Shell
 from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.runbooks import Verdict
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.rules.tools import Catalogue
 
 
 def with_textbook(
-    diagnosis: Diagnosis, signature: Signature, shell: Shell | None, tools: Catalogue
+    diagnosis: Diagnosis,
+    signature: Signature,
+    shell: Shell | None,
+    tools: Catalogue,
+    check: Callable[[str], Verdict] | None = None,
 ) -> Diagnosis:
+    """`check` is the policy of the host's group: what that refuses is not suggested."""
     if diagnosis.fixes:
         return diagnosis
-    textbook = tools.textbook(signature, shell)
-    fixes = tuple(fix for fix in textbook if not avoided(fix.command, diagnosis))
+    fixes = tuple(
+        fix
+        for fix in tools.textbook(signature, shell)
+        if not avoided(fix.command, diagnosis)
+        and not (check and any(check(line).refusal for line in fix.command.split("\n")))
+    )
     return replace(diagnosis, fixes=fixes)
 
 

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autofix_tui.config.settings import HostGroup
+from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.errors import ConfigError
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy import Policy
@@ -15,6 +17,7 @@ from autofix_tui.rules.signatures import signature_of
 from autofix_tui.rules.tools import Catalogue
 from autofix_tui.rules.tools.parameters import Parameter
 from autofix_tui.rules.tools.templates import fill
+from autofix_tui.triage.diagnosing import with_textbook
 
 SHIPPED, POLICY = Catalogue.load(), Policy.load()
 RECIPES = [*SHIPPED.recipes("sh"), *SHIPPED.recipes("powershell")]
@@ -161,3 +164,13 @@ def test_a_tool_that_quoting_cannot_make_safe_is_refused(tmp_path, lines, messag
     )
     with pytest.raises(ConfigError, match=message):
         Catalogue.load(tmp_path)
+
+
+@pytest.mark.parametrize("read_only", [False, True])
+def test_what_the_group_refuses_is_not_suggested(read_only):
+    group = HostGroup(match=("web-1",), read_only=read_only)
+    signature = signature_of("write /var/log/app.log: No space left on device")
+    diagnosis = with_textbook(
+        Diagnosis("Unknown."), signature, "sh", SHIPPED, lambda line: POLICY.check(line, group)
+    )
+    assert bool(diagnosis.fixes) is not read_only
