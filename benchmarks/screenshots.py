@@ -18,8 +18,9 @@ from PIL import Image
 
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.signatures import SAME_FAULT
+from autofix_tui.domain.tickets import Ocr
 from autofix_tui.intake.screenshots import Screenshot, read_screenshot
-from autofix_tui.rules.misreads import mend
+from autofix_tui.intake.screenshots.wordings import unwrapped, wordings
 from autofix_tui.rules.signatures import compare, signature_of
 from tests.support.screenshots import Shot, shots
 
@@ -70,33 +71,41 @@ def missed(shot, text):
     return [key for key in shot.keys if not re.search(rf"(?i)(?<!\w){re.escape(key)}(?!\w)", text)]
 
 
+def agree(known, text):
+    return compare(signature_of(known).text, signature_of(text).text).similarity >= SAME_FAULT
+
+
 def finds_typed(read, typed):
-    known = signature_of(typed).text
-    return compare(known, signature_of(mend(read, known)).text).similarity >= SAME_FAULT
+    others = wordings(Ocr(read.trace, read.error), signature_of(typed).text)
+    return any(agree(typed, text) for text in (read.error, *others))
 
 
 def found_by_typed(read, typed):
-    return compare(signature_of(read).text, signature_of(typed).text).similarity >= SAME_FAULT
+    return agree(read.error, typed) or agree(read.error, unwrapped(typed))
 
 
-def scores(chosen, texts):
-    pairs = list(zip(chosen, texts, strict=True))
-    misses = [missed(shot, text) for shot, text in pairs]
+def scores(chosen, reads):
+    pairs = list(zip(chosen, reads, strict=True))
+    misses = [missed(shot, read.error) for shot, read in pairs]
     typed = {shot.text for shot in chosen}
     wrong = sum(
-        finds_typed(text, other) or found_by_typed(text, other)
-        for shot, text in pairs
+        finds_typed(read, other) or found_by_typed(read, other)
+        for shot, read in pairs
         for other in typed
-        if not found_by_typed(shot.text, other)
+        if not agree(shot.text, other)
     )
     return (
         f"{1 - sum(map(len, misses)) / sum(len(shot.keys) for shot in chosen):.1%}",
         f"{misses.count([])} of {len(chosen)}",
-        f"{sum(map(len, texts)) / sum(len(shot.text) for shot in chosen):.1f}",
-        str(sum(finds_typed(text, shot.text) for shot, text in pairs)),
-        str(sum(found_by_typed(text, shot.text) for shot, text in pairs)),
+        f"{sum(len(read.error) for read in reads) / sum(len(shot.text) for shot in chosen):.1f}",
+        str(sum(finds_typed(read, shot.text) for shot, read in pairs)),
+        str(sum(found_by_typed(read, shot.text) for shot, read in pairs)),
         str(wrong),
     )
+
+
+def whole(texts):
+    return [Screenshot(text, text) for text in texts]
 
 
 def row(*cells):
@@ -117,10 +126,10 @@ def main():
     for name, chosen in sets.items():
         if chosen:
             read, cost = timed(ours, chosen)
-            row(name, "error", *scores(chosen, [each.error for each in read]), cost)
-            row(name, "trace", *scores(chosen, [each.trace for each in read]), "")
+            row(name, "error", *scores(chosen, read), cost)
+            row(name, "trace", *scores(chosen, whole(each.trace for each in read)), "")
             texts, cost = timed(plain, chosen)
-            row(name, "plain Tesseract", *scores(chosen, texts), cost)
+            row(name, "plain Tesseract", *scores(chosen, whole(texts)), cost)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,8 @@ _NUMBER = re.compile(r"(?<![\w@])(?:[\dl]|(?<=[-.:])[OI@])[\dOolI@]{1,11}(?![\w@
 # Two constants in a row would start alike.
 _BROKEN_CONSTANT = re.compile(r"\b(([A-Z]+_)[A-Z_]+) (?!\2)(?=[A-Z]+_[A-Z_]+\b(?!=))")
 _ADDRESS = re.compile(r"(?<![\d.,])\d{1,3}(?: ?[.,] ?\d{1,3}){3}(?![.,]?\d)(?::\d)?")
+_LOST_SPACE = re.compile(r"\b(Error|Stop|Exit|Status)(?=code:)")
+_RUN_TOGETHER = ("d", "cl"), ("rn", "m"), ("m", "rn"), ("vv", "w"), ("é", "d"), ("é", "e")
 
 _TWINS = {
     "0": "0Oo@Ø",
@@ -78,7 +80,17 @@ def is_word(text: str) -> bool:
 def tidy(read: str) -> str:
     """Mends the misreads that need no other text to be sure of, such as an O in a hex code."""
     text = _HEX.sub(lambda code: "0x" + code[1].translate(_AS_DIGITS), read.translate(_TYPOGRAPHY))
+    text = _LOST_SPACE.sub(r"\1 ", text)
     return _ADDRESS.sub(_address, _NUMBER.sub(_number, _BROKEN_CONSTANT.sub(r"\1_", text)))
+
+
+def respelt(unsure: str) -> str:
+    """The English word that an unsure one would be with other strokes, such as `duster`."""
+    if len(unsure) < 5 or not (unsure.isalpha() and unsure[1:].islower()) or is_word(unsure):
+        return unsure
+    spellings = (unsure.replace(*strokes, 1) for strokes in _RUN_TOGETHER)
+    meant = [spelling for spelling in spellings if is_word(spelling)]
+    return meant[0] if len(meant) == 1 else unsure
 
 
 def _number(found: re.Match[str]) -> str:

@@ -16,10 +16,12 @@ from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.intake import arrivals, manual
 from autofix_tui.intake.arrivals import Arrival
 from autofix_tui.intake.monitored import take_in_alert
-from autofix_tui.intake.text import Reading
-from autofix_tui.rules.misreads import mend
+from autofix_tui.intake.screenshots.wordings import unwrapped, wordings
+from autofix_tui.intake.text import QUICK_CHARACTERS, Reading, read_text
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.signatures import headline
+from autofix_tui.rules.signatures.agreement import SAME_WORDS
+from autofix_tui.rules.signatures.parts import terms_of
 from autofix_tui.store import Transaction
 from autofix_tui.triage.folding import fold
 from autofix_tui.triage.holds import Holds
@@ -47,6 +49,8 @@ class Reception:
         arrival = await manual.take_in(new, caller.name, self._parts.settings)
         if arrival.draft.ocr:
             await self._mend_misreads(arrival.draft)
+        else:
+            await self._mend_wraps(arrival.draft)
         [ticket] = await self._admit([arrival])
         caller.require(Role.VIEWER, ticket.group, f"see {ticket.id}, which has taken the report")
         return ticket
@@ -94,17 +98,31 @@ class Reception:
         return filed.tickets
 
     async def _mend_misreads(self, draft: Ticket) -> None:
-        """If only typical misreads set a screenshot apart from a known fault, mends them."""
+        """If only misreads or the choice of lines set a screenshot apart from a known fault."""
         assert draft.ocr
         memory = self._parts.memory
         if not draft.ocr.error or memory.agreeing(draft.signature):
             return
         nearest = await memory.recall.suggest(Signature(draft.signature, excerpt=draft.ocr.error))
-        mended = mend(draft.ocr.error, nearest.known) if nearest else draft.ocr.error
-        reading = await _reread(draft, mended)
-        if memory.agreeing(reading.signature.text):
-            self._reword(draft, reading)
-            draft.ocr = replace(draft.ocr, error=mended)
+        known = nearest.known if nearest else ""
+        for error in await asyncio.to_thread(wordings, draft.ocr, known):
+            reading = await _reread(draft, error)
+            if memory.agreeing(reading.signature.text):
+                self._reword(draft, reading)
+                draft.ocr = replace(draft.ocr, error=error)
+                return
+
+    async def _mend_wraps(self, draft: Ticket) -> None:
+        """A screenshot's wrapped lines are joined, but text copied from that screen may not be."""
+        memory, whole = self._parts.memory, unwrapped(draft.text)
+        if whole == draft.text or len(whole) > QUICK_CHARACTERS or memory.agreeing(draft.signature):
+            return
+        signature = (await read_text(whole, draft.host)).signature
+        says_the_same = set(terms_of(signature.text)) == set(terms_of(draft.signature))
+        if says_the_same and any(
+            each.similarity >= SAME_WORDS for each in memory.agreeing(signature.text)
+        ):
+            arrivals.identify(draft, signature, draft.host, self._parts.settings)
 
     def _reword(self, ticket: Ticket, reading: Reading) -> None:
         if ticket.title == arrivals.title_of(headline(ticket.excerpt)):

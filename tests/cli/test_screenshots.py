@@ -89,3 +89,20 @@ def test_a_mail_is_filed_once_with_the_error_that_only_its_attachment_shows(engi
     assert "504" in first["signature"]
     assert first["text"].endswith("It is in the picture.")
     assert (again["id"], again["reports"]) == (first["id"], 2)
+
+
+def test_a_screenshot_matches_a_typed_error_that_has_a_line_more(engine, fault):
+    fault.text = f"Nightly ledger export\n{ERROR}\nRolling back"
+    fault.teach(engine)
+    submit(engine, screenshot(*fault.text.splitlines()), "--host", "web-2")
+    ticket = engine.client.ticket("T-2")
+    assert (ticket.diagnosis.match.same_fault, ticket.ocr.confirmed) == (True, False)
+
+
+def test_text_copied_with_its_wraps_matches_what_a_screenshot_taught(engine, fault):
+    rows = f"{ERROR} from the", "ledger service"
+    submit(engine, screenshot(*rows), "--host", "web-1")
+    fault.flag.touch()
+    engine.approve(engine.client.ticket("T-1"), fault.fix, probe=fault.probe)
+    assert engine.report("\n".join(rows), "ask-1").diagnosis.match.same_fault
+    assert not engine.report(f"{rows[0]}\nrefund service", "ask-1").diagnosis.match.same_fault

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autofix_tui.domain.signatures import SAME_FAULT
-from autofix_tui.rules.misreads import mend, tidy
+from autofix_tui.rules.misreads import mend, respelt, tidy
 from autofix_tui.rules.signatures import compare, signature_of
 
 
@@ -70,3 +70,9 @@ def test_some_misreads_are_plain_without_the_typed_text():
     assert tidy("Oxc0O0007b 5O2 44l3 10,0.0.1:80") == "0xc000007b 502 4413 10.0.0.1:80"
     meant = "O365 I0310 l10n Oxford 1,234,567,890 ERR_A ERR_B"
     assert tidy(meant) == meant
+
+
+def test_an_unsure_word_is_respelt_only_into_plain_english():
+    assert [*map(respelt, ["duster", "perrnission"])] == ["cluster", "permission"]
+    meant = ["modem", "dock", "ENOMEM", "duster1", "vvol_a"]
+    assert [*map(respelt, meant)] == meant

@@ -128,3 +128,22 @@ def test_a_run_past_the_time_limit_leaves_no_files(monkeypatch, tmp_path):
     with pytest.raises(UnavailableError, match="did not finish"):
         read_screenshot(saved(plain()))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("style", "text"),
+    [
+        ("browser", "Secure Connection Failed\nError code: SSL_ERROR_NO_CYPHER_OVERLAP"),
+        ("dialog", "Your password has expired.\nRequest number: 4471"),
+        ("terminal", "Job for haproxy.service failed.\nSee the journal for details."),
+    ],
+)
+def test_an_error_keeps_its_heading_and_details(style, text):
+    assert read_screenshot(STYLES[style][1](text, 3)).error == text
+
+
+def test_noise_is_not_text():
+    levels = np.random.default_rng(3).integers(0, 255, (60, 60, 3), "u1")
+    blots = Image.fromarray(levels).resize((800, 600)).convert("L").point(lambda v: 255 * (v > 90))
+    with pytest.raises(InvalidInputError, match="No text"):
+        read_screenshot(saved(blots))

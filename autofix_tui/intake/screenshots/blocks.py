@@ -32,6 +32,9 @@ _OWN_START = re.compile(
     re.VERBOSE,
 )
 
+_ADVICE = re.compile(r"(?:Click|Press|Please|Try|Check|Contact|See) ")
+_FIELD = re.compile(r"[A-Za-z][\w.-]{2,}: ")
+
 
 @dataclass(eq=False)
 class Line:
@@ -58,10 +61,11 @@ def arrange(lines: list[Line], picture: Image.Image) -> list[Block]:
         else:
             blocks.append([line])
     for block in blocks:
+        margin = min(line.box.left for line in block)
         longest = max(line.box.right for line in block)
         for line, below in pairwise(block):
             window = _edge_of_window(line, picture) if line.strip.pitch else 0
-            line.wraps = _wraps(line, below, max(longest, window))
+            line.wraps = _wraps(line, below, margin, max(longest, window))
     return blocks
 
 
@@ -92,16 +96,20 @@ def _follows(line: Line, below: Line, picture: Image.Image) -> bool:
     return not is_ruled_off
 
 
-def _wraps(line: Line, below: Line, edge: int) -> bool:
+def _wraps(line: Line, below: Line, margin: int, edge: int) -> bool:
     one, other = line.box, below.box
     if len(line.text) < _SHORTEST_WRAPPED or other.top - one.bottom > 1.1 * one.height:
         return False
     if line.strip.has_columns:
         return False
     if line.text.endswith(",") and other.left < one.left + one.height:
-        return True
+        return not _ADVICE.match(below.text)  # then the comma is a misread full stop
     repeats_the_start = len(below.text) > 20 and line.text[:5] == below.text[:5]
     if repeats_the_start or PROMPT.match(below.text) or _OWN_START.match(below.text):
+        return False
+    # A wrapped row goes on at the very margin.
+    are_fields = _FIELD.match(line.text) and _FIELD.match(below.text)
+    if are_fields and other.left > margin + line.strip.pitch / 2:
         return False
     next_word = (len(below.text.split()[0]) + 2) * one.width / len(line.text)
     if one.right + next_word < edge or other.left > one.left + 1.3 * one.height:

@@ -14,7 +14,8 @@ _CODE = re.compile(
         | (?:[A-Z][A-Za-z]+)(?:Error|Exception|BackOff|Killed) | Err[A-Z][a-z]+
         | [A-Z]{2,}-?\d{3,}(?=:\ ?\S) | SIG[A-Z]{3,}
         | [45]\d\d\ (?:[-:]\ )?(?:[A-Z][a-z]+|\d\.\d\.\d)
-        | (?i:err(?:or|no)?|code|status|http|event\ id)\W{1,3}(?!20\d\b|0\b)\d+\b(?![.%]\d) )""",
+        | (?i:(?:\w+_)?err(?:or|no)?|code|status|http|msg|event\ id)
+          \W{1,3}(?!20\d\b|0\b)\d+\b(?![.%]\d) )""",
     re.VERBOSE,
 )
 _LEVEL = re.compile(
@@ -32,12 +33,19 @@ _ROUTINE = re.compile(
     r"|\b(?:0|no) (?:errors?|failed|failures?|warnings?|problems?)\b|\b(?:errors?|failed)[=:] ?0\b)"
 )
 _SPEECH = listed("i i'm i've me my we we're hi hey thanks anyone anybody someone says lol pls fyi")
+_OUTCOMES = (FAILURES | CAUSES) - listed("error failures timeouts warning")
+"""A heading that ends in one tells of a failure, and is no window's or graph's title."""
 _TRACE = re.compile(r'Traceback \(|File ["\']|at [\w$.<>]+ ?[(\[]|Caused by|At line:|DETAIL:|HINT:')
 _BYLINE = re.compile(r".{0,30}\d:?\d\d ?[AP]M$", re.IGNORECASE)
+_WINDOW_TITLE = re.compile(r"(?:\S{1,2} )?\S+\.exe - [A-Za-z ]+$")
+_LEAD_IN = re.compile(r"[a-z].*(?::| (?:of|with|says|shows|this))$")
+_DETAIL = re.compile(r"\w: \S|[A-Za-z]/\d")
 
 _SUSPECT, _CERTAIN = 2, 5
 _LONGEST_MESSAGE = 6
 """A block of more sentences than this is a log or a page, not one message."""
+_LONGEST_EPILOGUE = 2
+"""So many sentences between an error and the next prompt still belong to it."""
 
 
 class _Sentence(Struct, frozen=True):
@@ -59,6 +67,16 @@ def error_in(blocks: list[Block]) -> list[list[Line]]:
     bar = min(_CERTAIN, max(_SUSPECT + 1, 0.75 * _weight(best)))
     chosen = (each for each in passages if each is best or _heaviest(each) >= bar)
     return [sentence.lines for passage in chosen for sentence in _stated(passage)]
+
+
+def names_an_error(text: str) -> bool:
+    """Whether a line holds a code, a level or a cause, and so is more than context."""
+    return bool(_CODE.search(text) or _LEVEL.search(text) or _has_cause(text))
+
+
+def _has_cause(text: str) -> bool:
+    has_word = not CAUSES.isdisjoint(words_in(text))
+    return has_word or bool(CAUSE_PHRASE.search(text)) or "timed out" in text
 
 
 def _passages(block: Block) -> Iterator[list[_Sentence]]:
@@ -84,13 +102,16 @@ def _weigh(text: str, line: Line) -> float:
     red = is_red(line)
     words = set(words_in(text))
     printed = 3 * bool(_CODE.search(text)) + 2 * bool(_LEVEL.search(text))
-    if _BYLINE.match(text) or (_ROUTINE.search(text) and not _LEVEL.search(text)):
+    if _BYLINE.match(text) or _WINDOW_TITLE.match(text):
         return -1
-    has_cause = bool(words & CAUSES or CAUSE_PHRASE.search(text) or "timed out" in text)
+    if _ROUTINE.search(text) and not _LEVEL.search(text):
+        return -1
+    has_cause = _has_cause(text)
     told = 3 * has_cause + 2 * bool(words & FAILURES) + 2 * bool(_DENIAL.search(text))
     if printed:
         return printed + told + red
-    if text.endswith("?") or _SPEECH.intersection(re.findall(r"[\w/']+", text.lower())):
+    leads_in = not line.strip.pitch and _LEAD_IN.match(text)
+    if leads_in or text.endswith("?") or _SPEECH.intersection(re.findall(r"[\w/']+", text.lower())):
         return min(told, 1) - 0.5
     is_label = len(re.findall(r"[^\W\d]{2,}", text)) <= 3 and not re.search(r"[:.!](?: |$)", text)
     if is_label:
@@ -112,14 +133,24 @@ def _stated(passage: list[_Sentence]) -> list[_Sentence]:
     is_terminal = 2 * sum(bool(each.lines[0].strip.pitch) for each in passage) >= len(passage)
     is_message = not is_terminal and len(passage) <= _LONGEST_MESSAGE
     floor = min(_SUSPECT, _heaviest(passage))
-    stated = []
+    last = max(at for at, each in enumerate(passage) if each.weight >= floor)
+    has_epilogue = is_terminal and len(passage) - last - 1 <= _LONGEST_EPILOGUE
+    stated: list[_Sentence] = []
     in_traceback = False
-    for sentence in passage:
-        is_frame = bool(_TRACE.match(sentence.text))
-        is_weighty = sentence.weight >= floor
-        is_prose = len(re.findall(r"\b[a-z]{2,}\b", sentence.text)) >= 3
-        explains = is_message and is_prose and sentence.weight >= 0 and sentence.text[-1] != ":"
-        if is_weighty or is_frame or in_traceback or explains:
+    for at, sentence in enumerate(passage):
+        is_frame = in_traceback or bool(_TRACE.match(sentence.text))
+        is_near = is_message or (has_epilogue and at > last)
+        if sentence.weight >= floor or is_frame or (is_near and _explains(sentence, bool(stated))):
             stated.append(sentence)
         in_traceback = sentence.text.startswith("File ")
     return stated
+
+
+def _explains(sentence: _Sentence, is_below_error: bool) -> bool:
+    """Prose, a heading that tells of a failure, or a detail. A button is none of these."""
+    text = sentence.text
+    if sentence.weight < 0 or text.endswith(":"):
+        return False
+    is_prose = len(re.findall(r"\b[a-z]{2,}\b", text)) >= 3
+    is_heading = " " in text and text.split()[-1].lower() in _OUTCOMES
+    return is_prose or bool(_DETAIL.search(text) if is_below_error else is_heading)

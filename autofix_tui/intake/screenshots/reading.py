@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from autofix_tui.domain.errors import TooLargeError
 from autofix_tui.intake.screenshots.strips import Strip
 from autofix_tui.intake.screenshots.tesseract import Word, words_on
-from autofix_tui.rules.misreads import tidy
+from autofix_tui.rules.misreads import respelt, tidy
 
 MAX_CHARACTERS = 40_000
 """Estimated from the lines' shapes. A 4K screen full of logs has about half as many."""
@@ -101,10 +101,14 @@ def _reading(words: list[Word], strip: Strip, zoom: float) -> Reading:
     for one, other in pairwise(words):
         in_code = "_" in one.text + other.text
         link = strip.between((one.right - _GUTTER) / zoom, (other.left - _GUTTER) / zoom, in_code)
+        is_constant = "_" in one.text and (one.text + other.text).isupper()
+        if link == " " and is_constant and strip.is_letter_gap((other.left - _GUTTER) / zoom):
+            link = ""
         has_underscore = link == "_" and "_" in (one.text[-1], other.text[0])
         seen += other.text if has_underscore else link + other.text
-    text = tidy(_EDGE_OF_ICON.sub("", seen))
     sure = {word.text for word in words if word.confidence >= _SURE}
+    tidied = tidy(_EDGE_OF_ICON.sub("", seen)).split()
+    text = " ".join(word if word in sure else respelt(word) for word in tidied)
     confidence = sum(word.confidence * len(word.text) for word in words) / sum(
         len(word.text) for word in words
     )

@@ -65,7 +65,11 @@ def _is_text(reading: Reading) -> bool:
 
 
 def _is_legible(reading: Reading) -> bool:
-    return reading.confidence > 60 and bool(re.search(r"\w{3}", reading.text))
+    """Noise reads as scattered signs, and now and then as three in a row."""
+    sure = " ".join(set(reading.text.split()) - reading.unsure)
+    if reading.confidence > 60 and re.search(r"\w{5}", reading.text):
+        return True
+    return bool(re.search(r"\w{3}", sure))
 
 
 def _doubts(error: str, lines: list[Line]) -> tuple[str, ...]:

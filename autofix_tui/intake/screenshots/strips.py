@@ -24,6 +24,13 @@ class Strip(Struct, frozen=True):
         """Wide blanks were cut out of it."""
         return self.image.width < self.place.box.width
 
+    def is_letter_gap(self, at: float) -> bool:
+        """Whether the blank there is hardly wider than those between the line's letters."""
+        inked = np.flatnonzero((np.asarray(self.image) < 150).any(axis=0))
+        blanks = np.diff(inked) - 1
+        near = blanks[np.abs(inked[1:] - at) <= 0.6 * self.place.box.height]
+        return bool(near.any() and near.max() <= np.median(blanks[blanks > 0]) + 1)
+
     def scaled(self, height: int, stretch: float = 1) -> Image.Image:
         """With its letters `height` pixels high."""
         zoom = height / self.place.box.height
