@@ -241,3 +241,15 @@ def test_engines_on_one_store_double_no_lesson(bank, ssh_server, postgresql, pee
         polls = bank.requests.count("list")
         eventually(lambda: bank.requests.count("list") > polls + 4)
         assert [it.client.overview().lessons for it in (one, other)] == [2, 2]
+
+
+def test_a_lesson_from_an_export_is_taken_in_again_when_it_comes_signed(engine, bank, peer, fault):
+    engine.configure(hindsight={"trusted": [peer.public]})
+    bank.put(sealed(success(fault, 1), peer))
+    in_step(engine, lessons=1)
+    with Engine(engine.settings["ssh"]["config"]) as new:
+        new.client.import_file("memory.jsonl", b"".join(engine.client.export_memory()))
+        (new.home / "key").write_text(bank.api_key)
+        key = {"api_key_file": str(new.home / "key")}
+        new.configure(hindsight=engine.settings["hindsight"] | key)
+        in_step(new, lessons=2)

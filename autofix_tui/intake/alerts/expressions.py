@@ -48,7 +48,7 @@ class Expression:
         try:
             self._tree = jmespath.compile(source).parsed
         except JMESPathError as error:
-            raise ValueError(" ".join(str(error).rstrip("^ ").split())) from None
+            raise ValueError(" ".join(str(error).rstrip("^ .").split())) from None
         self._source = source
         _check_functions(self._tree)
 

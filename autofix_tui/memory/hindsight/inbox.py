@@ -40,6 +40,7 @@ class Inbox:
         self._waiting: dict[str, Lesson] = {}
         self._have: dict[str, Lesson] = {}
         self._taught_here: set[str] = set()
+        self._restored: set[str] = set()
         self._looked_at = 0
 
     @property
@@ -63,7 +64,7 @@ class Inbox:
         """Setbacks go first, so that no success counts for a moment without its withdrawal."""
         self._catch_up()
         self._waiting = {name: each for name, each in self._waiting.items() if self._is_new(each)}
-        due = [lesson for lesson in self._waiting.values() if not _is_early(lesson)]
+        due = [self._with_free_id(each) for each in self._waiting.values() if not _is_early(each)]
         due.sort(key=lambda lesson: (lesson.kind is Kind.WORKED, lesson.order))
         for start in range(0, len(due), BATCH):
             # A write cannot be called back, and whoever reads the log next must find it there.
@@ -101,12 +102,20 @@ class Inbox:
         # What came in an export is only the file's word, until it comes signed.
         return have is None or (have.restored and not lesson.restored)
 
+    def _with_free_id(self, lesson: Lesson) -> Lesson:
+        """The copy that came in an export may have its id, and the log takes an id once."""
+        while lesson.id in self._restored:
+            lesson = replace(lesson, id=f"{lesson.id}0")
+        return lesson
+
     def _catch_up(self) -> None:
         for lesson in self._memory.log[self._looked_at :]:
             document = self._document_of(lesson)
             if not lesson.restored or document not in self._have:
                 self._have[document] = lesson
-            if not (lesson.signer or lesson.restored):
+            if lesson.restored:
+                self._restored.add(lesson.id)
+            elif lesson.signer is None:
                 self._taught_here.add(lesson.id)
         self._looked_at = len(self._memory.log)
 
