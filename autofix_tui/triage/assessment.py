@@ -1,5 +1,6 @@
 """Gathers what the gate needs to know about a ticket, and writes its findings back."""
 
+from functools import partial
 from typing import NamedTuple
 
 from autofix_tui.config.settings import Settings
@@ -60,9 +61,12 @@ async def assess(parts: Parts, ticket: Ticket) -> Assessment:
     recollection = await consult(parts, ticket)
     fix = recollection.best
     reporter = settings.find_host(ticket.host)
-    shell = reporter.entry.shell if reporter else None
     diagnosis = with_textbook(
-        recollection.diagnosis, ticket.full_signature, shell, parts.config.tools
+        recollection.diagnosis,
+        ticket.full_signature,
+        reporter.entry.shell if reporter else None,
+        parts.config.tools,
+        partial(policy.check, entry=reporter.entry) if reporter else None,
     )
     case = Case(settings.gate.threshold, diagnosis, fix, None, ticket.suggested_host)
     if fix and (target := settings.find_host(fix.binding.plan.host)):
