@@ -90,6 +90,11 @@ def test_a_code_that_readings_disagree_on_is_unsure():
     assert (voted.text, voted.unsure) == ("exit 203", {"203"})
 
 
+def test_one_reading_outvotes_the_others_with_a_word_but_never_with_a_code():
+    texts = "timeoul EPERM", "timeoul EPERM", "timeout ERROR"
+    assert _vote([Reading(text, 90, frozenset()) for text in texts]).text == "timeout EPERM"
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [

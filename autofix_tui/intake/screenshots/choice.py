@@ -26,7 +26,8 @@ _LEVEL = re.compile(
 )
 _DENIAL = re.compile(
     r"(?i)\b(?:not|no|never|\w+n't|down|wrong|problem|stale|missing|unknown|unexpected|too|errors"
-    r"|fault|incorrect|broken|stuck|low|high|disabled|warn|notready|fails|failing)\b"
+    r"|fault|incorrect|broken|stuck|low|high|disabled|warn|notready|fails|failing"
+    r"|exit[- ](?:code|status))\b"
 )
 _ROUTINE = re.compile(
     r"\b(?:INFO|DEBUG|TRACE|NOTICE)\b|(?i:[\[=](?:info|debug|notice)\b"

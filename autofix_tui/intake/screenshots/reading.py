@@ -12,7 +12,7 @@ from rapidfuzz.distance import Levenshtein
 from autofix_tui.domain.errors import TooLargeError
 from autofix_tui.intake.screenshots.strips import Strip
 from autofix_tui.intake.screenshots.tesseract import Word, words_on
-from autofix_tui.rules.misreads import respelt, tidy
+from autofix_tui.rules.misreads import is_word, respelt, tidy
 
 MAX_CHARACTERS = 40_000
 """Estimated from the lines' shapes. A 4K screen full of logs has about half as many."""
@@ -123,13 +123,22 @@ def _vote(readings: list[Reading]) -> Reading:
     chosen: list[str] = []
     unsure: set[str] = set()
     for options in _in_step([each.text for each in readings]):
-        winner = min(options, key=lambda one: sum(Levenshtein.distance(one, it) for it in options))
+        winner = _likeliest(options)
         chosen += winner.split()
         is_agreed = len(options) > 1 and len({_bare(option) for option in options}) == 1
         for word in winner.split():
             if not is_agreed or all(word in each.unsure for each in readings):
                 unsure.add(word)
     return Reading(" ".join(chosen), best.confidence, frozenset(unsure))
+
+
+def _likeliest(options: tuple[str, ...]) -> str:
+    """An English word wins over a near miss of it. A code wins by votes alone."""
+    winner = min(options, key=lambda one: sum(Levenshtein.distance(one, it) for it in options))
+    if not (winner.isalpha() and winner[1:].islower()) or len(winner) < 5 or is_word(winner):
+        return winner
+    near = (each for each in options if Levenshtein.distance(winner.lower(), each.lower()) <= 2)
+    return next((each for each in near if is_word(each.rstrip(".,:"))), winner)
 
 
 def _bare(text: str) -> tuple[str, ...]:
