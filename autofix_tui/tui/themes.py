@@ -28,13 +28,15 @@ class Colours(msgspec.Struct, forbid_unknown_fields=True):
     error: str
 
 
-def read_theme(file: Path) -> Theme:
+def read_theme(file: Path, *, has_shades: bool = True) -> Theme:
     written = msgspec.toml.decode(file.read_text(encoding="utf-8-sig"), type=Colours)
     colours = {
         name: Color.parse(colour.strip().lower()).hex
         for name, colour in msgspec.structs.asdict(written).items()
     }
     muted = colours.pop("muted")
+    if not has_shades:  # Of 16 colours, the nearest to a panel is a grey that text is lost on.
+        colours["panel"] = colours["surface"] = colours["background"]
     return Theme(
         name=file.stem,
         dark=Color.parse(colours["background"]).brightness < 0.5,
@@ -50,10 +52,10 @@ class Themes:
         self._app = app
         self._choice = paths.state_dir / "theme"
         self.problems: list[str] = []
-        themes = {}
+        themes, has_shades = {}, app.console.color_system != "standard"
         for file in [*sorted(SHIPPED.glob("*.toml")), *sorted(paths.themes.glob("*.toml"))]:
             try:
-                themes[file.stem] = read_theme(file)
+                themes[file.stem] = read_theme(file, has_shades=has_shades)
             except (OSError, ValueError, msgspec.DecodeError, ColorParseError) as error:
                 self.problems.append(f"The theme {file.name} was skipped: {error}")
         for theme in themes.values():
