@@ -77,12 +77,8 @@ def main(ctx: click.Context) -> None:
     if ctx.invoked_subcommand is None:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise click.UsageError("Mission Control needs a terminal. Over ssh, add -t.")
-        client = Client()
-        # Before the screen is taken over, so that trouble with the engine stays readable.
-        client.overview()
-
         from autofix_tui.tui import MissionControl
 
-        app = MissionControl(client)
+        app = MissionControl(Client())
         app.run()
         sys.exit(app.return_code)

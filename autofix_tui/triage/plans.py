@@ -21,7 +21,7 @@ def plan_for(approval: Approval, ticket: Ticket, settings: Settings) -> tuple[Pl
     if not approval.host and proposed.host != ticket.host and (ticket.host or not _agrees(ticket)):
         raise InvalidInputError(
             f"That runbook was taught to run on {proposed.host}, which is not {ticket.id}'s host. "
-            "Name the host that you mean (--on HOST)."
+            "Name the host that you mean (on the command line, --on HOST)."
         )
     host = host_for(approval.host or proposed.host, ticket, settings)
     probe = proposed.probe if approval.probe is None else approval.probe.strip()
@@ -42,7 +42,9 @@ def _agrees(ticket: Ticket) -> bool:
 def host_for(name: str | None, ticket: Ticket, settings: Settings) -> Host:
     if not name:
         mention = f" Its text mentions {ticket.suggested_host}." if ticket.suggested_host else ""
-        raise InvalidInputError(f"{ticket.id} has no host, so name one (--on HOST).{mention}")
+        raise InvalidInputError(
+            f"{ticket.id} has no host, so name one (on the command line, --on HOST).{mention}"
+        )
     if host := settings.find_host(name.strip()):
         return host
     raise ForbiddenError(

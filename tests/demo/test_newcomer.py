@@ -39,7 +39,6 @@ def go_to(terminal, ticket_id):
 def test_every_act_in_a_terminal_leaves_nothing_behind(tmp_path, temporary):
     users_own = ("HOME", "AUTOFIX_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
     env = dict.fromkeys(users_own, str(tmp_path)) | {"TMPDIR": str(temporary)}
-    env |= {"COLUMNS": "200", "LINES": "50"}  # So that no hint is wrapped.
     with Terminal([*AUTOFIX, "demo", "--quick"], env=env, size=(200, 50)) as terminal:
         terminal.wait_for("No match")
         write(terminal, "poolctl reset", "poolctl check")

@@ -20,7 +20,9 @@ class Terminal:
         self._recording = Path(self._folder.name, "recording")
         self._status = Path(self._folder.name, "status")
         self._env = {**os.environ, "LC_ALL": "C.UTF-8", "SHELL": "/bin/sh", **(env or {})}
-        self._env.pop("TMUX", None)
+        # Under xdist, COLUMNS and LINES are set, and would win over the terminal's own size.
+        for name in "TMUX", "COLUMNS", "LINES":
+            self._env.pop(name, None)
         program = shlex.join(map(str, command))
         script = f"read go; clear; {program}; echo $? > {self._status}; exec cat"
         self._tmux("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), script)
