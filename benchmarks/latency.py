@@ -1,6 +1,6 @@
 """Time from a report to its verified fix, beside other ways to run the same commands.
 
-    python benchmarks/latency.py .venv-peers
+    python -m benchmarks.latency .venv-peers
 
 The job is always the same: a file is missing, the fix makes it and the probe looks for it. Every
 contender talks to one private OpenSSH server on loopback, and they take turns in a shuffled order.

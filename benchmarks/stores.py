@@ -1,6 +1,6 @@
 """Intake rate and the time from a report to its verified fix, on SQLite and on PostgreSQL.
 
-    python benchmarks/stores.py
+    python -m benchmarks.stores
 
 Each set-up has the machine to itself in turn. Its engines share the cores with each other, the
 senders, PostgreSQL (with fsync on) and sshd, so three engines show what sharing a queue costs, not

@@ -1,6 +1,6 @@
 """Mission Control in a real pty: first frame, key to paint, memory, and what it does when idle.
 
-    python benchmarks/tui.py [--tickets 100000] [--runs 9] [--keys 200]
+    python -m benchmarks.tui [--tickets 100000] [--runs 9] [--keys 200]
 
 The first frame is timed in turns with an empty Textual app's, both from compiled bytecode. Keys
 come at uneven gaps, from a held key's to a reader's, while 100 alerts a second open tickets above

@@ -22,6 +22,7 @@ from autofix_tui.triage.commands import Warrant
 from autofix_tui.triage.lifecycle import event_on, require_waiting
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.runner import Runner
 from autofix_tui.triage.views import Views
 
 
@@ -38,7 +39,7 @@ class Draft(NamedTuple):
 
 
 class Approvals:
-    def __init__(self, parts: Parts, views: Views, runner: runs.Runner, fleet: Fleet) -> None:
+    def __init__(self, parts: Parts, views: Views, runner: Runner, fleet: Fleet) -> None:
         self._parts = parts
         self._views = views
         self._runner = runner

@@ -21,6 +21,7 @@ from autofix_tui.triage.holds import Holds
 from autofix_tui.triage.lifecycle import event_on, move, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.probes import Health
+from autofix_tui.triage.runner import Runner
 from autofix_tui.triage.turns import Turns
 
 RETRY_SECONDS = 1
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 
 
 class Autonomy:
-    def __init__(self, parts: Parts, runner: runs.Runner, holds: Holds) -> None:
+    def __init__(self, parts: Parts, runner: Runner, holds: Holds) -> None:
         self._parts = parts
         self._runner = runner
         self._holds = holds

@@ -21,6 +21,7 @@ from autofix_tui.triage.commands import Errand, Warrant, ending
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller
 from autofix_tui.triage.probes import Health, health
+from autofix_tui.triage.runner import Runner
 from autofix_tui.triage.views import Views
 
 EVENTS_SEARCHED = 1000
@@ -30,7 +31,7 @@ PARTLY_TAUGHT = Conclusion(
 
 
 class Debriefing:
-    def __init__(self, parts: Parts, views: Views, approvals: Approvals, runner: runs.Runner):
+    def __init__(self, parts: Parts, views: Views, approvals: Approvals, runner: Runner):
         self._parts = parts
         self._views = views
         self._approvals = approvals

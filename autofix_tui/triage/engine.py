@@ -25,7 +25,6 @@ from autofix_tui.memory.memory import Memory
 from autofix_tui.memory.recall import Recall
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Store, Transaction
-from autofix_tui.triage import runs
 from autofix_tui.triage.approvals import Approvals
 from autofix_tui.triage.autonomy import Autonomy
 from autofix_tui.triage.brakes import PAUSE
@@ -44,6 +43,7 @@ from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.queue import Queue
 from autofix_tui.triage.reception import Reception
 from autofix_tui.triage.retention import keep_pruning
+from autofix_tui.triage.runner import Runner
 from autofix_tui.triage.sharing import Sharing
 from autofix_tui.triage.sources import Sources
 from autofix_tui.triage.takeover import Takeover
@@ -79,7 +79,7 @@ class Engine:
         self.parts = Parts(config, self.store, self.memory, commands, host_turns, tasks)
 
         self._holds = Holds(self.parts)
-        self._runner = runs.Runner(self.parts)
+        self._runner = Runner(self.parts)
         self._autonomy = Autonomy(self.parts, self._runner, self._holds)
         self.views = Views(self.parts)
         self.queue = Queue(self.parts, self._autonomy, self._holds)

@@ -74,7 +74,8 @@ class Queue:
             self.add(braked)
             with suppress(TimeoutError):
                 seconds = max(LOOK_AGAIN_SECONDS, len(braked) / LOOKS_A_SECOND)
-                await asyncio.wait_for(self._brake_may_have_lifted.wait(), seconds)
+                async with asyncio.timeout(seconds):
+                    await self._brake_may_have_lifted.wait()
             self._brake_may_have_lifted.clear()
 
     async def _next_batch(self) -> list[Assessment]:

@@ -23,7 +23,8 @@ async def keep_pruning(parts: Parts) -> None:
             with suppress(UnavailableError):
                 await prune(parts.store, now() - timedelta(days=days))
         with suppress(TimeoutError):
-            await asyncio.wait_for(settings_changed.wait(), EVERY_SECONDS if days else None)
+            async with asyncio.timeout(EVERY_SECONDS if days else None):
+                await settings_changed.wait()
 
 
 async def prune(store: Store, cutoff: datetime) -> None:

@@ -18,6 +18,7 @@ from autofix_tui.store.runs import INCONCLUSIVE
 from autofix_tui.triage import runs
 from autofix_tui.triage.lifecycle import event_on
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.runner import Runner
 
 LARGEST_STORM = 1000
 AT_ONCE = 8
@@ -59,7 +60,7 @@ def companions(
 
 
 async def run_storm(
-    parts: Parts, runner: runs.Runner, first: Ticket, order: runs.Order, rest: Sequence[Follower]
+    parts: Parts, runner: Runner, first: Ticket, order: runs.Order, rest: Sequence[Follower]
 ) -> None:
     """Until its turn comes, each follower is just a waiting ticket, so a crash leaves it one."""
     assert first.run

@@ -13,12 +13,13 @@ from autofix_tui.triage import runs
 from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.queue import Queue
+from autofix_tui.triage.runner import Runner
 
 LOOK_EVERY_SECONDS = 0.5
 
 
 class Takeover:
-    def __init__(self, parts: Parts, runner: runs.Runner, queue: Queue) -> None:
+    def __init__(self, parts: Parts, runner: Runner, queue: Queue) -> None:
         self._parts = parts
         self._runner = runner
         self._queue = queue

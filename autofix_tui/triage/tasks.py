@@ -35,9 +35,11 @@ class Tasks:
         self.spawn(kept())
 
     async def cancel(self) -> None:
-        for task in self._running:
-            task.cancel()
-        await asyncio.gather(*self._running, return_exceptions=True)
+        # Again if need be: Python 3.11's `wait_for` drops a cancel that comes with its result.
+        while self._running:
+            for task in self._running:
+                task.cancel()
+            await asyncio.wait(self._running, timeout=1)
 
     def _ended(self, task: asyncio.Task[object]) -> None:
         self._running.discard(task)

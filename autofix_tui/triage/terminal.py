@@ -19,7 +19,7 @@ from autofix_tui.triage.desk import claim_for
 from autofix_tui.triage.lifecycle import event_on, require_waiting, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
-from autofix_tui.triage.runs import Runner
+from autofix_tui.triage.runner import Runner
 from autofix_tui.triage.turns import GaveUpError
 from autofix_tui.triage.views import Views
 
