@@ -8,7 +8,7 @@ from msgspec import Struct
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Step
-from autofix_tui.domain.tickets import Check, Ticket
+from autofix_tui.domain.tickets import Check, Status, Ticket
 
 AUTOFIX = "autofix"
 """The actor of whatever no person asked for."""
@@ -52,6 +52,11 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     step: Step | None = None
     ticket: Ticket | None = None
     """In the feed only: the ticket as it is now, on the last of its events in a batch."""
+
+    @property
+    def begins_a_wait(self) -> bool:
+        """Whether it tells that its ticket has come to wait for a person."""
+        return self.kind == "status" and self.message.startswith(Status.PENDING_HITL)
 
 
 class Live(Struct, frozen=True):

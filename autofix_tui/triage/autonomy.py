@@ -55,15 +55,15 @@ class Autonomy:
         except Exception:
             # Whatever went wrong, a person must get to see the report.
             log.exception("Triage of %s broke off.", ticket.id)
-            self.watch_brake(await self._parts.store.insist(partial(_hand_over, ticket.id)))
+            self._watch_brake(await self._parts.store.insist(partial(_hand_over, ticket.id)))
 
     async def ask(self, assessments: list[Assessment]) -> None:
         """Leaves tickets to a person, each with what kept the gate shut."""
         if assessments:
             for ticket in await self._parts.store.insist(partial(_park_all, assessments)):
-                self.watch_brake(ticket)
+                self._watch_brake(ticket)
 
-    def watch_brake(self, ticket: Ticket) -> None:
+    def _watch_brake(self, ticket: Ticket) -> None:
         if ticket.held_by_brake:
             self._braked[ticket.id] = ticket
 

@@ -14,7 +14,6 @@ from autofix_tui.domain.events import AUTOFIX, Event, EventKind, Live
 from autofix_tui.domain.runbooks import Risk, Verdict
 from autofix_tui.domain.runs import Ending, Purpose, Result, Step
 from autofix_tui.domain.text import shorten
-from autofix_tui.domain.tickets import Status
 from autofix_tui.fleet import Fleet
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Commit, Store
@@ -124,7 +123,7 @@ class Commands:
         """An engine that has died never says that its command has ended."""
         for event in commit.events if self.live else ():
             live = self.live.get(event.ticket_id or "")
-            if live and event.message.startswith(Status.PENDING_HITL):
+            if live and event.begins_a_wait:
                 self._show(replace(live, command=None, output=""))
 
     def _show_everywhere(self, live: Live) -> None:

@@ -98,8 +98,7 @@ class Counselling:
 
     def _on_commit(self, commit: Commit) -> None:
         for event in commit.events if self._advisor else ():
-            waits = event.kind == "status" and event.message.startswith(Status.PENDING_HITL)
-            if waits and event.ticket_id:
+            if event.begins_a_wait and event.ticket_id:
                 self._arrivals.append(event.ticket_id)
                 self._arrived.set()
 

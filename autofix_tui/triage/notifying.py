@@ -189,8 +189,7 @@ class Notifier:
 
 
 def _is_news(event: Event) -> bool:
-    waits = event.kind == "status" and event.message.startswith(Status.PENDING_HITL)
-    return event.actor == AUTOFIX and (waits or event.kind == "source")
+    return event.actor == AUTOFIX and (event.begins_a_wait or event.kind == "source")
 
 
 def _news_in(ticket: Ticket) -> tuple[str, ...]:

@@ -111,8 +111,7 @@ class Sharing:
         if commit.lessons:
             self._exchange.outbox.wanted.set()
         for event in commit.events:
-            waits = event.kind == "status" and event.message.startswith(Status.PENDING_HITL)
-            if waits and event.ticket_id:
+            if event.begins_a_wait and event.ticket_id:
                 self._waiting[event.ticket_id] = None
                 self._ticket_came.set()
 
