@@ -201,7 +201,8 @@ class Store:
             tickets = tx.tickets.several({it.ticket_id for it in events if it.ticket_id})
             self._tell(self._listeners, Commit(events, [], tickets))
             seq = events[-1].seq
-        if last.seq >= self.seq:
+        # Only for news: a lost anchor must stay lost until the entry that tells of it is stored.
+        if last.seq >= self.seq and last != self._chain.head:
             self._chain.advance(last)
 
     def _tell(self, listeners: list[Listener], commit: Commit) -> None:
