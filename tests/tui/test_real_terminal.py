@@ -121,8 +121,14 @@ def test_a_draft_and_the_history_survive_a_kill(engine):
     command = ["sh", "-c", f'echo $$ > {pid}; exec "$@"', "sh", *AUTOFIX]
     with Terminal(command, env=engine.env) as terminal:
         terminal.wait_for("Reasoning")
-        terminal.type("rdf -h /tmp")
-        terminal.press("Enter", "C-g")
+        terminal.press("r")
+        terminal.wait_for("Type a command")
+        terminal.type("df -h /tmp")
+        # On a busy machine, an Enter on the heels of the text would be taken for part of a paste.
+        terminal.wait_for("run    df -h /tmp")
+        terminal.press("Enter")
+        terminal.wait_for("Filesystem")
+        terminal.press("C-g")
         terminal.type("eecho half a thought")
         eventually(lambda: kept.exists() and "half a thought" in kept.read_text())
         os.kill(int(pid.read_text()), signal.SIGKILL)
