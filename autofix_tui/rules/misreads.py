@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.vocabulary import CHATTER, FAULTS, PARTS, TECHNOLOGIES, listed
 
 _WORDS = (CHATTER | FAULTS | PARTS | TECHNOLOGIES) | listed("""
@@ -27,19 +28,19 @@ _WORDS = (CHATTER | FAULTS | PARTS | TECHNOLOGIES) | listed("""
     user valid value verify version wait while window within without worker write
 """)
 """Enough English to tell a whole word from a piece or a misreading of one."""
-_ENDING = re.compile(r"(?:s|es|d|ed|ing|ly)$")
+_ENDING = pattern(r"(?:s|es|d|ed|ing|ly)$")
 
 _TYPOGRAPHY = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "—": "-", "ﬁ": "fi", "ﬂ": "fl"}
 )
 _AS_DIGITS = str.maketrans("Oo@ØQlI|", "00000111")
-_HEX = re.compile(r"(?<![\w@])[0Oo@Ø]{1,2}[xX×]((?=\w*\d)[0-9a-fA-FOo@ØQlI]{2,16})(?![\w@])")
+_HEX = pattern(r"(?<![\w@])[0Oo@Ø]{1,2}[xX×]((?=\w*\d)[0-9a-fA-FOo@ØQlI]{2,16})(?![\w@])")
 # A capital in front may be meant: O365, or the I of I0310 in a Kubernetes log.
-_NUMBER = re.compile(r"(?<![\w@])(?:[\dl]|(?<=[-.:])[OI@])[\dOolI@]{1,11}(?![\w@])")
+_NUMBER = pattern(r"(?<![\w@])(?:[\dl]|(?<=[-.:])[OI@])[\dOolI@]{1,11}(?![\w@])")
 # Two constants in a row would start alike.
-_BROKEN_CONSTANT = re.compile(r"\b(([A-Z]+_)[A-Z_]+) (?!\2)(?=[A-Z]+_[A-Z_]+\b(?!=))")
-_ADDRESS = re.compile(r"(?<![\d.,])\d{1,3}(?: ?[.,] ?\d{1,3}){3}(?![.,]?\d)(?::\d)?")
-_LOST_SPACE = re.compile(r"\b(Error|Stop|Exit|Status)(?=code:)")
+_BROKEN_CONSTANT = pattern(r"\b(([A-Z]+_)[A-Z_]+) (?!\2)(?=[A-Z]+_[A-Z_]+\b(?!=))")
+_ADDRESS = pattern(r"(?<![\d.,])\d{1,3}(?: ?[.,] ?\d{1,3}){3}(?![.,]?\d)(?::\d)?")
+_LOST_SPACE = pattern(r"\b(Error|Stop|Exit|Status)(?=code:)")
 _RUN_TOGETHER = ("d", "cl"), ("rn", "m"), ("m", "rn"), ("vv", "w"), ("é", "d"), ("é", "e")
 
 _TWINS = {
@@ -60,10 +61,10 @@ _GAPS = {" ": "[ _]?", "_": "[ _.,]{0,3}", ".": " ?[.,]? ?", ":": " ?[:;.]? ?", 
 _STRAY = "[ .,'`]{0,2}"
 _SHAPES = str.maketrans("1i|!0@øcebv", "llllooooohu")
 
-_PIECE = re.compile(r"(?:[^\W_]|(?<=[^\W_])[|!@](?=[^\W_]))+")
-_MASK = re.compile(r"<[a-z]+>")
-_NAME = re.compile(r"[^\W_]+(?:(?:_+|[-./']|::?)[^\W_]+)*")
-_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[\W_]+|.")
+_PIECE = pattern(r"(?:[^\W_]|(?<=[^\W_])[|!@](?=[^\W_]))+")
+_MASK = pattern(r"<[a-z]+>")
+_NAME = pattern(r"[^\W_]+(?:(?:_+|[-./']|::?)[^\W_]+)*")
+_PART = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[\W_]+|.")
 _MOST_PIECES = 10
 _LONGEST_NAME = 100
 _LONGEST_TEXT = 20_000
@@ -167,17 +168,17 @@ def _is_plainly_cased(word: str) -> bool:
 def _misreads_of(term: str) -> re.Pattern[str]:
     """With a group for each word, digit and gap of the term."""
     parts = _PART.findall(term)
-    pattern = ""
+    source = ""
     for before, part, after in zip([" ", *parts], parts, [*parts[1:], " "], strict=False):
         if not part.isalnum():
             is_in_number = before.isdigit() and after.isdigit() and part != "_"
-            pattern += f"({re.escape(part) if is_in_number else _gap(part)})"
+            source += f"({re.escape(part) if is_in_number else _gap(part)})"
             continue
         # A stray mark between two digits would make one number of two.
         if before.isalnum() and not (before + part).isdigit():
-            pattern += _STRAY + (f"{part[0].lower()}?" if part.istitle() and part[1:] else "")
-        pattern += f"({_letters(part)})"
-    return re.compile(pattern)
+            source += _STRAY + (f"{part[0].lower()}?" if part.istitle() and part[1:] else "")
+        source += f"({_letters(part)})"
+    return re.compile(source)
 
 
 def _gap(marks: str) -> str:

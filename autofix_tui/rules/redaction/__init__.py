@@ -1,13 +1,12 @@
 """Takes secrets out of text, and leaves ids, hashes, references and the error's own words."""
 
-from autofix_tui.rules.redaction import blocks, formats, named, programs
-from autofix_tui.rules.redaction.values import REDACTED
+from autofix_tui.rules.redaction import blocks
+from autofix_tui.rules.redaction.search import secrets_in
+from autofix_tui.rules.redaction.values import REDACTED, Span
 
 __all__ = ["REDACTED", "Redactor", "redact"]
 
-_FINDERS = (named.find, programs.find, formats.find, blocks.find)
 _PASSES = 4
-_SHORTEST_TOKEN = 15
 _LONGEST_LINE = 65_536
 _LONGEST_KEY = 16_384
 _CONTEXT = 2_048
@@ -15,8 +14,7 @@ _CONTEXT = 2_048
 
 
 def redact(text: str) -> str:
-    is_short_word = len(text) < _SHORTEST_TOKEN and text.replace("-", "").isalnum()
-    return text if is_short_word or not text else _redact_after("", text)
+    return _redact_after("", text)
 
 
 class Redactor:
@@ -52,7 +50,7 @@ class Redactor:
         """What is held is searched too, so a secret that lies across the cut is hidden whole."""
         text = self._said + self._held
         cut = len(text) - _CONTEXT
-        for start, end, _ in sorted(_secrets(text), reverse=True):
+        for start, end, _ in sorted(secrets_in(text), reverse=True):
             if start < cut < end:
                 cut = start if len(text) - start <= _LONGEST_KEY else end
         return self._release(max(0, cut - len(self._said)))
@@ -62,22 +60,19 @@ def _redact_after(said: str, text: str) -> str:
     """Redacts `text`, which follows the already redacted `said`."""
     # Hiding one secret can change how its neighbour reads.
     for _ in range(_PASSES):
-        before, text = text, _hide(said + text, len(said))
+        secrets = secrets_in(said + text)
+        if not secrets:
+            break
+        before, text = text, _hide(said + text, len(said), secrets)
         if text == before:
             break
     return text
 
 
-def _hide(text: str, position: int) -> str:
+def _hide(text: str, position: int, secrets: list[Span]) -> str:
     parts = []
-    for start, end, mark in sorted(_secrets(text), key=lambda span: (span[0], -span[1])):
+    for start, end, mark in sorted(secrets, key=lambda span: (span[0], -span[1])):
         if start >= position:
             parts += [text[position:start], mark]
         position = max(position, end)
     return "".join(parts) + text[position:]
-
-
-def _secrets(text: str) -> list[tuple[int, int, str]]:
-    # Unlike str.lower, this keeps every character in its place.
-    lower = text.encode("ascii", "replace").lower().decode()
-    return [span for find in _FINDERS for span in find(text, lower)]

@@ -3,8 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from autofix_tui.rules.redaction.values import REDACTED, Span, is_plain_word, is_reference
+from autofix_tui.rules.patterns import pattern
+from autofix_tui.rules.redaction.values import (
+    REDACTED,
+    Finder,
+    Finders,
+    Span,
+    is_plain_word,
+    is_reference,
+)
 
+# How each starts, and its whole form.
 _TOKENS = {
     ("gsk_",): r"gsk_[A-Za-z0-9]{20,}",
     ("ghp_", "gho_", "ghu_", "ghs_", "ghr_"): r"gh[pousr]_[A-Za-z0-9]{20,}",
@@ -12,7 +21,8 @@ _TOKENS = {
     ("glpat-", "glrt-", "glsa_", "glc_"): r"gl(?:pat-|rt-|sa_|c_)[\w=-]{20,}",
     ("xox", "xapp-"): r"x(?:ox[a-z]|app)-[A-Za-z0-9-]{10,}",
     ("sk-",): r"sk-(?:(?:proj|ant|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{20,})",
-    ("k_live_", "k_test_", "whsec_"): r"(?:[sr]k_live|[sr]k_test|whsec)_[A-Za-z0-9]{16,}",
+    ("sk_live_", "sk_test_", "rk_live_", "rk_test_"): r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
+    ("whsec_",): r"whsec_[A-Za-z0-9]{16,}",
     ("AKIA", "ASIA"): r"A[KS]IA[A-Z0-9]{16}\b",
     ("AIza", "ya29.", "GOCSPX-"): r"(?:AIza|ya29\.|GOCSPX-)[\w-]{24,}",
     ("hvs.", "hvb."): r"hv[sb]\.[\w-]{20,}",
@@ -24,11 +34,6 @@ _TOKENS = {
 }
 # A colour code or an escape ends in a letter too.
 _WORD_START = r"(?:(?<![A-Za-z0-9_-])|(?<=\dm)|(?<=\\[nt])|(?<=%20)|(?<=%3D))"
-_TOKEN_FORMS = [
-    (hint, re.compile(rf"{_WORD_START}(?:{form})"))
-    for hints, form in _TOKENS.items()
-    for hint in hints
-]
 
 _HEADER = r"""\\?["']?[ ]{0,9}[:=][ ]{0,9}\[?\\?["']?"""
 _CREDENTIAL = r"""[^\s"'\\,;]"""
@@ -56,25 +61,37 @@ _SURROUNDINGS = {
     "$": r"(\$(?:[1567y]|gy|2[abxy]|apr1|argon2id?|scrypt)\$[\w./$=,+-]{16,})",
     "scram-sha-256$": r"(scram-sha-256\$[\w:$+/=]{16,})",
 }
-_SURROUNDED = [(hint, re.compile(form, re.VERBOSE)) for hint, form in _SURROUNDINGS.items()]
-_URL_TOKEN = re.compile(r"://([A-Za-z0-9]{32,})@")
-_PGPASS = re.compile(
+_URL_TOKEN = pattern(r"://([A-Za-z0-9]{32,})@")
+_PGPASS = pattern(
     r"""(?:^|(?<=echo[ ]["']))(?![0-9a-fA-F]{1,4}:)(?:[\w.-]{1,200}+|\*):(?:[456]\d{3}|\d5432|\*)
         :(?:[A-Za-z_][\w-]{0,62}+|\*):(?:[A-Za-z_][\w.@-]{0,62}+|\*):([^\s"']++)(?=["']|\r?$)""",
     re.VERBOSE | re.MULTILINE,
 )
-_PGPASS_HINT = re.compile(r":(?:\d{4,5}|\*):")
+_PGPASS_PORT = pattern(r":(?:\d{4,5}|\*):[A-Za-z_*]")
 
 
-def find(text: str, lower: str) -> Iterator[Span]:
-    for form in {form for hint, form in _TOKEN_FORMS if hint in text}:
-        for token in form.finditer(text):
-            yield *token.span(), REDACTED
-    for hint, form in _SURROUNDED:
-        if hint in lower:
-            yield from _groups(form, lower, text)
-    yield from _groups(_URL_TOKEN, text, text)
-    if _PGPASS_HINT.search(text):
+def _token(starts: tuple[str, ...], form: str) -> Finder:
+    # Searching for the start alone is many times quicker.
+    start, whole = pattern("|".join(map(re.escape, starts))), pattern(_WORD_START + form)
+
+    def find(text: str, _lower: str) -> Iterator[Span]:
+        position = 0
+        while found := start.search(text, position):
+            position = found.start() + 1
+            if token := whole.match(text, found.start()):
+                yield *token.span(), REDACTED
+                position = token.end()
+
+    return find
+
+
+def _surrounded(form: str) -> Finder:
+    surroundings = pattern(form, re.VERBOSE)
+    return lambda text, lower: _groups(surroundings, lower, text)
+
+
+def _pgpass(text: str, _lower: str) -> Iterator[Span]:
+    if _PGPASS_PORT.search(text):
         yield from _groups(_PGPASS, text, text)
 
 
@@ -83,3 +100,11 @@ def _groups(form: re.Pattern[str], searched: str, text: str) -> Iterator[Span]:
         value = text[found.start(1) : found.end(1)]
         if not is_reference(value) and not (is_plain_word(value) and found[0].endswith(found[1])):
             yield *found.span(1), REDACTED
+
+
+FINDERS: Finders = [
+    *((starts, _token(starts, form)) for starts, form in _TOKENS.items()),
+    *(((cue,), _surrounded(form)) for cue, form in _SURROUNDINGS.items()),
+    (("://",), lambda text, _: _groups(_URL_TOKEN, text, text)),
+    ((":5432:", ":15432:", ":*:"), _pgpass),  # a cue's digits stand for any
+]

@@ -3,9 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from string import ascii_lowercase, digits
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.redaction.values import (
     REDACTED,
+    Finders,
     Span,
     is_path,
     is_plain_word,
@@ -15,8 +18,8 @@ from autofix_tui.rules.redaction.values import (
 )
 
 _SWITCHES = ("true", "false", "yes", "no", "on", "off", "none", "null", "nil", "required")
-_HINTS = ("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified")
-_NAME = re.compile(
+_CUES = ("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified")
+_NAME = pattern(
     r"""(?:pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
           | api[ ]key | auth | credentials? | identified(?:[ ]with[ ]\w{1,40})?[ ]by)
         (?:[_.-]?(?:\d{1,2}|prod|production|staging|dev|old|new|hash|value|base|b64))?+
@@ -27,35 +30,32 @@ _NAME = re.compile(
           | [ \t]{1,40}+ )""",
     re.VERBOSE,
 )
-_NAME_START = re.compile(r"[\w.-]{0,60}")
-_PASSWORD = re.compile(
+_IN_A_NAME = f"{ascii_lowercase}{digits}_.-"
+_LONGEST_PREFIX = 60
+_PASSWORD = pattern(
     r"""(?<!no)(?<!no[_-])(?<!ask[_-])pass(?:word|wd|phrase|code) | identified[ ]
       | (?:[a-z](?<!ask)(?<!proxy)(?<!cgi)(?<!wsgi)(?<!grpc)(?<!first)[_.]
           |ssh|require|store|key|db|bind|smtp|admin|root)(?:pass|pwd?)(?![a-z])
       | (?<![a-z])pwd | masterauth | rediscli_auth""",
     re.VERBOSE,
 )
-_OTHER_SECRET = re.compile(
+_OTHER_SECRET = pattern(
     r"""(?<!page)(?<!page[_-])(?<!next)(?<!next[_-])(?<!continuation)(?<!sync)token
       | secret(?:[_.-]?key)? | credential | (?<![a-z])(?:psk|auth|pass|pw)(?![a-z])
       | (?:api|app|access|account|private|secret|signing|encryption|master|license|client
           |shared|subscription|auth|routing|integration|storage)[ _.-]?key""",
     re.VERBOSE,
 )
-_OFTEN_NO_SECRET = re.compile(r"-*(?:secret|auth|pass|pw|credentials?|routing_?key)|.*secret")
-_OBJECT_NAME = re.compile(r"(?:[a-z]{2,}[0-9]?[/_.:-])+[a-z]*[0-9]{0,2}|\w+=[^=].*")
-_LOOKUP_KEY = re.compile(
-    r"public|cache|primary|foreign|partition|sort|idempot|lock|redis|s3|object"
-)
-_PRINTED_OBJECT = re.compile(r"(?:[A-Z][a-z]+)+\{|(?:[a-z]+\.){2,}[A-Z]")
-_END_OF_FIELD = re.compile(r"[ \t]{0,40}(?:[,;}\r\n#\"']|\\n|$|[\w-]{1,40}[=:])")
-_REST_OF_LINE = re.compile(r"[^\r\n#]{0,200}")
-_SETTING = re.compile(r"requirepass|masterauth|.*storepass|-keypass|aws_secret_access_key")
+_OFTEN_NO_SECRET = pattern(r"-*(?:secret|auth|pass|pw|credentials?|routing_?key)|.*secret")
+_OBJECT_NAME = pattern(r"(?:[a-z]{2,}[0-9]?[/_.:-])+[a-z]*[0-9]{0,2}|\w+=[^=].*")
+_LOOKUP_KEY = pattern(r"public|cache|primary|foreign|partition|sort|idempot|lock|redis|s3|object")
+_PRINTED_OBJECT = pattern(r"(?:[A-Z][a-z]+)+\{|(?:[a-z]+\.){2,}[A-Z]")
+_END_OF_FIELD = pattern(r"[ \t]{0,40}(?:[,;}\r\n#\"']|\\n|$|[\w-]{1,40}[=:])")
+_REST_OF_LINE = pattern(r"[^\r\n#]{0,200}")
+_SETTING = pattern(r"requirepass|masterauth|.*storepass|-keypass|aws_secret_access_key")
 
 
-def find(text: str, lower: str) -> Iterator[Span]:
-    if not any(hint in lower for hint in _HINTS):
-        return
+def _find(text: str, lower: str) -> Iterator[Span]:
     position = 0
     while found := _NAME.search(lower, position):
         position = found.start("link")
@@ -66,7 +66,7 @@ def find(text: str, lower: str) -> Iterator[Span]:
 
 def _secret_after(found: re.Match[str], text: str, lower: str) -> tuple[int, int] | None:
     before = lower[max(0, found.start() - 100) : found.start()].rpartition("\n")[2]
-    prefix = _NAME_START.findall(before[::-1])[0][::-1]
+    prefix = before[len(before.rstrip(_IN_A_NAME)) :][-_LONGEST_PREFIX:]
     name = prefix + lower[found.start() : found.start("link")]
     before = before.removesuffix(prefix)
     password = _ends_with(_PASSWORD, name, len(prefix))
@@ -177,3 +177,6 @@ def _is_random(value: str) -> bool:
     """Letters and digits, and not a UUID, a date, a field or a dashed name."""
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     return mixed and not re.search(r"[=:/(]|^[0-9a-z]+(?:[-.][0-9a-z]+)+\.?$", value.rstrip("="))
+
+
+FINDERS: Finders = [(_CUES, _find)]

@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from autofix_tui.rules.redaction.values import REDACTED, Span, is_reference, value_at
+from autofix_tui.rules.patterns import pattern
+from autofix_tui.rules.redaction.values import (
+    REDACTED,
+    Finder,
+    Finders,
+    Span,
+    is_reference,
+    value_at,
+)
 
 _USER = r"""[ =]?(?P<quote>["']?)[^\s:%"']{0,100}"""
 # Programs, and what stands in their arguments just before a secret.
@@ -28,14 +36,9 @@ _BEFORE_SECRET = {
     ("vault login", "operator unseal"): r"^ +(?![-\w]{1,40}=|-)",
     ("convertto-securestring",): r"""^ +(?:-(?i:AsPlainText|Force|String) +){0,3}(?=["'])""",
 }
-_ARGUMENTS = re.compile(r"""(?:\\\r?\n|"[^"\n]{0,500}"|'[^'\n]{0,500}'|[^\n|;&]|[;&](?=\w))*+""")
-_PROGRAMS = {
-    name: (re.compile(rf"{name.strip()}[\w.-]{{0,20}}+(?= )"), re.compile(before_secret))
-    for names, before_secret in _BEFORE_SECRET.items()
-    for name in names
-}
-_ONLY_A_NAME = re.compile(r"(?:-name |-user |-group |(?<!bin)(?<!\.)/|(?<!\\)\w)\Z")
-_PIPED = re.compile(
+_ARGUMENTS = pattern(r"""(?:\\\r?\n|"[^"\n]{0,500}"|'[^'\n]{0,500}'|[^\n|;&]|[;&](?=\w))*+""")
+_ONLY_A_NAME = pattern(r"(?:-name |-user |-group |(?<!bin)(?<!\.)/|(?<!\\)\w)\Z")
+_PIPED = pattern(
     r"""(?:echo|printf)[ ](?:-[ne][ ])?
         (?:["']?[\w.-]{1,40}:(?P<account>[^\s"'|]{1,200})["']?[ ]?\|[ ]?(?:sudo[ ])?chpasswd
           |["']?(?P<alone>[^\s"'|]{1,200})["']?[ ]?\|[ ]?
@@ -44,21 +47,26 @@ _PIPED = re.compile(
 )
 
 
-def find(text: str, lower: str) -> Iterator[Span]:
-    for name in filter(lower.__contains__, _PROGRAMS):
-        program, before_secret = _PROGRAMS[name]
+def _after_program(name: str, before_secret: str) -> Finder:
+    program, flag = pattern(rf"{name.strip()}[\w.-]{{0,20}}+(?= )"), pattern(before_secret)
+
+    def find(text: str, lower: str) -> Iterator[Span]:
         position = 0
         while found := program.search(lower, position):
             start, position = found.span()
             if _ONLY_A_NAME.search(lower, max(0, start - 8), start):
                 continue
             if arguments := _ARGUMENTS.match(text, position):
-                yield from _in_arguments(text, *arguments.span(), before_secret)
+                yield from _in_arguments(text, *arguments.span(), flag)
                 position = arguments.end()
-    if "|" in text:
-        for piped in _PIPED.finditer(text):
-            if not is_reference(piped[piped.lastgroup or 0]):
-                yield *piped.span(piped.lastgroup or 0), REDACTED
+
+    return find
+
+
+def _piped(text: str, _lower: str) -> Iterator[Span]:
+    for piped in _PIPED.finditer(text):
+        if not is_reference(piped[piped.lastgroup or 0]):
+            yield *piped.span(piped.lastgroup or 0), REDACTED
 
 
 def _in_arguments(text: str, offset: int, limit: int, before: re.Pattern[str]) -> Iterator[Span]:
@@ -71,3 +79,13 @@ def _in_arguments(text: str, offset: int, limit: int, before: re.Pattern[str]) -
         if not is_reference(arguments[start:end]):
             yield offset + start, offset + end, REDACTED
         position = max(end, flag.end())
+
+
+FINDERS: Finders = [
+    (("echo ", "printf "), _piped),
+    *(
+        ((name,), _after_program(name, before_secret))
+        for names, before_secret in _BEFORE_SECRET.items()
+        for name in names
+    ),
+]

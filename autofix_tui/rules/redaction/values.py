@@ -1,13 +1,20 @@
 """Tells a secret from the other things that stand where a secret could."""
 
 import re
+from collections.abc import Callable, Iterable
+
+from autofix_tui.rules.patterns import pattern
 
 REDACTED = "[redacted]"
 
 Span = tuple[int, int, str]
 """Where a secret starts and ends, and what takes its place."""
+Finder = Callable[[str, str], Iterable[Span]]
+"""It is given a text, and the same in lower case."""
+Finders = list[tuple[tuple[str, ...], Finder]]
+"""Each with its cues: it can find nothing in a text that has none of them, in any letter case."""
 
-_QUOTED = re.compile(
+_QUOTED = pattern(
     r"""\\"(?P<escaped>(?:[^\\\r\n]|\\[^"\r\n])*+)
       | "(?P<double>(?:[^"\\\r\n]|\\[^\r\n])*+)
       | '(?P<single>(?:[^'\r\n]|'')*+)
@@ -15,7 +22,7 @@ _QUOTED = re.compile(
     re.VERBOSE,
 )
 # A separator ends a value only where another field, or nothing, follows it.
-_BARE = re.compile(
+_BARE = pattern(
     r"""(?: \[redacted\]
           | [^\s"'`,;&<\\)}\]] | \\(?![nr"'\s])
           | [,;&](?![\w.-]{1,40}(?:[ ]\w{1,20})?[=:]|[\s"'&]|$)
@@ -24,15 +31,15 @@ _BARE = re.compile(
         )++""",
     re.VERBOSE,
 )
-_REFERENCE = re.compile(
+_REFERENCE = pattern(
     r"""\$[({] | \$(?:env:\w+|[A-Z_][A-Z0-9_]*|[a-z_]+|(?:[A-Z]?[a-z]+){1,6}|\d)(?:$|/)
       | \{\{ | \{\w*\}?$ | %\w+%$ | %s$ | <[\w -]+>?$ | «\w+»$ | ` | \.\* | -----BEGIN
       | \((?:Get|Read|ConvertTo)- | (?:env|file|fd):[\w/] | @/ | (?:os\.environ|process\.env)\b
       | (?:[*•.…?-]+|[xX]{3,}|\[?(?i:redacted|filtered|hidden|masked)\]?)$""",
     re.VERBOSE,
 )
-_PATH = re.compile(r"(?:~|\.{1,2})?(?:/[a-z0-9_.-]+)+/?$|/(?:etc|home|run|tmp|var|Users)/|[A-Z]:\\")
-_UNUSUAL = re.compile(r"[^A-Za-z_./'’()-]")
+_PATH = pattern(r"(?:~|\.{1,2})?(?:/[a-z0-9_.-]+)+/?$|/(?:etc|home|run|tmp|var|Users)/|[A-Z]:\\")
+_UNUSUAL = pattern(r"[^A-Za-z_./'’()-]")
 _PLAIN_WORDS = frozenset(
     """
     a about access account accepted again all already also an and any are argument as at auth

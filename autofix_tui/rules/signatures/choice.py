@@ -1,7 +1,8 @@
 """Sorts a report's statements into claims, which must agree, and asides, which need not."""
 
-import re
+from collections.abc import Iterable
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures import prose
 from autofix_tui.rules.signatures.parts import Parts
 from autofix_tui.rules.signatures.statements import Statement, Voice
@@ -21,20 +22,20 @@ _TELLING_ALONE = 4
 """A fault told in this many words needs no routine log lines to set it apart."""
 _LONGEST_FAULT = 2000
 _ENGLISH = (CHATTER | SYMPTOMS) - listed("a an in so was will also problem")
-_GOOD_NEWS = re.compile(r"succe|established|\b(?:connected|healthy|ready|up|ok|available)\b")
+_GOOD_NEWS = pattern(r"succe|established|\b(?:connected|healthy|ready|up|ok|available)\b")
 
 
-def choose(statements: list[Statement]) -> tuple[list[Statement], list[Statement]]:
-    said = [each for each in statements if each.text and not _says_nothing(each)]
+def choose(statements: Iterable[Statement]) -> tuple[list[Statement], list[Statement]]:
+    said = [each for each in statements if not _says_nothing(each)]
     claims = _surely_claimed(said)
     if len(claims) == len(said):
         return claims, []
-    chosen = set(map(id, claims))
+    chosen = set(claims)
     fault = " ".join(dict.fromkeys(each.text for each in claims))[:_LONGEST_FAULT]
     asides: list[Statement] = []
     begun = False
     for each in said:
-        if id(each) in chosen:
+        if each in chosen:
             begun = True
         # People introduce an error. What follows it is the program's, unless clearly not.
         elif (begun and _may_be_printed(each)) or _matters(each, fault):

@@ -1,7 +1,9 @@
 """What the fields of a log header look like."""
 
 import re
+from functools import lru_cache
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.names import looks_like_host
 from autofix_tui.rules.signatures.parts import is_source
 from autofix_tui.rules.signatures.values import TIME
@@ -36,10 +38,10 @@ _FIXED = {
     "Redis": r"(?P<pid>\d+):[MSCX](?= )",
     "JVM": r'Exception in thread "[^"]{0,99}"',
 }
-_FIXED_PATTERNS = [re.compile(pattern) for pattern in _FIXED.values()]
+_FIXED_PATTERNS = list(map(pattern, _FIXED.values()))
 _ANY_FIXED = re.sub(r"\?P<\w+>", "?:", "|".join(_FIXED.values()))
 
-FIELD = re.compile(
+FIELD = pattern(
     rf"""[\s|>*•,-]*+(?:(?<!\S)[:#]\s+)?(?:
     (?P<fixed>(?-x:{_ANY_FIXED}))
     |(?P<time>\[?{TIME}\]?:?|\[\s*\d+\.\d+\]|1\d{{9}}(?:\d{{3}}|\.\d+)?\b|<\d{{1,3}}>)
@@ -48,17 +50,17 @@ FIELD = re.compile(
     )""",
     re.VERBOSE,
 )
-NAME = re.compile(r"[^\W\d][\w./@$-]*")
-SYSLOG_TAG = re.compile(r" +(?:[\w./@()-]+(?: [\w.]+)?\[\d+\]|(?P<name>[\w./()-]+):(?!\S))")
+NAME = pattern(r"[^\W\d][\w./@$-]*")
+SYSLOG_TAG = pattern(r" +(?:[\w./@()-]+(?: [\w.]+)?\[\d+\]|(?P<name>[\w./()-]+):(?!\S))")
 LEVELS = QUIET_LEVELS | LOUD_LEVELS
 
-_LOGGER = re.compile(r"[a-z]\w*(?:\.[\w$]+)+")
-_BEFORE_LOGGER = re.compile(rf"\s*{_LOGGER.pattern}(?<!Error)(?<!Exception) *(?::| -)")
-_SERVICE = re.compile(r"[a-z-]+")
-_PRIORITY = re.compile(r"(?:p|sev|sev-)\d|firing(?::\d+)?|urgent|high|low|alarm|problem|triggered")
-_EVENT_REASON = re.compile(r" +(?:[A-Z][a-z]*){2,}\b")
-_DRIVE = re.compile(r" (?:drive|disk|is|has)\b", re.IGNORECASE)
-_TOKEN = re.compile(r"[\w./@:$-]+")
+_LOGGER = pattern(r"[a-z]\w*(?:\.[\w$]+)+")
+_BEFORE_LOGGER = pattern(rf"\s*{_LOGGER.pattern}(?<!Error)(?<!Exception) *(?::| -)")
+_SERVICE = pattern(r"[a-z-]+")
+_PRIORITY = pattern(r"(?:p|sev|sev-)\d|firing(?::\d+)?|urgent|high|low|alarm|problem|triggered")
+_EVENT_REASON = pattern(r" +(?:[A-Z][a-z]*){2,}\b")
+_DRIVE = pattern(r" (?:drive|disk|is|has)\b", re.IGNORECASE)
+_TOKEN = pattern(r"[\w./@:$-]+")
 _THREAD_WORDS = listed("exec pool worker http https nio io o conn task scheduling executor")
 _VERBS = (FAULTS | listed("is was has had can could did does keeps went")) - LEVELS
 _SENTENCE_WORDS = _VERBS | CHATTER | LEVELS
@@ -66,10 +68,12 @@ _SENTENCE_WORDS = _VERBS | CHATTER | LEVELS
 
 def fixed_fields(found: re.Match[str]) -> dict[str, str]:
     """The level, source, host and pid that a header of a known format gives."""
-    matches = (pattern.match(found.string, found.start("fixed")) for pattern in _FIXED_PATTERNS)
+    line, start = found.string, found.start("fixed")
+    matches = (each.match(line, start) for each in _FIXED_PATTERNS)
     return next(filter(None, matches)).groupdict()
 
 
+@lru_cache(maxsize=4096)
 def is_priority(word: str) -> bool:
     return bool(_PRIORITY.fullmatch(word.lower()))
 
@@ -117,6 +121,7 @@ def is_leading_host(word: str, rest: str) -> bool:
     return looks_like_host(word) and _VERBS.isdisjoint(words_in(rest[:24])[:1])
 
 
+@lru_cache(maxsize=4096)
 def may_be_in_header(word: str, stamped: bool) -> bool:
     if word.isdigit():
         return stamped or word not in STATUS_CODES

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures import formats
 from autofix_tui.rules.signatures.names import looks_like_host, names_no_service, technology_in
 from autofix_tui.rules.signatures.parts import is_source
@@ -13,7 +14,7 @@ from autofix_tui.rules.signatures.vocabulary import LOUD_LEVELS, listed, words_i
 _MOST_FIELDS = 24
 _MOST_DOUBTFUL = 5
 _LABELS = listed("client pid tid req instance remote")
-_SERVICE_PORT = re.compile(r":\d{2,4}$")
+_SERVICE_PORT = pattern(r":\d{2,4}$")
 
 
 @dataclass(slots=True)
@@ -52,14 +53,15 @@ class _Reader:
         self.header = Header(line)
         self._host = host
         self._doubtful: list[str] = []
+        self._plain = 0
         self._time_before = ""
         self._rest = line
 
     def take(self, found: re.Match[str]) -> bool:
         self._rest = found.string[found.end() :]
         time_before, self._time_before = self._time_before, ""
-        if found["word"]:
-            return self._take_word(found["word"], time_before)
+        if word := found["word"]:
+            return self._take_word(word, time_before)
         if found["time"]:
             return self._take_time(found["time"])
         if found["fixed"]:
@@ -145,13 +147,13 @@ class _Reader:
         if self.header.level or not formats.may_be_in_header(word, self.header.stamped):
             return False
         self._doubtful.append(word)
-        plain = sum(word.isalpha() and not word.isupper() for word in self._doubtful)
-        return plain <= 1 and len(self._doubtful) <= _MOST_DOUBTFUL
+        self._plain += word.isalpha() and not word.isupper()
+        return self._plain <= 1 and len(self._doubtful) <= _MOST_DOUBTFUL
 
     def _accept(self, *values: Masked, source: str = "", name: str = "") -> bool:
         for word in self._doubtful:
             self._keep_if_name(word)
-        self._doubtful = []
+        self._doubtful, self._plain = [], 0
         self.header.message = self._rest
         self.header.values += values
         if source:

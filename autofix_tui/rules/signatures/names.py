@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.numerals import Place, an_id
 from autofix_tui.rules.signatures.vocabulary import (
     CHATTER,
@@ -20,42 +21,43 @@ from autofix_tui.rules.signatures.vocabulary import (
     words_in,
 )
 
-_DIGIT = re.compile(r"\d")
-_POD = re.compile(
+_DIGIT = pattern(r"\d")
+_POD = pattern(
     r"([a-z][a-z0-9-]*?)-(?:(?:(?=[a-z]*\d)[a-z0-9]{6,10}|[b-df-hj-np-tv-xz]{8,10})-[a-z0-9]{5}"
     r"|(?=[a-z]*\d+[a-z]|\d*[a-z]+\d)[b-df-hj-np-tv-z0-9]{5})(_[a-z-]+)?"
 )
-_HOST = re.compile(
+_HOST = pattern(
     r"(?=[\w-]*\d)[a-z][a-z0-9]*(?:-[a-z0-9]+)*(?:(?:\.[a-z0-9-]+)*\.[a-z]{2,12})?", re.IGNORECASE
 )
-_PRIVATE_HOST = re.compile(r"[a-z-]+(?:\.[a-z-]+)*\.(?:internal|local|lan|corp|localdomain)")
-_NUMBERED = re.compile(
+_PRIVATE_HOST = pattern(r"[a-z-]+(?:\.[a-z-]+)*\.(?:internal|local|lan|corp|localdomain)")
+_NUMBERED = pattern(
     r"(?:-[a-z]{0,3}\d+[a-z]?|[a-z]{2}\d\d+)(?:-|$|\.)|^[a-z]{2,}\d(?:\.[a-z-]+){2}", re.IGNORECASE
 )
-_RACK_PLACE = re.compile(r"-[A-Z]\d+$")
-_DEVICE = re.compile(
+_RACK_PLACE = pattern(r"-[A-Z]\d+$")
+_DEVICE = pattern(
     r"(?:x?[svh]d[a-z]{1,2}|nvme\d+n\d+p?|md|dm-|loop|eth|en[ops]\w*|bond|wlan|tun|vlan|ata)\d+"
 )
-_TERM = re.compile(
+_TERM = pattern(
     r"(?:sha|md|aes|rsa|utf|ipv|tlsv?|sslv?|http|ext|nfsv?|smb|int|uint|float|base|win|amd|arm|x"
     r"|raid|ssh|oauth|log|ec|s|k|p|v|l|iso|latin|route|tcp|udp"
     r"|python|php|java|jdk)-?\d+(?:[._]\d+)?[a-z]?"
     r"|[1-5]xx|\d{3}s|.*\.(?:service|socket|conf|ya?ml|json|so|dll|exe|py|js|go)",
     re.IGNORECASE,
 )
-_TICKET = re.compile(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD)-?\d+")
-_CODE = re.compile(
+_TICKET = pattern(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD)-?\d+")
+_CODE = pattern(
     r"(?:[A-Z]{1,12}|err)[-_]?\d{2,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+"
 )
-_SURELY_CODE = re.compile(r"[A-Z]+-0\d{4}|[A-Z]+(?:_[A-Z]+)+\w*")
+_SURELY_CODE = pattern(r"[A-Z]+-0\d{4}|[A-Z]+(?:_[A-Z]+)+\w*")
+_WHERE_KEYS = HOST_KEYS | CLIENT_KEYS
 _NAMING_KEYS = listed("service unit database schema")
-_PIECE = re.compile(r"[A-Za-z0-9]+")
-_LETTER_IN_AN_ID = re.compile(r"(?<=>)(_?)[A-Za-z]\1(?=<)")
-_RANDOM = re.compile(
+_PIECE = pattern(r"[A-Za-z0-9]+")
+_LETTER_IN_AN_ID = pattern(r"(?<=>)(_?)[A-Za-z]\1(?=<)")
+_RANDOM = pattern(
     r"0x[0-9a-f]+|\d[0-9a-f]{3,}|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}|[a-z]*\d{5,}\w*",
     re.IGNORECASE,
 )
-_USER = re.compile(
+_USER = pattern(
     r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64})(?=@[a-z][\w-]*(?:\.[\w-]+)*
         \.(?!service|socket)[a-z]{2,}\b)
     |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ +
@@ -69,9 +71,9 @@ _USER = re.compile(
     (?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=]|[.-]\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MENTIONS_USER = re.compile(r"@|user|account|password|publickey|logname|lock|failures")
-_ABOUT_SIGNING_IN = re.compile(r"lock|log(?:ged)? ?[io]n|passw|auth|sign|sudoers|quota|disabled")
-_SERVICE_ACCOUNT = re.compile(r"(?:^|[_.-])(?:svc|service|app|api|rw|ro|repl\w*)(?:$|[_.-])")
+_MENTIONS_USER = pattern(r"@|user|account|password|publickey|logname|lock|failures")
+_ABOUT_SIGNING_IN = pattern(r"lock|log(?:ged)? ?[io]n|passw|auth|sign|sudoers|quota|disabled")
+_SERVICE_ACCOUNT = pattern(r"(?:^|[_.-])(?:svc|service|app|api|rw|ro|repl\w*)(?:$|[_.-])")
 _NOT_A_USER = (
     CHATTER
     | PARTS
@@ -81,8 +83,8 @@ _NOT_A_USER = (
     account accounts access credentials sync portal api auth file mailbox
 """)
 )
-_NOT_A_NAME = re.compile(r"(?:ed|ing|tion|ment)$")
-_PEER = re.compile(r"connect|reach|dial|upstream|resolv|timeout|timed out", re.IGNORECASE)
+_NOT_A_NAME = pattern(r"(?:ed|ing|tion|ment)$")
+_PEER = pattern(r"connect|reach|dial|upstream|resolv|timeout|timed out", re.IGNORECASE)
 
 
 def is_device(word: str) -> bool:
@@ -97,10 +99,12 @@ def looks_like_host(word: str) -> bool:
     return bool(_HOST.fullmatch(word)) and not any(other.fullmatch(word) for other in others)
 
 
+@lru_cache(maxsize=4096)
 def technology_in(host: str) -> str | None:
     return next((word for word in words_in(host) if word in TECHNOLOGIES), None)
 
 
+@lru_cache(maxsize=4096)
 def names_no_service(host: str) -> bool:
     words = words_in(_RACK_PLACE.sub("", host.split(".")[0]))
     return all(word in PLAIN_HOSTS or word.isdigit() for word in words)
@@ -167,21 +171,25 @@ def _is_code(word: str, place: Place) -> bool:
 
 def _read_numbered(word: str, place: Place) -> tuple[str, Masked | None]:
     """Where a fault is can change. What it is about cannot, so `db-1` stays `db-<n>`."""
-    is_peer = _PEER.search(place.before) and (place.key != "on" or technology_in(word))
-    says_where = place.key in ("on", "at", "from") or place.owner in HOST_KEYS | CLIENT_KEYS
+    says_where = place.key in ("on", "at", "from") or place.owner in _WHERE_KEYS
     numbered = _NUMBERED.search(word)
     host = Masked("host", word, slot=True, subject=place.key not in CLIENT_KEYS)
-    if (says_where and not is_peer) or (numbered and names_no_service(word)):
+    if (says_where and not _is_peer(word, place)) or (numbered and names_no_service(word)):
         return "<host>", host
     if not numbered and place.key not in SUBJECT_KEYS:
         shown = _mask_pieces(word, every_digit=False)
         return shown, an_id(word, place) if shown != word else None
     shown = _mask_pieces(word, every_digit=True)
-    if place.key == "pod" or place.key in SUBJECT_KEYS - HOST_KEYS:
+    if place.key == "pod" or (place.key in SUBJECT_KEYS and place.key not in HOST_KEYS):
         return shown, Masked("pod" if place.key == "pod" else "id", word, slot=True, subject=True)
     return shown, host
 
 
+def _is_peer(host: str, place: Place) -> bool:
+    return bool((place.key != "on" or technology_in(host)) and _PEER.search(place.before))
+
+
+@lru_cache(maxsize=1024)
 def _mask_pieces(word: str, every_digit: bool) -> str:
     shown = _PIECE.sub(lambda piece: _mask_piece(piece, every_digit), word)
     return _LETTER_IN_AN_ID.sub(r"\1", shown)

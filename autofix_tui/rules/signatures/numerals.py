@@ -1,9 +1,11 @@
 """Tells a number that identifies, such as a code or a service's port, from one that changes."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures import vocabulary
 from autofix_tui.rules.signatures.vocabulary import (
     CLIENT_KEYS,
@@ -19,37 +21,37 @@ from autofix_tui.rules.signatures.vocabulary import (
 
 FIRST_EPHEMERAL_PORT = 32768
 
-_KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[,;]|\. ")
-_COUNTED = re.compile(r" (?!errors|status|re(?:spons|pli)es|(?:i|wa|ha|a)s\b)[a-z]+s\b| of \d|/\d")
-_ABOUT_STATUS = re.compile(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|from|on)")
-_COUNTS_NOTHING = re.compile(
+_KEY_WORD = pattern(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[,;]|\. ")
+_COUNTED = pattern(r" (?!errors|status|re(?:spons|pli)es|(?:i|wa|ha|a)s\b)[a-z]+s\b| of \d|/\d")
+_ABOUT_STATUS = pattern(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|from|on)")
+_COUNTS_NOTHING = pattern(
     r"(?! ?[A-Za-z])| (?:after|and|as|at|but|by|during|for|from|in|instead|on|to|when|while)\b"
 )
-_TIME_COLUMN = re.compile(r"1\d{9} -?\d+ ")
-_BEFORE_NOUN = re.compile(r" [a-z]")
-_BEFORE_HOST = re.compile(r" (?:\d+(?:\.\d+){3}|[A-Za-z]+-[A-Z]?\d\w*) ")
-_AFTER_CODE_PHRASE = re.compile(
+_TIME_COLUMN = pattern(r"1\d{9} -?\d+ ")
+_BEFORE_NOUN = pattern(r" [a-z]")
+_BEFORE_HOST = pattern(r" (?:\d+(?:\.\d+){3}|[A-Za-z]+-[A-Z]?\d\w*) ")
+_AFTER_CODE_PHRASE = pattern(
     r"(?:(?:code|status|errno|error|exit|return) (?:is|was|of|value|number)|non-?zero"
     r"|(?:killed|terminated) by)[: ]+$",
     re.IGNORECASE,
 )
-_AFTER_LABEL = re.compile(r"[,;)] \w+: $")
-_MEASURING = re.compile(
+_AFTER_LABEL = pattern(r"[,;)] \w+: $")
+_MEASURING = pattern(
     r"many|max|min\b|limit|thresh|exceed|size|count|len(?:gth)?\b|depth|total|lag|usage|free|wait"
     r"|(?:[a-rt-z]s|ing|time|delay|duration|latency|elapsed|active|idle|used|attempt|retry)\W*$"
 )
-_NONE_OF = re.compile(r"%? (?:\w+ )?(?:errors?|fail\w+|loss|lost|dropped)|/\d+ ?(?![\d/])")
-_AFTER_ADDRESS = re.compile(
+_NONE_OF = pattern(r"%? (?:\w+ )?(?:errors?|fail\w+|loss|lost|dropped)|/\d+ ?(?![\d/])")
+_AFTER_ADDRESS = pattern(
     r"(?:\d\.\d+\.\d+|::|[\]*]|localhost|//[\w.-]+|[a-z]-?\d+|>|(?<!\S)):$", re.IGNORECASE
 )
-_AFTER_NAME = re.compile(r"(?<![\w.])[a-z](?:[a-z.-]*|[\w-]*\.[a-z.-]+):$")
-_AFTER_SOURCE_FILE = re.compile(r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|scala|kt)[:(]$")
-_FROM_CLIENT = re.compile(rf"\b(?:{'|'.join(CLIENT_KEYS)})\W+[\w.:-]+(?::| port )$|@[\d.]+:$")
-_AFTER_PROTOCOL = re.compile(r'HTTP/[\d.]+"? $|\b(?:GET|POST|PUT|DELETE|PATCH|HEAD) \S+ $')
-_AFTER_STATUS = re.compile(r"\b[45]\d\d(?:[ -]|, b?')$")
+_AFTER_NAME = pattern(r"(?<![\w.])[a-z](?:[a-z.-]*|[\w-]*\.[a-z.-]+):$")
+_AFTER_SOURCE_FILE = pattern(r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|scala|kt)[:(]$")
+_FROM_CLIENT = pattern(rf"\b(?:{'|'.join(CLIENT_KEYS)})\W+[\w.:-]+(?::| port )$|@[\d.]+:$")
+_AFTER_PROTOCOL = pattern(r'HTTP/[\d.]+"? $|\b(?:GET|POST|PUT|DELETE|PATCH|HEAD) \S+ $')
+_AFTER_STATUS = pattern(r"\b[45]\d\d(?:[ -]|, b?')$")
 _DURATION_KEYS = vocabulary.listed("after in took for is was than over every last timeout lag by")
 _FLAG_KEYS = vocabulary.listed("up healthy ready enabled success alive available ok")
-_NUMBERED_VOLUME = re.compile(r"/(?:data|mnt|disk|srv|vol|grid)s?/$")
+_NUMBERED_VOLUME = pattern(r"/(?:data|mnt|disk|srv|vol|grid)s?/$")
 _PID_KEYS = vocabulary.listed("pid process ppid backend spid")
 _ID_KEYS = vocabulary.listed("id uid tid session transaction connection query message")
 _NUMBERING_KEYS = (
@@ -73,10 +75,14 @@ class Place(NamedTuple):
     @classmethod
     def of(cls, text: str, start: int, end: int) -> "Place":
         before = text[max(0, start - 48) : start]
-        *_, earlier, key = "", "", *_KEY_WORD.findall(before[-24:])
-        key = key.lower()
-        owner = earlier.lower() if key in ("id", "uuid", "name", "number") else key
-        return cls(before, text[end : end + 24], key, owner)
+        return cls(before, text[end : end + 24], *_key_and_owner(before[-24:]))
+
+
+@lru_cache(maxsize=1024)
+def _key_and_owner(before: str) -> tuple[str, str]:
+    *_, earlier, key = "", "", *_KEY_WORD.findall(before)
+    key = key.lower()
+    return key, earlier.lower() if key in ("id", "uuid", "name", "number") else key
 
 
 def an_id(value: str, place: Place) -> Masked:

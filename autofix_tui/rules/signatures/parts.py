@@ -9,6 +9,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.vocabulary import (
     CODE_KEYS,
     FAULTS,
@@ -26,12 +27,12 @@ ASIDE = "~ "
 
 Terms = tuple[str, ...]
 
-_SOURCE = re.compile(r"(?![A-Z\d_-]*[\d_][A-Z\d_-]*$)[A-Za-z/<][\w./@$()<>:-]{1,119}", re.ASCII)
-_THROWN = re.compile(r"(?:Error|Exception|Warning|Timeout|Exit|Fault|Refused|Denied|Found)$|::")
+_SOURCE = pattern(r"(?![A-Z\d_-]*[\d_][A-Z\d_-]*$)[A-Za-z/<][\w./@$()<>:-]{1,119}", re.ASCII)
+_THROWN = pattern(r"(?:Error|Exception|Warning|Timeout|Exit|Fault|Refused|Denied|Found)$|::")
 _NO_SOURCE = FAULTS | PERSONAL | QUIET_LEVELS | LOUD_LEVELS | {"up", "done", "never", "success"}
 _KEYS = CODE_KEYS | listed("port pid user username account id job queue pod")
 """These explain the value that follows them."""
-_TERM = re.compile(
+_TERM = pattern(
     r"(?:\b(?:on|at|since|from) [\"']?)?<(?:host|ip|time)>|<[a-z]+>"
     r"|(/?\w+|(?<!\S)/(?!\S)|[<>!]=|(?<= )[<>](?= )|\+|[^\x00-\x7f\s¦])"
 )

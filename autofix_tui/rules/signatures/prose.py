@@ -1,7 +1,9 @@
 """Finds where a person's words end and a program's begin, and which of them matter."""
 
 import re
+from itertools import repeat
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.values import TIME
 from autofix_tui.rules.signatures.vocabulary import (
     ADDITIONS,
@@ -19,53 +21,58 @@ from autofix_tui.rules.signatures.vocabulary import (
     words_in,
 )
 
-CODE = re.compile(
+CODE = pattern(
     r"\b(?:[A-Z]\w*(?:Error|Exception)|E[A-Z]{4,}(?<!ERROR)|[A-Z]+(?:_[A-Z]+)+|[A-Z]+-?\d{3,}"
     r"|SIG[A-Z]+|\d{3,5}s?|[45]xx)\b"
 )
 """In masked text, where the only numbers left are codes and ports."""
 
-_SENTENCE_END = re.compile(r"""(?<=[^\s.][.?!])(?<!\be\.g\.)(?<!\bi\.e\.)\s+|(?<=[.?!]["'`])\s+""")
-_LEAD_END = re.compile(
-    rf""":\s+|,\s+|(?<=^(?i:fyi))\s+|\s(?:-+>?|=>)\s+
-    |\s(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:))
+_SENTENCE_END = pattern(
+    r"""\s(?:(?<=[^\s.][.?!]\s)(?<!\be\.g\.\s)(?<!\bi\.e\.\s)|(?<=[.?!]["'`]\s))\s*"""
+)
+_LEAD_END = pattern(
+    rf"""(?=[:,\sSsGgtwr])(?::\s+|,\s+
+    |\s(?:(?<=^(?i:fyi)\s)\s*|(?:-+>?|=>)\s+
+        |(?=["`\[\dA-Z])(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:)))
     |\b(?:says|saying|shows|showing|[Ss]eeing|[Gg]etting|gives|throws|throwing|with|got|gets?|sees?
     |reports)
-    \s+(?!(?:this|these|that|it|the|an?|lots|loads|on|in)\b)""",
+    \s+(?!(?:this|these|that|it|the|an?|lots|loads|on|in)\b))""",
     re.VERBOSE,
 )
-_INTRODUCES = re.compile(
+_INTRODUCES = pattern(
     r"\b(?:logs?|output|events|this|following|since|after|gets?|reports|has(?=:)|is(?=:))\b",
     re.IGNORECASE,
 )
-_PRINTED = re.compile(r"\w=|\[\w|\b(?:ERROR|FATAL|WARN\w*|[A-Z]\w+(?:Error|Exception))\b|_[A-Z]")
-_STARTS_PRINTED = re.compile(
+_PRINTED = pattern(r"\w=|\[\w|\b(?:ERROR|FATAL|WARN\w*|[A-Z]\w+(?:Error|Exception))\b|_[A-Z]")
+_STARTS_PRINTED = pattern(
     rf"""["`]|\[?{TIME}|\[\w+\]|[\w.-]+(?:\[\d+\])?:\s|[A-Z]{{3,}}[\s_:-]|[\w.]+(?:Error|Exception)\b""",
     re.VERBOSE,
 )
-_STARTS_ERROR = re.compile(
+_STARTS_ERROR = pattern(
     r'"\S+ \S+ \S|(?:ERROR|FATAL|Error|WARN\w*)\b|(?:E|error|fatal|panic): '
     r"|[\w.]+(?:Error|Exception):"
 )
-_RUN_ON = re.compile(
+_RUN_ON = pattern(
     r"(?:[@\w',-]+ ){2,24}?(?=[\w.:]+(?:Error|Exception)\b|[\w-]+\[\d+\]: |[A-Z][A-Z\d_-]{4,}\b)"
 )
-_NAME = re.compile(
+_TAIL_START = pattern(r", | -+ | \(")
+_CLAUSE_END = pattern(r"[,:(]")
+_NAME = pattern(
     r"(?<![\w<>.-])(?:[a-z]+(?:[-_.][a-z]+)*[-_.](?!(?:up|in|out|end|off|call)\b)[a-z]{2,}(?![\w<-])"
     r"|[a-z-]+(?=-<pod>)|/[\w/.-]+|\w+(?= (?:service|app|api|cluster|database|db|namespace)\b))"
 )
-_LOG_FILE = re.compile(
+_LOG_FILE = pattern(
     r"(?<!\S)\S+\.log\b|\b(?:this|the|an?|same|following) error\b|full of|stopped working"
 )
-_NUMBERED = re.compile(r"(?<!\S)\S*\d\S*")
-_WHEN = re.compile(r"\b(?:since|ago|every|(?:started|began) (?:after|at|around))\b", re.IGNORECASE)
+_NUMBERED = pattern(r"(?<!\S)\S*\d\S*")
+_WHEN = pattern(r"\b(?:since|ago|every|(?:started|began) (?:after|at|around))\b", re.IGNORECASE)
 _TROUBLE = FAULTS - {"not"}
 _MOST_PLAIN_WORDS = 12
 _LONGEST_LEAD = 240
 
 
 def sentences(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
+    return list(filter(None, _SENTENCE_END.split(text)))
 
 
 def split_lead(sentence: str) -> tuple[str, str] | None:
@@ -101,16 +108,16 @@ def split_quotation(text: str) -> tuple[str, str] | None:
 
 def split_tail(text: str) -> tuple[str, str] | None:
     """Parts an error from a remark that follows it in the same sentence."""
-    for boundary in re.finditer(r", | -+ | \(", text):
+    for boundary in _TAIL_START.finditer(text):
         rest = text[boundary.end() :]
-        opening = re.split(r"[,:(]", rest[:80], maxsplit=1)[0]
+        opening = _CLAUSE_END.split(rest[:80], maxsplit=1)[0]
         if is_personal(opening) and not _PRINTED.search(rest):
             return text[: boundary.start()], rest
     return None
 
 
 def is_personal(text: str) -> bool:
-    return any(word.strip(",.:;!?()") in PERSONAL for word in text.lower().split())
+    return not PERSONAL.isdisjoint(map(str.strip, text.lower().split(), repeat(",.:;!?()")))
 
 
 def _is_label(lead: str) -> bool:

@@ -1,10 +1,11 @@
 """Reads a report as masked statements, each marked with who seems to have made it."""
 
-import re
-from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
+from functools import lru_cache
+from typing import NamedTuple
 
 from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures import prose
 from autofix_tui.rules.signatures.headers import Header, read_header
 from autofix_tui.rules.signatures.structured import (
@@ -22,34 +23,35 @@ from autofix_tui.rules.signatures.vocabulary import (
     tells_of_a_fault,
 )
 
-_FIELD = re.compile(r"""[\s•*-]*"?([A-Za-z@][\w.-]*(?: \w+){0,2})"?\s*(?::\s+|= ?)(.*)""")
-_REQUEST = re.compile(
+_FIELD = pattern(r"""[\s•*-]*"?([A-Za-z@][\w.-]*(?: \w+){0,2})"?\s*(?::\s+|= ?)(.*)""")
+_LEVEL = pattern(r"\[(\w+)\] ")
+_REQUEST = pattern(
     r', (?:request|referrer): "[^"]*"|(?<=, upstream: ")(\w+://[^/"]*)/[^"]*(?=")'
     r'| "[^" ]*" "(?:Mozilla|curl|python|Go-http|okhttp)[^"]*"$'
 )
-_REMARK = re.compile(r"\s\(([^()]*)\)$")
-_FILLER = re.compile(
+_REMARK = pattern(r"\s\(([^()]*)\)$")
+_FILLER = pattern(
     r"(?:[\s,]+(?:again|(?:right )?now|today|please|(?:since|at) (?:about |around )?<time>))+$"
 )
-_REPEATED = re.compile(r"""(localhost|<host>|<ip>)("?) \((?:\1|<ip>)\)""")
-_LIST = re.compile(r"(?<!\S)([A-Za-z]\S{0,60}>)(?:,? \1(?![^\s,]))+")
-_SEVERITY = re.compile(r" \((?:critical|warning|error|info|high|low|page)\)")
-_SIGN_OFF = re.compile(
+_REPEATED = pattern(r"""(localhost|<host>|<ip>)("?) \((?:\1|<ip>)\)""")
+_LIST = pattern(r"(?<!\S)([A-Za-z]\S{0,60}>)(?:,? \1(?![^\s,]))+")
+_SEVERITY = pattern(r" \((?:critical|warning|error|info|high|low|page)\)")
+_SIGN_OFF = pattern(
     r"(?i:thanks|thank you|thx|cheers|(?:\w+ )?regards|hi|hello|hey)\W+[A-Z][a-z]+\W*"
 )
-_ROUTINE = re.compile(
+_ROUTINE = pattern(
     r"Start(?:ing|ed) |Stopping |Finished |Reached target|Listening |Accepted |New session"
     r"|Removed session|session (?:opened|closed)|\(\w+\) CMD "
     r"|.*(?:GET|POST|HEAD) /\S* .{0,12}\b20\d\b"
 )
-_PROMPT = re.compile(r"(?:\[?\w+@[\w.-]+[: ][^\s$#]*[$#]|\$|PS [A-Z]:\S*>) ")
-_EXPORTER_PORT = re.compile(r"9\d{3}")
-_PASSING_VALUE = re.compile(r"(?i:firing)|GET|POST|PUT|PATCH|DELETE|HEAD")
-_POINTER = re.compile(r" <-+ (?=[A-Za-z]+ )")
+_PROMPT = pattern(r"(?:\[?\w+@[\w.-]+[: ][^\s$#]*[$#]|\$|PS [A-Z]:\S*>) ")
+_EXPORTER_PORT = pattern(r"9\d{3}")
+_PASSING_VALUE = pattern(r"(?i:firing)|GET|POST|PUT|PATCH|DELETE|HEAD")
+_POINTER = pattern(r" <-+ (?=[A-Za-z]+ )")
 _DEEPEST = 6
 
 
-class Voice(Enum):
+class Voice(IntEnum):
     ERROR = auto()
     """A program, about something wrong."""
     FIELD = auto()
@@ -61,27 +63,26 @@ class Voice(Enum):
     PERSON = auto()
 
 
-@dataclass(slots=True)
-class Statement:
+class Statement(NamedTuple):
     text: str
-    """Empty if it holds values only."""
     voice: Voice
-    values: list[Masked]
-    line: str
+    line: int
 
 
 class Reading:
-    def __init__(self, host: str | None) -> None:
+    def __init__(self, lines: list[str], host: str | None) -> None:
         self.statements: list[Statement] = []
+        self.values: list[tuple[int, list[Masked]]] = []
+        """What was masked, by the number of its line. A repeated line keeps its first number."""
         self.trace = Trace()
         self._host = host
-        self._line = ""
-
-    def read(self, line: str) -> None:
-        self._line = line
-        pasted, *remarks = _POINTER.split(line, maxsplit=1)
-        self._read(pasted, None, _DEEPEST)
-        self._add_masked("".join(remarks), Voice.PERSON)
+        numbers: dict[str, int] = {}
+        for number, line in enumerate(lines):
+            self._line = numbers.setdefault(line, number)
+            pasted, *remarks = _POINTER.split(line, maxsplit=1)
+            self._read(pasted, None, _DEEPEST)
+            if remarks:
+                self._add_masked(remarks[0], Voice.PERSON)
 
     def _read(self, text: str, outer: Header | None, depth: int) -> None:
         text = text.strip()
@@ -99,7 +100,7 @@ class Reading:
         message = header.message
         if outer:
             _inherit(header, outer)
-        self._add("", Voice.FIELD, header.values)
+        self._keep(header.values)
         if not message or (message != text and self.trace.takes(message)):
             self._add_masked(
                 "" if message or header.signed else " ".join(header.sources), Voice.FIELD
@@ -115,7 +116,7 @@ class Reading:
             self._read_unsigned(message, header, depth)
 
     def _read_field(self, text: str, outer: Header | None, depth: int) -> bool:
-        level = re.match(r"\[(\w+)\] ", text) if outer else None
+        level = _LEVEL.match(text) if outer else None
         field = _FIELD.fullmatch(text, level.end() if level else 0)
         if not field or (not outer and field[2].count("=") and " " in field[2]):
             return False
@@ -124,7 +125,7 @@ class Reading:
         if key in HOST_FIELDS and " " not in value and value:
             name, _, port = value.partition(":")
             host = Masked("host", name, slot=True, subject=not is_host(name, self._host))
-            self._add("", Voice.FIELD, [host])
+            self._keep([host])
             if port.isdigit() and not _EXPORTER_PORT.fullmatch(port):
                 self._add_masked(f"port: {port}", Voice.FIELD)
         elif STAND_DOWN.fullmatch(value):
@@ -156,7 +157,8 @@ class Reading:
             self._read_printed(message, header)
         else:
             split = prose.split_tail(first) or (first, "")
-            personal = prose.is_personal(_FILLER.sub("", split[0].rstrip(".!")))
+            said = split[0].rstrip(".!")
+            personal = prose.is_personal(said) and prose.is_personal(_FILLER.sub("", said))
             self._add_masked(split[0], Voice.PERSON if personal else Voice.PLAIN)
             self._add_masked(split[1], Voice.PERSON)
             if others:
@@ -180,16 +182,18 @@ class Reading:
         shown = _tidied(mask(text, self._host, values))
         if sources:
             shown = ": ".join(filter(None, [*dict.fromkeys(sources), shown]))
-        self._add(shown, voice, values)
+        if shown:
+            self.statements.append(Statement(shown, voice, self._line))
+        self._keep(values)
 
     def _add_values(self, text: str) -> None:
         values: list[Masked] = []
         mask(text, self._host, values)
-        self._add("", Voice.FIELD, [Masked(value.kind, value.value) for value in values])
+        self._keep([Masked(value.kind, value.value) for value in values])
 
-    def _add(self, text: str, voice: Voice, values: list[Masked]) -> None:
-        if text or values:
-            self.statements.append(Statement(text, voice, values, self._line))
+    def _keep(self, values: list[Masked]) -> None:
+        if values:
+            self.values.append((self._line, values))
 
 
 def _inherit(header: Header, outer: Header) -> None:
@@ -199,8 +203,8 @@ def _inherit(header: Header, outer: Header) -> None:
 
 
 def _looks_printed(sentence: str) -> bool:
-    return not prose.is_personal(sentence.partition(": ")[0]) and (
-        ": " in sentence or "=" in sentence
+    return (": " in sentence or "=" in sentence) and not prose.is_personal(
+        sentence.partition(": ")[0]
     )
 
 
@@ -210,6 +214,7 @@ def _voice_of(message: str, header: Header) -> Voice:
     return Voice.ROUTINE if header.level or _ROUTINE.match(message) else Voice.FIELD
 
 
+@lru_cache(maxsize=1024)
 def _tidied(shown: str) -> str:
     shown = _REPEATED.sub(r"\1\2", _SEVERITY.sub("", " ".join(shown.split()))).rstrip(" .,;:!?")
     if shown.count("<") > 2:

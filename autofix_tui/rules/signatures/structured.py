@@ -3,7 +3,9 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.vocabulary import listed
 
 Fields = list[tuple[str, str]]
@@ -23,10 +25,11 @@ PASSING_KEYS = listed("""
 
 _LEVEL_KEYS = listed("level lvl severity loglevel levelname")
 _SOURCE_KEYS = listed("service servicename app application logger loggername component")
-_PAIR = re.compile(r"""\s*([\w.@-]+)=("(?:[^"\\]|\\.)*+"|[^\s"]*+)""")
+_PAIR = pattern(r"""\s*([\w.@-]+)=("(?:[^"\\]|\\.)*+"|[^\s"]*+)""")
 _DEEPEST = 6
 
 
+@lru_cache(maxsize=1024)
 def plain_key(key: str) -> str:
     return re.sub(r"[\W_]", "", key.lower())
 

@@ -1,24 +1,24 @@
 """Reduces a Java, .NET, Python, Go or Node stack trace to the application's innermost frames."""
 
-import re
+from autofix_tui.rules.patterns import pattern
 
 _MOST_FRAMES = 2
-_PYTHON = re.compile(r'File "(?P<file>[^"]+)", line \d+(?:, in (?P<name>\S+))?')
-_CALL = re.compile(
+_PYTHON = pattern(r'File "(?P<file>[^"]+)", line \d+(?:, in (?P<name>\S+))?')
+_CALL = pattern(
     r"at (?:async |new )?(?P<name>[^\s(]+)(?: \[as \w+\])? ?\((?P<file>[^()]*)\)"
     r"(?: ~?\[\S*\]| in .+:line \d+| \{)?"
 )
-_BARE_FILE = re.compile(r"at (?:async )?(?P<name>)(?P<file>\S+:\d+:\d+)(?: \{)?")
-_GO_CALL = re.compile(r"(?P<name>[\w./-]+\.(?:\(\*?\w+\)\.)?[\w.]+|panic)\((?P<file>)[^()]*\)")
-_FILLER = re.compile(
+_BARE_FILE = pattern(r"at (?:async )?(?P<name>)(?P<file>\S+:\d+:\d+)(?: \{)?")
+_GO_CALL = pattern(r"(?P<name>[\w./-]+\.(?:\(\*?\w+\)\.)?[\w.]+|panic)\((?P<file>)[^()]*\)")
+_FILLER = pattern(
     r"\.\.\. \d+ (?:more|common frames omitted)|[~^\s]+"
     r"|During handling of the above exception.*|The above exception was the direct cause.*"
     r"|goroutine \d+ \[[^\]]*\]:?"
     r"|created by \S+\.\S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
     r"|Node\.js v[\d.]+|node:[\w/]+:\d+|throw \w+;.*|--- End of .*"
 )
-_RAISED = re.compile(r"[\w.]+(?::\s.*)?")
-_LIBRARY = re.compile(
+_RAISED = pattern(r"[\w.]+(?::\s.*)?")
+_LIBRARY = pattern(
     r"^(?:java|javax|jakarta|jdk|sun|com\.sun|scala|kotlinx?|System|Microsoft|runtime|reflect|sync"
     r"|net/http|database/sql|golang\.org|org\.(?:springframework|apache|hibernate|eclipse|postgresql)"
     r"|io\.(?:netty|grpc|undertow)|com\.(?:zaxxer|mysql|google|fasterxml)|reactor|okhttp3)[./]"
@@ -35,8 +35,8 @@ class Trace:
         self._source_follows = False
 
     @property
-    def frames(self) -> list[str]:
-        return list(dict.fromkeys(self._frames))[:_MOST_FRAMES]
+    def frames(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._frames))[:_MOST_FRAMES]
 
     def takes(self, line: str) -> bool:
         source_follows, self._source_follows = self._source_follows, False

@@ -3,6 +3,7 @@
 import re
 
 from autofix_tui.domain.signatures import Masked
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.names import is_device, mask_users, read_name
 from autofix_tui.rules.signatures.numerals import (
     Place,
@@ -20,10 +21,11 @@ from autofix_tui.rules.signatures.vocabulary import (
 )
 
 _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
+_DAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6}"
 _ZONE = r"(?:Z|\ ?[+-]\d\d:?\d\d\b)?(?:\ (?:UTC|GMT|[A-Z]{1,2}[SD]T|[CEW]ET)\b)?"
 _CLOCK = rf"\d\d?:(?:\d\d?:\d\d?(?:[.,:]\d{{1,9}})?|\d\d)(?:\ ?[AaPp][Mm]\b)?{_ZONE}"
 TIME = rf"""(?:
-    (?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{{0,6}},?\ )?
+    (?:{_DAY},?\ )?
     (?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.](?:19|20)\d\d
       |\d\d[-/.]\d\d(?:/\d\d)?(?=\ \d\d:)|20\d{{6}}(?=[T\ -]\d\d?:)
       |\d\d?[-/\ ]{_MONTH}[-/\ ]\d{{4}}|{_MONTH}\ {{1,2}}\d\d?(?:,?\ \d{{4}})?)
@@ -32,7 +34,7 @@ TIME = rf"""(?:
 )(?![\dA-Za-z]|:\w)"""
 _SWITCH_PORT = r"(?:Gi|Te|Fa|Eth?|[A-Za-z]{0,12}Ethernet|[gx]e-|et-)\d+(?:/\d+){1,2}\b"
 
-_VALUE = re.compile(
+_VALUE = pattern(
     rf"""(?<![A-Za-z0-9])(?=[A-Za-z0-9:])(?:
     (?=[\dA-Z])(?<!\d:)(?P<time>{TIME})
     |(?P<network>\d{{1,3}}(?:\.\d{{1,3}}){{2}}\.0/[12]?\d\b|{_SWITCH_PORT})
@@ -48,27 +50,27 @@ _VALUE = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-_PLAIN_WORD = r"[a-z]++(?:[ ,]|:?$|:[ ])"
-_UNUSUAL_VALUE = re.compile(rf"(?<![A-Za-z0-9])(?!{_PLAIN_WORD}){_VALUE.pattern}", _VALUE.flags)
+_PLAIN_WORD = rf"(?:[a-z]++|(?!{_MONTH}|{_DAY})[A-Z][a-z]++)(?:[^\w.:-]|:?$|:[ ])"
+_UNUSUAL_VALUE = pattern(rf"(?<![A-Za-z0-9])(?!{_PLAIN_WORD}){_VALUE.pattern}", _VALUE.flags)
 """Passing over plain words is much quicker, and only a host can be one."""
-_NUMBER = re.compile(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
-_DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
-_SQLSTATE = re.compile(r"\d\d[A-Z]\d\d")
-_HEX_CODE = re.compile(r"\d[0-9A-Fa-f]{3}")
-_SHORT_HEX = re.compile(r"0x[0-9A-Fa-f]{1,8}")
-_WINDOWS_CODE = re.compile(r"0x[8Cc]0[0-9A-Fa-f]{6}")
-_QUERY_STRING = re.compile(r"(?<=[\w/])\?\w+=[^\s\"']*")
-_MOUNT_POINT = re.compile(r"(?i:mount\w*)(?: on| at| point)?[\s:=\"']+/|\d% /")
-_DOCUMENT = re.compile(
+_NUMBER = pattern(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
+_DOMAIN = pattern(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
+_SQLSTATE = pattern(r"\d\d[A-Z]\d\d")
+_HEX_CODE = pattern(r"\d[0-9A-Fa-f]{3}")
+_SHORT_HEX = pattern(r"0x[0-9A-Fa-f]{1,8}")
+_WINDOWS_CODE = pattern(r"0x[8Cc]0[0-9A-Fa-f]{6}")
+_QUERY_STRING = pattern(r"(?<=[\w/])\?\w+=[^\s\"']*")
+_MOUNT_POINT = pattern(r"(?i:mount\w*)(?: on| at| point)?[\s:=\"']+/|\d% /")
+_DOCUMENT = pattern(
     r"(?<=/)[\w.-]{1,99}\.(?:jpe?g|png|gif|webp|heic|pdf|docx?|xlsx?|pptx?|mp[34]|mov|wav|eml|tmp|part)\b"
 )
-_PERSONAL_FILE = re.compile(
+_PERSONAL_FILE = pattern(
     r"(?:(?<=/home/)|(?<=/Users/))(?!deploy|app|www|git|svc|ubuntu|ec2|admin|jenkins|runner|node)"
     r"(?:\w[\w.-]*+(?=/\.)|\w[\w.-]*+/[\w./+-]*+)"
 )
-_HASHED_FOLDERS = re.compile(r"(?<=/)[0-9a-f]{1,2}(?:/[0-9a-f]{2})?(?=/(?=[a-f]*\d)[0-9a-f]{8})")
-_AT_LINE = re.compile(r" at line \d+(?=:)")
-_DEVICE_PATH = re.compile(r"/dev/[\w/-]+")
+_HASHED_FOLDERS = pattern(r"(?<=/)[0-9a-f]{1,2}(?:/[0-9a-f]{2})?(?=/(?=[a-f]*\d)[0-9a-f]{8})")
+_AT_LINE = pattern(r" at line \d+(?=:)")
+_DEVICE_PATH = pattern(r"/dev/[\w/-]+")
 
 
 def mask(text: str, host: str | None, found: list[Masked]) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from autofix_tui.rules.patterns import pattern
+
 
 def listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
@@ -9,10 +11,10 @@ def listed(words: str) -> frozenset[str]:
 
 def words_in(text: str) -> list[str]:
     """Lower-case words, with `camelCase` taken apart and masks left out."""
-    return [word.lower() for word in _WORD.findall(text) if word]
+    return " ".join(_WORD.findall(text)).lower().split()
 
 
-_WORD = re.compile(r"<[a-z]+>|([A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+|[^\W\x00-\x7f]+)")
+_WORD = pattern(r"<[a-z]+>|([A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+|[^\W\x00-\x7f]+)")
 
 QUIET_LEVELS = listed(
     "trace debug info information informational notice log verbose fine hint v d i"
@@ -89,7 +91,7 @@ CAUSES = listed("""
 """)
 """These name a fault of their own."""
 
-CAUSE_PHRASE = re.compile(
+CAUSE_PHRASE = pattern(
     r"\b(?:no (?:space|such|route)|out of (?!the\b|office|hours)|too (?:many|large|long|quickly)"
     r"|not (?:found|permitted|allowed|responding|ready|exist)|read-only|already in use|i/o)\b",
     re.IGNORECASE,
@@ -105,7 +107,7 @@ ADDITIONS = listed("""
 ODDNESS = listed("odd oddly weird strange strangely funny flaky wonky dodgy acting playing")
 """How people tell of a fault that they cannot name."""
 
-STAND_DOWN = re.compile(
+STAND_DOWN = pattern(
     r"""\b(?:resolved|recovered|recovery|cleared|acknowledged|acked|sorted|fixed|solved|mitigated|remediated
     |all\ (?:clear|good|fine)|back\ (?:to\ normal|up|online)|went\ away|gone|healthy|ok|okay|fine
     |(?:works|working|up)\ (?:again|now)|succeeded|successful(?:ly)?|restored|closing|closed\ as
@@ -133,7 +135,7 @@ STAND_DOWN = re.compile(
 )
 """Beside an error, these say that it is over, meant, imagined, or somebody else's."""
 
-ALL_CLEAR = re.compile(r"resolved|recover|restored|cleared|back to|maintenance|reconnected|planned")
+ALL_CLEAR = pattern(r"resolved|recover|restored|cleared|back to|maintenance|reconnected|planned")
 """The same, in a routine log line."""
 
 TECHNOLOGIES = listed("""

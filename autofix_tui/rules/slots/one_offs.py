@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from autofix_tui.domain.signatures import Masked, Signature
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.slots.values import (
     REPLICA_SET,
     TICKET_HOST,
@@ -12,10 +13,10 @@ from autofix_tui.rules.slots.values import (
     is_system_account,
 )
 
-_PROGRAM = re.compile(
+_PROGRAM = pattern(
     r"(?:^|[;|&(\n])\s*(?:(?:sudo|env|exec|nohup)(?: -[ug] \S+| -\w+)* +|\w+=\S* +)*(?:\S*/)?$"
 )
-_AMOUNT = re.compile(
+_AMOUNT = pattern(
     r"""(?: \b(?:sleep|timeout|exit|seq|chmod|limit|select|interval|head|tail)[ ]+'?
           | --?(?:replicas|[\w-]*(?:time|timeout|port|size|count|lines|retry|period)|tail|signal
                 |mmin|maxdepth|seconds|eq|ne|gt|ge|lt|le)[ =]+
@@ -24,15 +25,15 @@ _AMOUNT = re.compile(
           | [ ]\+ | [ ]- | >& | [\w»]: | \d/ )$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_RUN_AS = re.compile(
+_RUN_AS = pattern(
     r"""(?: \b(?:sudo|doas|runuser|psql|pg_\w+|mysql\w*|exec)[ ](?:[^;|&"']*[ ])?
             (?:-[ugd]|--user(?:name)?|--dbname)[ =]*
           | \bsu(?:[ ]-l?)?[ ] | \bchown[ ](?:-\w+[ ])*(?:[\w-]+:)? | \bssh[ ] )$""",
     re.VERBOSE | re.IGNORECASE,
 )
-_SERVICE = re.compile(r"\b(?:systemctl(?: --?[\w-]+)* [\w-]+|service|docker restart) $")
+_SERVICE = pattern(r"\b(?:systemctl(?: --?[\w-]+)* [\w-]+|service|docker restart) $")
 
-_PID_TAKERS = re.compile(
+_PID_TAKERS = pattern(
     r"""(?: \bkill(?:[ ]+-[sn][ ]+\w+|[ ]+-\w+(?=[ ]+[^\s;|&]))?+
             (?:[ ]+(?:--|query|connection|session|id))?
           | \b(?:pg_(?:terminate|cancel)_backend|killop|rds_kill)
@@ -42,26 +43,26 @@ _PID_TAKERS = re.compile(
         )(?P<pids>(?:[ =(,/'"-]+(?:\d+\b(?![>.])|«\w+»))+)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ALWAYS_ONE_OFF = re.compile(
+_ALWAYS_ONE_OFF = pattern(
     rf"""\b{UUID}\b
       | (?<!\d)20\d\d(?:-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d)?Z?)?|[./][01]\d[./][0-3]\d)(?!\d)
       | (?<![0-9A-Za-z])(?:20[23]\d[01]\d[0-3]\d(?:T?\d{{4,6}})?|1[6-9]\d{{8}})(?![0-9A-Za-z])""",
     re.VERBOSE,
 )
 _ONE_OFF_FOR = {
-    re.compile(r"\b(?:kubectl|oc|k)\b"): re.compile(
+    pattern(r"\b(?:kubectl|oc|k)\b"): pattern(
         rf"""(?<![\w.-])[a-z][a-z0-9-]{{0,62}}-{REPLICA_SET}-[a-z0-9]{{5}}(?![\w.-])
           | (?<![\w.-])[a-z][a-z0-9-]{{0,62}}-(?=[a-z]*\d+[a-z]|[b-df-hj-np-tv-z]{{3}})
             (?!https)[b-df-hj-np-tv-z0-9]{{5}}(?![\w.-])""",
         re.VERBOSE,
     ),
-    re.compile(r"\b(?:docker|podman|crictl|nerdctl|ctr)\b"): re.compile(
+    pattern(r"\b(?:docker|podman|crictl|nerdctl|ctr)\b"): pattern(
         r"(?<![\w./:@-])[0-9a-f]{12,64}(?![\w./-])"
     ),
 }
-_MEASURE = re.compile(r"[+-]?[\d.,]+ ?[A-Za-z%/]{0,7}")
-_WORD = re.compile(r"[\w.-]+")
-_ARGUMENT = re.compile(r"""[^\s"'`=,;|&<>()\[\]]+""")
+_MEASURE = pattern(r"[+-]?[\d.,]+ ?[A-Za-z%/]{0,7}")
+_WORD = pattern(r"[\w.-]+")
+_ARGUMENT = pattern(r"""[^\s"'`=,;|&<>()\[\]]+""")
 
 
 def is_coincidence(command: str, start: int, end: int, kind: str) -> bool:

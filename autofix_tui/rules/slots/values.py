@@ -3,18 +3,20 @@
 import re
 from ipaddress import IPv4Address
 
+from autofix_tui.rules.patterns import pattern
+
 TICKET_HOST = "ticket_host"
 """The kind of the slot that is filled from the ticket, not from its text."""
 ANYTHING, NUMBER, ADDRESS = "…", "#", "#.#.#.#"
 
-PLACEHOLDER = re.compile(r"«(\w+)»")
-SAFE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}")
+PLACEHOLDER = pattern(r"«(\w+)»")
+SAFE = pattern(r"[A-Za-z0-9][A-Za-z0-9._-]{0,252}")
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 REPLICA_SET = r"(?:[0-9a-f]{6,10}|[b-df-hj-np-tv-xz0-9]{6,10}|(?=[a-z]*\d[a-z]*\d)[a-z0-9]{8,10})"
 
-_POD = re.compile(rf"(.+?-)(?:{REPLICA_SET}-)?[a-z0-9]{{5}}")
-_HASH = re.compile(r"[0-9A-Fa-f]{6,}|.*\d[A-Za-z].*")
-_SYSTEM_ACCOUNT = re.compile(
+_POD = pattern(rf"(.+?-)(?:{REPLICA_SET}-)?[a-z0-9]{{5}}")
+_HASH = pattern(r"[0-9A-Fa-f]{6,}|.*\d[A-Za-z].*")
+_SYSTEM_ACCOUNT = pattern(
     r"""root|toor|admin|administrator|sysadmin|sa|sys|system|sysdba|krbtgt|guest|wheel|sudo|adm
       | daemon|bin|sync|nobody|operator|mail|sshd|dbus|messagebus|systemd-.*|www-data|apache|httpd
       | nginx|haproxy|postfix|postgres|pgbouncer|mysql(?:\..*)?|mariadb|oracle|redis|mongod?b?
