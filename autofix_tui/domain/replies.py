@@ -21,6 +21,8 @@ from autofix_tui.domain.tickets import Report, Status, Ticket
 class TicketPage(Struct):
     tickets: list[Ticket]
     total: int
+    more: bool = False
+    """A search stops at its latest 1,000 matches, or at the page's end, and there are others."""
 
 
 class TicketDetail(Ticket, kw_only=True):

@@ -1,11 +1,12 @@
 """Which ticket each firing of each alert belongs to, and whether its source has resolved it."""
 
 from collections.abc import Collection, Iterable
+from operator import attrgetter
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import asdict
-from sqlalchemy import Connection, Select, Text, bindparam, cast, literal, select
+from sqlalchemy import Connection, Select, Text, bindparam, cast, literal, select, text
 
 from autofix_tui.store.schema import alerts, tickets
 
@@ -19,9 +20,14 @@ _OF_THE_SOURCE = _ALL.where(
 _OPEN_TO_SOURCE = select(_TICKET_ID).where(
     tickets.c.open_subject.in_(bindparam("subjects")), ~_OF_THE_SOURCE.exists()
 )
-_DELETE = alerts.delete().where(
-    *(alerts.c[name] == bindparam(name) for name in ("source", "key", "occurrence"))
+_NAMED = [alerts.c[name] == bindparam(name) for name in ("source", "key", "occurrence")]
+_DELETE = alerts.delete().where(*_NAMED)
+_NAMED_PAST = _ALL.where(*_NAMED, alerts.c.past)
+# Worded as the index is, or SQLite would not use it.
+_PRESENT = _ALL.where(
+    alerts.c.source == bindparam("source"), alerts.c.key.in_(bindparam("keys")), text("NOT past")
 )
+_by_occurrence = attrgetter("occurrence")
 
 
 class Firing(Struct):
@@ -33,14 +39,23 @@ class Firing(Struct):
     clears_itself: bool
     seen_at: float
     resolved_at: float | None = None
+    past: bool = False
+    """It is resolved, and a later firing has followed it. A flapping alert has thousands."""
 
 
 class Alerts:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
 
-    def with_keys(self, source: str, keys: Collection[str]) -> list[Firing]:
-        return self._load(_ALL.where(alerts.c.source == source, alerts.c.key.in_(keys)))
+    def bearing_on(self, source: str, named: Collection[tuple[str, str]]) -> list[Firing]:
+        """The firings that are named by key and occurrence, and those keys' others if not past."""
+        keys = list({key for key, _ in named})
+        found = self._load(_PRESENT, source=source, keys=keys) if keys else []
+        latest = {firing.key: firing.occurrence for firing in sorted(found, key=_by_occurrence)}
+        for key, occurrence in named:
+            if occurrence < latest.get(key, ""):
+                found += self._load(_NAMED_PAST, source=source, key=key, occurrence=occurrence)
+        return found
 
     def of_tickets(self, ticket_ids: Collection[str]) -> list[Firing]:
         return self._load(_ALL.where(alerts.c.ticket_id.in_(ticket_ids))) if ticket_ids else []
@@ -61,5 +76,5 @@ class Alerts:
         if rows := [asdict(firing) for firing in firings]:
             self._connection.execute(_DELETE, rows)
 
-    def _load(self, query: Select[Any]) -> list[Firing]:
-        return [Firing(**row._asdict()) for row in self._connection.execute(query)]
+    def _load(self, query: Select[Any], **values: object) -> list[Firing]:
+        return [Firing(*row) for row in self._connection.execute(query, values)]

@@ -163,6 +163,7 @@ class Store:
             if self.backend.shared:
                 self._catch_up(tx)
             value = work(tx)
+            tx.tickets.flush()
             commit = Commit(lingering + tx.recorded, tx.lessons.added, tx.tickets.changed())
             rows, head = self._chain.seal(commit.events)
             if rows:

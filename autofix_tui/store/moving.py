@@ -7,6 +7,7 @@ from autofix_tui.domain.errors import ConflictError
 from autofix_tui.store.backend import Backend
 from autofix_tui.store.migrations import migrate
 from autofix_tui.store.schema import events, metadata
+from autofix_tui.store.search import index_from
 from autofix_tui.store.sqlite import Sqlite
 
 BATCH = 500
@@ -27,7 +28,9 @@ def copy_store(source: Backend, destination: Backend) -> dict[str, int]:
             migrate(new)
             if new.scalar(select(events.c.seq).limit(1)):
                 raise ConflictError(f"{destination.name} holds a store already.")
-            return {table.name: _copy_table(table, old, new) for table in metadata.sorted_tables}
+            copied = {table.name: _copy_table(table, old, new) for table in metadata.sorted_tables}
+            index_from(new, 0)
+            return copied
     finally:
         destination.engine.dispose()
 

@@ -13,6 +13,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 REVISION = "0001"
@@ -34,8 +35,12 @@ class Words(TypeDecorator[str]):
         return self
 
 
-def without_nul(text: str) -> str:
-    return text.replace("\0", "\N{SYMBOL FOR NULL}")
+def without_nul(words: str) -> str:
+    return words.replace("\0", "\N{SYMBOL FOR NULL}")
+
+
+def partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
 
 
 tickets = Table(
@@ -47,17 +52,31 @@ tickets = Table(
     Column("severity", Text, nullable=False),
     Column("urgency", Integer, nullable=False),
     Column("host_group", Text),
-    Column("engine", Integer, index=True),
-    Column("claimant", Text, index=True),
-    Column("storm", Words, nullable=False, index=True),
+    Column("engine", Integer),
+    Column("claimant", Text),
+    Column("storm", Words, nullable=False),
     Column("created_at", Double, nullable=False, index=True),
     Column("closed_at", Double),
-    Column("open_subject", Text, index=True),
-    Column("would_have_run", Text, index=True),
+    Column("open_subject", Text),
+    Column("would_have_run", Text),
     Column("words", Words, nullable=False),
     Column("record", Text, nullable=False),
-    Index("ix_tickets_status", "status", "number"),
-    Index("ix_tickets_urgency", "urgency", "number"),
+    Index("ix_tickets_status", "status", "number", "severity", "host_group"),
+    Index("ix_tickets_urgency", "urgency", "number", "status", "severity", "host_group"),
+    Index("ix_tickets_storm", "storm", "urgency", "number", "status"),
+    *(
+        partial_index(f"ix_tickets_{name}", name, where=f"{name} IS NOT NULL")
+        for name in ("engine", "claimant", "closed_at", "open_subject", "would_have_run")
+    ),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("host_group", Text, primary_key=True),
+    Column("severity", Text, primary_key=True),
+    Column("status", Text, primary_key=True),
+    Column("tickets", Integer, nullable=False),
 )
 
 reports = Table(
@@ -86,6 +105,9 @@ alerts = Table(
     Column("clears_itself", Boolean, nullable=False),
     Column("seen_at", Double, nullable=False),
     Column("resolved_at", Double),
+    Column("past", Boolean, nullable=False),
+    partial_index("ix_alerts_present", "source", "key", where="NOT past"),
+    partial_index("ix_alerts_unresolved", "source", where="resolved_at IS NULL"),
 )
 
 runs = Table(
@@ -98,8 +120,8 @@ runs = Table(
     Column("unattended", Boolean, nullable=False),
     Column("started_at", Double, nullable=False),
     Column("outcome", Text),
-    Index("ix_runs_host", "host", "started_at"),
-    Index("ix_runs_runbook", "runbook", "started_at"),
+    Index("ix_runs_host", "host", "started_at", "unattended", "runbook"),
+    Index("ix_runs_runbook", "runbook", "started_at", "unattended", "host"),
     Index("ix_runs_outcome", "outcome", "host"),
 )
 

@@ -6,15 +6,16 @@ from collections.abc import Collection
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, or_, select
+from sqlalchemy import Connection, Select, bindparam, func, select
 
-from autofix_tui.domain.errors import ConflictError, InvalidInputError, NotFoundError
-from autofix_tui.domain.requests import TicketFilter
+from autofix_tui.domain.errors import ConflictError, NotFoundError
 from autofix_tui.domain.tickets import Status, Ticket
-from autofix_tui.store.records import Groups, as_json, in_groups
+from autofix_tui.store.records import Groups, as_json
 from autofix_tui.store.schema import tickets
+from autofix_tui.store.search import index_from
+from autofix_tui.store.tallies import Kind, Tallies
 
-_decode = msgspec.json.Decoder(Ticket).decode
+decode_ticket = msgspec.json.Decoder(Ticket).decode
 
 _ALL = select(tickets.c.record)
 _ONE = _ALL.where(tickets.c.number == bindparam("number"))
@@ -44,6 +45,8 @@ class Tickets:
         self._changed: dict[str, Ticket] = {}
         self._unwritten: dict[str, Ticket] = {}
         self._last_number: int | None = None
+        self._tallies = Tallies(connection)
+        self._tallied_as: dict[str, Kind] = {}
 
     def get(self, ticket_id: str) -> Ticket:
         number = ticket_number(ticket_id)
@@ -74,21 +77,8 @@ class Tickets:
     def changed(self) -> list[Ticket]:
         return list(self._changed.values())
 
-    def page(
-        self, wanted: TicketFilter, groups: Groups, caller: str = ""
-    ) -> tuple[list[Ticket], int]:
-        conditions = [in_groups(tickets.c.host_group, groups), *_conditions(wanted, caller)]
-        worst = [tickets.c.urgency.desc()] if wanted.order == "worst" else []
-        in_order = _ALL.where(*conditions).order_by(*worst, tickets.c.number.desc())
-        total = self._connection.scalar(
-            select(func.count()).select_from(tickets).where(*conditions)
-        )
-        return self._load(in_order.limit(wanted.limit).offset(wanted.offset)), total or 0
-
     def counts(self, groups: Groups) -> dict[Status, int]:
-        query = select(tickets.c.status, func.count()).group_by(tickets.c.status)
-        rows = self._connection.execute(query.where(in_groups(tickets.c.host_group, groups)))
-        return dict.fromkeys(Status, 0) | {Status(status): number for status, number in rows}
+        return self._tallies.by_status(groups)
 
     def add(self, ticket: Ticket) -> None:
         """Gives the ticket its id. New tickets are written together, by `flush`."""
@@ -100,14 +90,22 @@ class Tickets:
         self._unwritten[ticket.id] = self._changed[ticket.id] = ticket
 
     def flush(self) -> None:
-        rows = [_columns(it) | {"number": ticket_number(it.id)} for it in self._unwritten.values()]
-        if rows:
+        if new := list(self._unwritten.values()):
+            rows = [_columns(ticket) | {"number": ticket_number(ticket.id)} for ticket in new]
             self._connection.execute(_ADD, rows)
+            index_from(self._connection, ticket_number(new[0].id))
         self._unwritten.clear()
+        for ticket in self._changed.values():
+            kind = Kind.of(ticket)
+            self._tallies.move(self._tallied_as.get(ticket.id), kind)
+            self._tallied_as[ticket.id] = kind
+        self._tallies.flush()
 
     def save(self, ticket: Ticket) -> None:
+        """It must have been read in this transaction."""
         if ticket.id in self._unwritten:
             return
+        assert ticket.id in self._tallied_as
         self._changed[ticket.id] = ticket
         as_read = {"which": ticket_number(ticket.id), "as_read": ticket.revision}
         ticket.revision += 1
@@ -115,7 +113,10 @@ class Tickets:
             raise ConflictError(f"{ticket.id} has just changed. Look at it again.")
 
     def _load(self, query: Select[Any], **values: object) -> list[Ticket]:
-        return [_decode(record) for record in self._connection.scalars(query, values)]
+        loaded = [decode_ticket(record) for record in self._connection.scalars(query, values)]
+        for ticket in loaded:
+            self._tallied_as.setdefault(ticket.id, Kind.of(ticket))
+        return loaded
 
 
 def _columns(ticket: Ticket) -> dict[str, object]:
@@ -145,25 +146,3 @@ def subject_of(ticket: Ticket) -> str:
     # With no host field, the host that the text names is all that keeps two hosts' faults apart.
     host = ticket.host or f"?{ticket.suggested_host}"
     return hashlib.sha256(msgspec.json.encode([host.lower(), ticket.signature, named])).hexdigest()
-
-
-def _conditions(wanted: TicketFilter, caller: str) -> list[ColumnElement[bool]]:
-    conditions = [
-        tickets.c.words.contains(word, autoescape=True)
-        for word in (wanted.search or "").lower().split()[:20]
-    ]
-    if wanted.since:
-        since = wanted.since.timestamp()
-        conditions.append(or_(tickets.c.closed_at.is_(None), tickets.c.closed_at >= since))
-    if wanted.mine:
-        conditions.append(tickets.c.claimant == caller)
-    if wanted.storm:
-        conditions.append(tickets.c.storm == wanted.storm)
-    if wanted.severity:
-        conditions.append(tickets.c.severity == wanted.severity)
-    if wanted.status:
-        statuses = {status.strip().upper() for status in wanted.status.split(",")}
-        if unknown := statuses - set(Status):
-            raise InvalidInputError(f"{min(unknown)!r} is not one of {', '.join(Status)}.")
-        conditions.append(tickets.c.status.in_(statuses))
-    return conditions

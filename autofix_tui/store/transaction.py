@@ -12,6 +12,7 @@ from autofix_tui.store.alerts import Alerts
 from autofix_tui.store.backend import Backend
 from autofix_tui.store.events import Events
 from autofix_tui.store.lessons import Lessons
+from autofix_tui.store.listing import page
 from autofix_tui.store.pruning import Pruning
 from autofix_tui.store.reports import Reports
 from autofix_tui.store.runs import Runs
@@ -30,6 +31,7 @@ class Transaction:
         self.events = Events(connection)
         self.state = State(connection)
         self.pruning = Pruning(connection)
+        self.page = partial(page, connection)
         self.trends = partial(trends, connection)
         self.living_engines = partial(backend.living, connection)
         self.recorded: list[Event] = []

@@ -105,7 +105,7 @@ class Counselling:
     async def _catch_up(self) -> None:
         """The newest tickets that were left without an answer, by a restart or other settings."""
         newest = TicketFilter(status=Status.PENDING_HITL, limit=MOST_QUESTIONS)
-        tickets, _ = await self._parts.store.read(lambda tx: tx.tickets.page(newest, None, ADVISOR))
+        tickets = (await self._parts.store.read(lambda tx: tx.page(newest, None))).tickets
         counsels = {ticket.id: ticket.diagnosis.counsel for ticket in tickets}
         await self._admit([each for each, had in counsels.items() if not had or had.unavailable])
 

@@ -46,8 +46,10 @@ class _Folding:
         self._subjects = {id(arrival): subject_of(arrival.draft) for arrival in arrivals}
 
         source = arrivals[0].report.source
-        keys = {it.alert.key for it in arrivals if it.alert and it.alert.key}
-        known = tx.alerts.with_keys(source, keys) if keys else []
+        named = {
+            (it.alert.key, it.alert.occurrence) for it in arrivals if it.alert and it.alert.key
+        }
+        known = tx.alerts.bearing_on(source, named)
         alike = self._read_alike(source)
         involved = [*alike, *tx.tickets.several({it.ticket_id for it in known if it.ticket_id})]
         self._tickets = {ticket.id: ticket for ticket in involved}
@@ -80,14 +82,21 @@ class _Folding:
             self._tx.record(Event(at=now(), kind="source", actor=first.source, message=message))
         self._tx.tickets.flush()
         self._tx.reports.add(self._reports)
-        self._tx.alerts.remove(self._stored.values())
-        self._tx.alerts.add(it for firings in self._by_key.values() for it in firings.values())
+        self._write_firings()
         for arrival, ticket in zip(self._arrivals, found, strict=True):
             for image in arrival.images if ticket else ():
                 assert ticket
                 self._tx.reports.add_image(ticket, image)
         tickets = {ticket.id: ticket for ticket in found if ticket}
         return Filed(list(tickets.values()), self._opened, list(self._repeated.values()))
+
+    def _write_firings(self) -> None:
+        for firings in self._by_key.values():
+            latest = max(firings, default="")
+            for firing in firings.values():
+                firing.past |= firing.resolved_at is not None and firing.occurrence < latest
+        self._tx.alerts.remove(self._stored.values())
+        self._tx.alerts.add(it for firings in self._by_key.values() for it in firings.values())
 
     def _place(self, arrival: Arrival) -> Ticket | None:
         alert = arrival.alert

@@ -35,11 +35,11 @@ def companions(
 ) -> tuple[list[Companion], list[str]]:
     """The storm's other waiting tickets that the runbook fits, and why it does not fit the rest."""
     wanted = TicketFilter(Status.PENDING_HITL, limit=LARGEST_STORM, storm=first.storm)
-    others, total = tx.tickets.page(wanted, None)
+    others = tx.page(wanted, None)
     if runbook.target:
         return [], ["It names its host, so it fits no other ticket."]
     fitting, left_out = [], []
-    for ticket in reversed(others):
+    for ticket in reversed(others.tickets):
         if ticket.id == first.id:
             continue
         binding, claimant = (
@@ -54,8 +54,8 @@ def companions(
             left_out.append(f"{ticket.id} is left out: {binding.problems[0]}")
         else:
             fitting.append(Companion(ticket.id, binding.plan, ticket.attempts))
-    if total > len(others):
-        left_out.append(f"{total - len(others)} more are left for another approval.")
+    if unread := others.total - len(others.tickets):
+        left_out.append(f"{unread} more are left for another approval.")
     return fitting, left_out
 
 

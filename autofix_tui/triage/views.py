@@ -36,9 +36,7 @@ class Views:
 
     async def page(self, caller: Caller, wanted: TicketFilter) -> TicketPage:
         groups = caller.visible_groups
-        return TicketPage(
-            *await self._parts.store.read(lambda tx: tx.tickets.page(wanted, groups, caller.name))
-        )
+        return await self._parts.store.read(lambda tx: tx.page(wanted, groups, caller.name))
 
     async def detail(self, caller: Caller, ticket_id: str, wait: float = 0) -> TicketDetail:
         """As soon as the ticket is neither being triaged nor run, or after `wait` seconds."""
