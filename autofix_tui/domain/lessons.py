@@ -30,7 +30,10 @@ class Kind(StrEnum):
     NOT_THE_SAME = "not_the_same"
 
 
-OF_A_FIX = (Kind.WORKED, Kind.FAILED, Kind.DID_NOT_HOLD, Kind.WRITTEN)
+FAILURES = (Kind.FAILED, Kind.DID_NOT_HOLD)
+OF_A_FIX = (Kind.WORKED, *FAILURES, Kind.WRITTEN)
+BRAKES = (Kind.PAUSE, Kind.NEVER_AUTOMATIC)
+ERASERS = (Kind.RETRACT, Kind.FORGET)
 _REQUIRED: dict[Kind, tuple[str, ...]] = {
     **dict.fromkeys(OF_A_FIX, ("signature", "runbook")),
     **dict.fromkeys((Kind.SAME_FAULT, Kind.NOT_THE_SAME), ("signature", "about")),
@@ -46,7 +49,7 @@ class Proof(StrEnum):
     """The probe passed before the run too, so the fix gets no credit."""
 
 
-class Signer(Struct, frozen=True):
+class Signer(Struct, frozen=True, gc=False):
     """The engine that put a lesson in the bank."""
 
     key: str
@@ -60,7 +63,7 @@ class Signer(Struct, frozen=True):
         return f"{self.hostname}-{self.key[:6]}"
 
 
-class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Lesson(Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     id: str
     kind: Kind
     at: datetime

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from autofix_tui.domain.diagnosis import Diagnosis, Match
-from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.lessons import Lesson
 from autofix_tui.domain.signatures import SAME_FAULT, Likeness, Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.memory.fixes import Fix
 from autofix_tui.memory.provenance import origin
+from autofix_tui.memory.story import Story
 from autofix_tui.rules.signatures import headline
 
 MOST_FIXES = 3
@@ -26,7 +27,7 @@ def without_memory(signature: Signature) -> Diagnosis:
 
 
 def recollect(
-    likeness: Likeness, first: Lesson, lessons: list[Lesson], fixes: list[Fix], avoid: list[Fix]
+    likeness: Likeness, first: Lesson, story: Story, fixes: list[Fix], avoid: list[Fix]
 ) -> Recollection:
     """`first` is the lesson that made the matched signature known."""
     similarity = int(likeness.similarity * 1000) / 1000  # down, so never across the threshold
@@ -39,7 +40,7 @@ def recollect(
         origin(first),
     )
     diagnosis = Diagnosis(
-        root_cause=_root_cause(likeness, first, lessons),
+        root_cause=_root_cause(likeness, first, story.explanation),
         match=match,
         confidence=round(similarity * fixes[0].standing.trust, 3) if fixes else 0.0,
         fixes=tuple(fix.advice() for fix in fixes[:MOST_FIXES]),
@@ -48,14 +49,10 @@ def recollect(
     return Recollection(diagnosis, fixes[0] if fixes else None)
 
 
-def _root_cause(likeness: Likeness, first: Lesson, lessons: list[Lesson]) -> str:
+def _root_cause(likeness: Likeness, first: Lesson, explanation: Lesson | None) -> str:
     lead = "As in" if likeness.similarity >= SAME_FAULT else "Perhaps as in"
-    withdrawn = {lesson.about for lesson in lessons}
-    for lesson in reversed(lessons):
-        explained = lesson.kind is Kind.WORKED and lesson.id not in withdrawn
-        # What an engineer notes while teaching is, as a rule, why it broke.
-        if cause := lesson.cause or (explained and not lesson.imported_from and lesson.note):
-            return f"{lead} {lesson.ref}: {shorten(cause, 400)}"
+    if explanation:
+        return f"{lead} {explanation.ref}: {shorten(explanation.cause or explanation.note, 400)}"
     return f"{lead} {first.ref}, whose cause was not recorded: {_headline(first.text)}"
 
 

@@ -1,6 +1,6 @@
 """Sorts what was tried on a fault into fixes, best first, and fixes to avoid."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from autofix_tui.domain.runbooks import Advice, Runbook
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.memory.ledger import Ledger, runbook_id
 from autofix_tui.memory.record import Record
-from autofix_tui.memory.trust import Place, Standing, Standings
+from autofix_tui.memory.story import Story, Track
+from autofix_tui.memory.trust import Place, Standing
 from autofix_tui.rules.actions import actions_of
 from autofix_tui.rules.slots import Binding, bind
 
@@ -44,20 +45,14 @@ class Fix(NamedTuple):
 
 
 def sort_out(
-    question: Question, lessons: Sequence[Lesson], wordings: Collection[str], ledger: Ledger
+    question: Question, story: Story, wordings: Collection[str], ledger: Ledger
 ) -> tuple[list[Fix], list[Fix]]:
     """Returns the fixes and the fixes to avoid. Only lessons on `wordings` earn trust."""
-    runbooks = {lesson.runbook for lesson in lessons if lesson.runbook}
-    bindings = {runbook: bind(runbook, question.signature, question.host) for runbook in runbooks}
-    actions = {runbook: actions_of(bindings[runbook].plan.commands) for runbook in runbooks}
-    by_action: dict[frozenset[str], list[Lesson]] = {}
-    for lesson in lessons:
-        if lesson.runbook:
-            by_action.setdefault(actions[lesson.runbook], []).append(lesson)
-
+    bindings = {it: bind(it, question.signature, question.host) for it in story.runbooks}
+    tally = story.tally(wordings, {it: binding.plan.commands for it, binding in bindings.items()})
     fixes, avoid = [], []
-    for alike in by_action.values():
-        spellings = _spellings(question, alike, wordings, bindings, ledger)
+    for track in dict.fromkeys(tally.track_of.values()):
+        spellings = list(_spellings(question, track, bindings, ledger))
         offered = [fix for fix in spellings if fix.id not in ledger.replaced]
         best = max(offered, key=_merit, default=None)
         # A failure elsewhere does not take a runbook from a group where it has proved itself.
@@ -71,10 +66,10 @@ def sort_out(
 
 
 def with_hearsay(
-    question: Question, fixes: list[Fix], avoid: list[Fix], told: Sequence[Lesson], ledger: Ledger
+    question: Question, fixes: list[Fix], avoid: list[Fix], told: Story, ledger: Ledger
 ) -> tuple[list[Fix], list[Fix]]:
     """Hearsay comes last, and has no say on an action of which anything else is known."""
-    if not told:
+    if not told.runbooks:
         return fixes, avoid
     settled, failed = set(map(_actions, fixes)), list(map(_actions, avoid))
 
@@ -91,25 +86,20 @@ def _actions(fix: Fix) -> frozenset[str]:
 
 
 def _spellings(
-    question: Question,
-    lessons: list[Lesson],
-    wordings: Collection[str],
-    bindings: dict[Runbook, Binding],
-    ledger: Ledger,
-) -> list[Fix]:
-    record, standings = Record(lessons, ledger), Standings(wordings, lessons)
-    last_used = {lesson.runbook: lesson.at for lesson in lessons if lesson.runbook}
-    taught = {lesson.runbook for lesson in lessons if lesson.taught_here}
-    spellings = []
-    for runbook, at in last_used.items():
-        identity = runbook_id(runbook)
-        standing = standings.of(identity, question.place_of and question.place_of(runbook))
-        flags = ledger.flags.get(identity, {})
-        binding = bindings[runbook]
-        spellings.append(
-            Fix(identity, runbook, binding, standing, record, runbook in taught, flags, at)
+    question: Question, track: Track, bindings: dict[Runbook, Binding], ledger: Ledger
+) -> Iterator[Fix]:
+    record = track.outcomes.record
+    for runbook, last_used in track.last_used.items():
+        yield Fix(
+            id=(identity := runbook_id(runbook)),
+            runbook=runbook,
+            binding=bindings[runbook],
+            standing=track.standings.of(runbook, question.place_of and question.place_of(runbook)),
+            record=record,
+            taught_here=runbook in track.taught_here,
+            flags=ledger.flags.get(identity, {}),
+            last_used=last_used,
         )
-    return spellings
 
 
 def _merit(fix: Fix) -> tuple[float, bool, int, bool, bool, datetime]:

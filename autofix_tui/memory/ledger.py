@@ -1,43 +1,29 @@
 """The lessons that still count, arranged for look-up."""
 
 import hashlib
-import heapq
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import insort
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import islice, product
-from operator import attrgetter
+from itertools import chain, product
 
 import msgspec
 from msgspec.structs import replace
 
-from autofix_tui.domain.lessons import OF_A_FIX, Kind, Lesson, Proof
+from autofix_tui.domain.lessons import BRAKES, ERASERS, OF_A_FIX, Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
-from autofix_tui.memory.provenance import BRAKES, position
+from autofix_tui.memory.provenance import position
+from autofix_tui.memory.stories import Stories
+from autofix_tui.memory.story import Story
+from autofix_tui.memory.wordings import Wordings
 
-ERASERS = (Kind.RETRACT, Kind.FORGET)
-"""These reach back in the log, so a ledger is built anew after one."""
-MOST_KIN = 10
 MOST_HEARD = 200
 """Of one signature's hearsay, so that no amount of it slows a diagnosis."""
+_EXPERIENCE = (*OF_A_FIX, Kind.INCIDENT)
 
 
 @lru_cache(maxsize=4096)
 def runbook_id(runbook: Runbook) -> str:
     return hashlib.sha256(msgspec.json.encode(runbook)).hexdigest()[:16]
-
-
-def in_sequence(lessons: Iterable[Lesson]) -> list[Lesson]:
-    """By the log's order, whatever the clocks said. History and exports fall in by their dates."""
-    own, restored, history = list[Lesson](), list[Lesson](), list[Lesson]()
-    for lesson in sorted(lessons, key=position):
-        (history if lesson.imported_from else restored if lesson.restored else own).append(lesson)
-    if not restored and not history:
-        return own
-    return list(heapq.merge(sorted(history, key=_date), restored, own, key=_date))
-
-
-_date = attrgetter("at")
 
 
 class Ledger:
@@ -50,12 +36,12 @@ class Ledger:
         self.flags: dict[str, dict[Kind, Lesson]] = {}
         self.replaced: set[str] = set()
         self.verified: set[str] = set()
-        self.rejections: dict[str, set[str]] = {}
-        self._same_fault: dict[str, set[str]] = defaultdict(set)
-        self._same_incident: dict[str, set[str]] = defaultdict(set)
-        self._imported_signature: dict[str, str] = {}
-        self._by_topic: dict[str, dict[str, None]] = defaultdict(dict)
+        self.links = Wordings()
+        self._stories = Stories(self.links.incident_of)
         self._marks: dict[str, list[Lesson]] = {}
+        self._edited: dict[str, list[Lesson]] = {}
+        """Each runbook that was ever replaced, with the last lesson that it had by then."""
+        self._latest = (0, "")
         self._retracted = {(_speaker(it), it.about) for it in log if it.kind is Kind.RETRACT}
         self._forgotten = {
             (_speaker(lesson), lesson.about): lesson.order
@@ -65,22 +51,34 @@ class Ledger:
         for lesson in log:
             self.add(lesson)
 
+    def can_take(self, lesson: Lesson) -> bool:
+        """Whether to add it now comes to the same as a new ledger that has it in its place."""
+        if lesson.kind in ERASERS:
+            return False
+        if lesson.hearsay or position(lesson) > self._latest:
+            return True
+        # Another engine's run is often heard of late. Only an edit makes its place matter here.
+        edited = lesson.runbook and runbook_id(lesson.runbook) in self._edited
+        return lesson.kind in _EXPERIENCE and not edited and not _is_edit(lesson)
+
     def add(self, lesson: Lesson) -> None:
         if lesson.kind in ERASERS or self.is_erased(lesson):
             return
-        about = lesson.about or ""
-        match lesson.kind:
-            case _ if lesson.hearsay:
-                self._add_hearsay(lesson)
-            case Kind.PAUSE | Kind.NEVER_AUTOMATIC | Kind.ROUTINE | Kind.RESUME:
-                self._add_mark(lesson, about)
-            case Kind.SAME_FAULT | Kind.NOT_THE_SAME:
-                self._add_verdict(lesson, about)
-            case _:
-                self._add_experience(lesson)
+        if lesson.hearsay:
+            self._add_hearsay(lesson)
+            return
+        self._latest = max(self._latest, position(lesson))
+        if lesson.kind in _EXPERIENCE:
+            self._add_experience(lesson)
+        elif lesson.kind in (Kind.SAME_FAULT, Kind.NOT_THE_SAME):
+            self.links.judge(lesson)
+            if lesson.kind is Kind.SAME_FAULT:
+                _file(self.by_signature, lesson.signature, lesson)
+        else:
+            self._add_mark(lesson, lesson.about or "")
 
     def is_erased(self, lesson: Lesson) -> bool:
-        if self._is_retracted(lesson):
+        if self._retracted and self._is_retracted(lesson):
             return True
         if not self._forgotten or lesson.runbook is None:
             return False
@@ -88,37 +86,25 @@ class Ledger:
         forgotten = (self._forgotten.get((by, identity)) for by in (None, _speaker(lesson)))
         return any(order is not None and lesson.order < order for order in forgotten)
 
-    def fault(self, signatures: Iterable[str]) -> list[Lesson]:
-        """Every lesson about these signatures and those known to be the same, oldest first."""
-        lessons = [
-            lesson
-            for signature in sorted(self.wordings(signatures))
-            for lesson in self.by_signature.get(signature, ())
-        ]
-        return in_sequence(lessons)
-
-    def on_the_same_topics(self, lessons: Sequence[Lesson]) -> set[str]:
-        """The latest other signatures that imported history has on these lessons' topics."""
-        topics = {topic for lesson in lessons for topic in lesson.topics}
-        return {it for topic in topics for it in islice(reversed(self._by_topic[topic]), MOST_KIN)}
-
-    def heard_of(self, signatures: Iterable[str]) -> list[Lesson]:
-        """What untrusted engines say of the same, oldest first."""
-        lessons = [
-            lesson
-            for signature in self.wordings(signatures)
-            for lesson in self.hearsay.get(signature, [])[-MOST_HEARD:]
-        ]
-        return sorted(lessons, key=lambda lesson: (lesson.at, position(lesson)))
-
     def wordings(self, signatures: Iterable[str]) -> set[str]:
-        return _reachable(signatures, self._same_fault)
+        return self.links.of(signatures)
 
-    def incident_of(self, lesson: Lesson) -> str:
-        """One name for all the imported records that tell of the same incident."""
-        if lesson.imported_from is None or lesson.ref not in self._same_incident:
-            return lesson.id
-        return min(_reachable([lesson.ref], self._same_incident))
+    def story(self, signatures: Iterable[str]) -> Story:
+        """Of these signatures, and those known to be the same."""
+        known = sorted(filter(self.by_signature.__contains__, self.wordings(signatures)))
+        return self._stories.of(tuple(known), [self.by_signature[each] for each in known])
+
+    def fault(self, signatures: Iterable[str]) -> Sequence[Lesson]:
+        return self.story(signatures).lessons
+
+    def story_of_runbook(self, identity: str) -> Story:
+        return self._stories.of(identity, [self.by_runbook[identity]])
+
+    def heard_of(self, signatures: Iterable[str]) -> Story:
+        """What untrusted engines say of the same."""
+        told = (self.hearsay.get(each, [])[-MOST_HEARD:] for each in self.wordings(signatures))
+        lessons = sorted(chain(*told), key=lambda lesson: (lesson.at, position(lesson)))
+        return Story(lessons, self.links.incident_of)
 
     def _is_retracted(self, lesson: Lesson) -> bool:
         speakers, ids = (None, _speaker(lesson)), (lesson.id, lesson.shared_id)
@@ -140,64 +126,56 @@ class Ledger:
         }
 
     def _add_hearsay(self, lesson: Lesson) -> None:
-        if lesson.kind not in (*OF_A_FIX, Kind.INCIDENT):
+        if lesson.kind not in _EXPERIENCE:
             return
-        self.hearsay.setdefault(lesson.signature, []).append(lesson)
+        _file(self.hearsay, lesson.signature, lesson)
         if lesson.runbook:
             # Listed, so that it can be read and forgotten, until something better is known of it.
-            lessons = self.by_runbook.setdefault(runbook_id(lesson.runbook), [])
-            if not lessons or lessons[0].hearsay:
-                lessons.append(lesson)
-
-    def _add_verdict(self, lesson: Lesson, known: str) -> None:
-        for one, other in (lesson.signature, known), (known, lesson.signature):
-            if lesson.kind is Kind.SAME_FAULT:
-                self._same_fault[one].add(other)
-                self.rejections.get(one, set()).discard(other)
-            else:
-                self._same_fault[one].discard(other)
-                self.rejections.setdefault(one, set()).add(other)
-        if lesson.kind is Kind.SAME_FAULT:
-            self.by_signature.setdefault(lesson.signature, []).append(lesson)
+            identity = runbook_id(lesson.runbook)
+            if self.by_runbook.get(identity, [lesson])[0].hearsay:
+                _file(self.by_runbook, identity, lesson)
 
     def _add_experience(self, lesson: Lesson) -> None:
-        self.by_signature.setdefault(lesson.signature, []).append(lesson)
-        for topic in lesson.topics:
-            self._by_topic[topic][lesson.signature] = None
-        if lesson.imported_from and lesson.ref:
-            self._join_incident(lesson.ref, lesson)
+        _file(self.by_signature, lesson.signature, lesson)
+        self.links.link(lesson)
+        if lesson.same_incident:
+            self._stories.clear()
         if lesson.runbook is None:
             return
         identity = runbook_id(lesson.runbook)
-        lessons = self.by_runbook.setdefault(identity, [])
-        if lessons and lessons[0].hearsay:
-            lessons.clear()
-        lessons.append(lesson)
+        if self.by_runbook.get(identity, [lesson])[0].hearsay:
+            del self.by_runbook[identity]
+        _file(self.by_runbook, identity, lesson)
         if lesson.taught_here and (lesson.approval or lesson.kind is Kind.WRITTEN):
             self.replaced.discard(identity)
-        if lesson.kind is Kind.WRITTEN and lesson.about:
-            self._replace(lesson.about)
+        if _is_edit(lesson):
+            self._replace(lesson.about or "")
         if lesson.proof is Proof.VERIFIED:
             self.verified.add(identity)
 
     def _replace(self, identity: str) -> None:
         """Its record stays. If it is ever taught again, it starts with no trust."""
         self.replaced.add(identity)
-        for signature in {lesson.signature for lesson in self.by_runbook.get(identity, ())}:
-            lessons = self.by_signature.get(signature, [])
-            for index, lesson in enumerate(lessons):
-                if lesson.runbook and runbook_id(lesson.runbook) == identity:
-                    lessons[index] = replace(lesson, superseded=True)
+        own = self.by_runbook.get(identity, [])
+        if self._edited.get(identity) == own[-1:]:
+            return  # an edit is one lesson for each of the runbook's signatures
+        earning = [it for it in own if not (it.superseded or it.hearsay or it.imported_from)]
+        superseded = {lesson.id: replace(lesson, superseded=True) for lesson in earning}
+        for lessons in own, *(self.by_signature[it] for it in {it.signature for it in earning}):
+            lessons[:] = [superseded.get(lesson.id, lesson) for lesson in lessons]
+        self._edited[identity] = own[-1:]
+        self._stories.clear()
 
-    def _join_incident(self, ref: str, lesson: Lesson) -> None:
-        self._imported_signature[ref] = lesson.signature
-        for other in lesson.same_incident:
-            self._same_incident[ref].add(other)
-            self._same_incident[other].add(ref)
-        for other in self._same_incident.get(ref, ()):
-            if signature := self._imported_signature.get(other):
-                self._same_fault[signature].add(lesson.signature)
-                self._same_fault[lesson.signature].add(signature)
+
+def _file(shelves: dict[str, list[Lesson]], name: str, lesson: Lesson) -> None:
+    if name in shelves:
+        insort(shelves[name], lesson, key=position)
+    else:
+        shelves[name] = [lesson]
+
+
+def _is_edit(lesson: Lesson) -> bool:
+    return lesson.kind is Kind.WRITTEN and bool(lesson.about)
 
 
 def _speaker(lesson: Lesson) -> str | None:
@@ -205,13 +183,3 @@ def _speaker(lesson: Lesson) -> str | None:
     if lesson.signer and lesson.hearsay:
         return lesson.signer.key
     return "an export" if lesson.restored else None
-
-
-def _reachable(starts: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:
-    found = set(starts)
-    frontier = list(found)
-    while frontier:
-        new = links.get(frontier.pop(), set()) - found
-        found |= new
-        frontier += new
-    return found

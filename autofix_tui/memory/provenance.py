@@ -1,14 +1,18 @@
 """Where each lesson came from, and what that makes of it while these engines are trusted."""
 
 from collections.abc import Iterable
+from operator import attrgetter
+from sys import intern
 
 from msgspec.structs import replace
 
 from autofix_tui.domain.diagnosis import LOCAL
-from autofix_tui.domain.lessons import Kind, Lesson, Signer
+from autofix_tui.domain.lessons import BRAKES, FAILURES, Kind, Lesson, Signer
+from autofix_tui.domain.runbooks import Runbook
 
-BRAKES = (Kind.PAUSE, Kind.NEVER_AUTOMATIC)
-_ABOUT_A_LESSON = (Kind.RETRACT, Kind.WORKED, Kind.FAILED, Kind.DID_NOT_HOLD)
+_ABOUT_A_LESSON = (Kind.RETRACT, Kind.WORKED, *FAILURES)
+
+position = attrgetter("order", "id")
 
 
 class Provenance:
@@ -16,17 +20,23 @@ class Provenance:
 
     def __init__(self, trusted: frozenset[str], log: Iterable[Lesson] = ()) -> None:
         self.trusted = trusted
+        self.log: list[Lesson] = []
+        """As it is stored, but that this engine's own lessons have their `order` and `lifts`."""
         self.copies: dict[str, Lesson] = {}
         self.own: list[Lesson] = []
         """The lessons that are this engine's to share."""
         self.heard = 0
         self._brakes: dict[str | None, list[str]] = {}
+        self._runbooks: dict[Runbook, Runbook] = {}
         for lesson in log:
             self.read(lesson)
 
     def read(self, logged: Lesson) -> Lesson | None:
         """None if a copy that is as good is known already."""
+        logged = self._compact(logged)
         lesson = self._foreign(logged, logged.signer) if logged.signer else self._local(logged)
+        # Where trust cannot change how a lesson is read, one copy in RAM serves for both.
+        self.log.append(logged if logged.signer or logged.kind is Kind.RETRACT else lesson)
         self.heard += lesson.hearsay
         if lesson.kind in BRAKES and not lesson.hearsay:
             self._brakes.setdefault(lesson.about, []).append(lesson.id)
@@ -41,6 +51,24 @@ class Provenance:
 
     def is_hearsay(self, logged: Lesson) -> bool:
         return bool(logged.hearsay and logged.signer and logged.signer.key not in self.trusted)
+
+    def exported(self, logged: Lesson) -> Lesson:
+        if logged.signer:
+            return replace(logged, restored=False, hearsay=self.is_hearsay(logged))
+        return replace(logged, restored=False, hearsay=False, order=0, lifts=())
+
+    def _compact(self, logged: Lesson) -> Lesson:
+        """One run's lesson repeats most of the last one's, and shares it in RAM."""
+        return replace(
+            logged,
+            by=intern(logged.by),
+            signature=intern(logged.signature),
+            runbook=logged.runbook and self._runbooks.setdefault(logged.runbook, logged.runbook),
+            host=logged.host and intern(logged.host),
+            group=logged.group and intern(logged.group),
+            origin=logged.origin and intern(logged.origin),
+            imported_from=logged.imported_from and intern(logged.imported_from),
+        )
 
     def _local(self, logged: Lesson) -> Lesson:
         # The log's own order holds, though the clock be set back or old history be imported.
@@ -74,10 +102,6 @@ class Provenance:
             shared_id, _, key = logged.about.rpartition("@")
             return shared_id if key in self.trusted else logged.about
         return logged.about
-
-
-def position(lesson: Lesson) -> tuple[int, str]:
-    return lesson.order, lesson.id
 
 
 def origin(lesson: Lesson) -> str:

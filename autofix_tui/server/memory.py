@@ -50,7 +50,7 @@ async def export(call: Call) -> web.StreamResponse:
     """Every lesson, as JSON Lines."""
     batches = call.engine.transfer.export(call.caller)
     response = await call.stream("application/jsonl")
-    for batch in batches:
+    async for batch in batches:
         await response.write(batch)
     return response
 

@@ -1,19 +1,20 @@
 """The runbooks in memory: listed, shown and corrected."""
 
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import InvalidInputError, NotFoundError
-from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.lessons import BRAKES, Kind, Lesson
 from autofix_tui.domain.replies import RunbookDetail, RunbookPage, RunbookSummary
 from autofix_tui.domain.requests import Correction, RunbookEdit, RunbookFilter
 from autofix_tui.domain.runbooks import Plan, Runbook
 from autofix_tui.domain.signatures import Signature
-from autofix_tui.memory.ledger import in_sequence, runbook_id
-from autofix_tui.memory.record import Record
+from autofix_tui.memory.ledger import runbook_id
+from autofix_tui.memory.story import LONGEST_TIMELINE, Story
 from autofix_tui.memory.timeline import timeline
 from autofix_tui.rules.shell import portable
 from autofix_tui.rules.slots import generalise
@@ -23,7 +24,7 @@ from autofix_tui.triage.brakes import MASKING_RUNS
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 
-LESSONS_SHOWN = 200
+SIGNATURES_SHOWN = 50
 SHORTEST_ID = 4
 
 
@@ -50,7 +51,8 @@ class Library:
     async def detail(self, typed_id: str) -> RunbookDetail:
         counts = await self._parts.store.read(_run_counts)
         summary = self._summary(self._find(typed_id), counts)
-        moments = timeline(self._lessons(summary.id), summary.signatures, LESSONS_SHOWN)
+        story = self._story(summary.id)
+        moments = timeline(story, story.met_here, LONGEST_TIMELINE)
         return RunbookDetail(**asdict(summary), lessons=moments)
 
     async def correct(self, caller: Caller, typed_id: str, correction: Correction) -> Lesson:
@@ -59,7 +61,8 @@ class Library:
         return await self._retain(teaching.correction(kind, caller.name, identity))
 
     async def retract(self, caller: Caller, typed_id: str) -> Lesson:
-        lesson = self._memory.by_id[_only_match(typed_id, self._memory.by_id, "lesson")]
+        by_id = {lesson.id: lesson for lesson in self._memory.provenance.copies.values()}
+        lesson = by_id[_only_match(typed_id, by_id, "lesson")]
         if lesson.kind is Kind.RETRACT:
             raise InvalidInputError("A retraction cannot be retracted.")
         if lesson.group:
@@ -74,8 +77,8 @@ class Library:
         """The new runbook is offered in the old one's place, and starts with no trust."""
         identity = self._find(typed_id)
         self._require_say(caller, identity, Kind.WRITTEN)
-        latest = {lesson.signature: lesson for lesson in self._lessons(identity)}
-        old = next(lesson.runbook for lesson in latest.values() if lesson.runbook)
+        story = self._story(identity)
+        [old], latest = story.runbooks, {lesson.signature: lesson for lesson in story.lessons}
         new = _edited(old, edit)
         lessons = [
             replace(
@@ -97,29 +100,29 @@ class Library:
     def _find(self, typed_id: str) -> str:
         return _only_match(typed_id, self._memory.ledger.by_runbook, "runbook")
 
-    def _lessons(self, identity: str) -> list[Lesson]:
-        return in_sequence(self._memory.ledger.by_runbook[identity])
+    def _story(self, identity: str) -> Story:
+        return self._memory.ledger.story_of_runbook(identity)
 
     def _require_say(self, caller: Caller, identity: str, kind: Kind) -> None:
         """Any operator may stop a runbook. All else takes a say in each group where it has run."""
         to = f"change runbook {identity[:8]}"
         caller.require(Role.OPERATOR, None, to)
-        if kind in (Kind.PAUSE, Kind.NEVER_AUTOMATIC):
+        if kind in BRAKES:
             return
         barred = Kind.NEVER_AUTOMATIC in self._memory.ledger.flags.get(identity, {})
         role = Role.ADMIN if barred and kind is Kind.RESUME else Role.OPERATOR
-        for group in {lesson.group for lesson in self._lessons(identity)}:
+        for group in self._story(identity).groups:
             caller.require(role, group, to)
 
     def _summary(self, identity: str, counts: RunCounts) -> RunbookSummary:
-        lessons = self._lessons(identity)
-        assert lessons[0].runbook
+        story = self._story(identity)
+        [(runbook, track)] = story.tally(story.met_here).track_of.items()
         would_have_run, same_fix_chosen = counts.rehearsals.get(identity, (0, 0))
         return RunbookSummary(
             id=identity,
-            runbook=lessons[0].runbook,
-            signatures=tuple(dict.fromkeys(lesson.signature for lesson in lessons)),
-            record=str(Record(lessons, self._memory.ledger)),
+            runbook=runbook,
+            signatures=tuple(islice(story.signatures, SIGNATURES_SHOWN)),
+            record=str(track.outcomes.record),
             trust=self._memory.trust_by_place(identity),
             flags=tuple(self._flags(identity, counts)),
             would_have_run=would_have_run,

@@ -1,7 +1,7 @@
 """Memory in and out of files."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import AsyncIterator
 
 import msgspec
 from msgspec.structs import replace
@@ -11,9 +11,9 @@ from autofix_tui.domain.lessons import Lesson
 from autofix_tui.domain.replies import ImportReport
 from autofix_tui.domain.text import count, shorten
 from autofix_tui.intake.history import History, read_history
+from autofix_tui.memory.provenance import Provenance
 from autofix_tui.memory.timeline import moment
 from autofix_tui.memory.topics import topics_of
-from autofix_tui.memory.trust import ONLY_SUGGESTS
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Transaction
 from autofix_tui.triage.parts import Parts
@@ -38,7 +38,7 @@ class Transfer:
         history = await asyncio.to_thread(_read, name, data, caller.name)
         async with self._one_at_a_time:
             memory = self._parts.memory
-            known = memory.by_id.keys() | {lesson.id for lesson in memory.log}
+            known = {lesson.id for lesson in (*memory.log, *memory.provenance.copies.values())}
             new = list({each.id: each for each in history.lessons if each.id not in known}.values())
             for start in () if dry_run else range(0, len(new), BATCH):
                 await self._add(caller, name, new[start : start + BATCH])
@@ -51,21 +51,19 @@ class Transfer:
             added=len(new),
             already_known=len(history.lessons) - len(new),
             skipped=history.skipped,
-            preview=[moment(lesson, ONLY_SUGGESTS) for lesson in new[:PREVIEWED] if dry_run],
+            preview=[moment(lesson) for lesson in new[:PREVIEWED] if dry_run],
         )
 
-    def export(self, caller: Caller) -> Iterator[bytes]:
+    def export(self, caller: Caller) -> AsyncIterator[bytes]:
         """The whole log, corrections and what they corrected included. Hearsay stays hearsay."""
         caller.require_everywhere(Role.OPERATOR, "export memory")
-        log, encoder = list(self._parts.memory.log), msgspec.json.Encoder()
-        is_hearsay = self._parts.memory.provenance.is_hearsay
-        return (
-            encoder.encode_lines(
-                replace(each, restored=False, hearsay=is_hearsay(each))
-                for each in log[start : start + BATCH]
-            )
-            for start in range(0, len(log), BATCH)
-        )
+        return self._lines(self._parts.memory.provenance)
+
+    async def _lines(self, provenance: Provenance) -> AsyncIterator[bytes]:
+        log, encoder = provenance.log.copy(), msgspec.json.Encoder()
+        for start in range(0, len(log), BATCH):
+            yield encoder.encode_lines(map(provenance.exported, log[start : start + BATCH]))
+            await asyncio.sleep(0)  # a client that keeps up never makes the writer wait
 
     async def _add(self, caller: Caller, name: str, lessons: list[Lesson]) -> None:
         message = f"Imported {count(len(lessons), 'lesson')} from {name}."

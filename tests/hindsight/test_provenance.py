@@ -158,7 +158,7 @@ def test_a_stranger_can_retract_its_own_lesson_and_so_can_we():
     assert recollections(remembering(sent))[0].diagnosis.match is None
 
     memory = remembering(sent[:1])
-    memory.learn([lesson(Kind.RETRACT, 1, *memory.by_id)])
+    memory.learn([lesson(Kind.RETRACT, 1, memory.provenance.in_order()[0].id)])
     assert not memory.ledger.hearsay
     memory.trust(frozenset([STRANGER]))
     assert not memory.ledger.by_runbook
@@ -167,7 +167,8 @@ def test_a_stranger_can_retract_its_own_lesson_and_so_can_we():
 def test_retracting_a_strangers_lesson_spares_the_one_whose_id_it_took():
     pause = lesson(Kind.PAUSE, 0, IDS[0])
     memory = remembering(shared(STRANGER, [lesson(Kind.WORKED, name=pause.id)]))
-    memory.learn([lesson(Kind.RETRACT, 1, *memory.by_id), *shared(FRIEND, [pause])])
+    [theirs] = memory.provenance.in_order()
+    memory.learn([lesson(Kind.RETRACT, 1, theirs.id), *shared(FRIEND, [pause])])
     assert Kind.PAUSE in memory.ledger.flags[IDS[0]]
 
 

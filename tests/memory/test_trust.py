@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.lessons import Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
-from autofix_tui.memory.ledger import in_sequence, runbook_id
+from autofix_tui.memory.story import in_sequence
 from autofix_tui.memory.trust import Place, Standings
 
 RUNBOOK = Runbook(("systemctl restart nginx",), "systemctl is-active nginx")
@@ -38,9 +38,10 @@ def trust(*stories):
         Lesson(id=str(n), at=now(), by="someone", **usual | {"approval": str(n)} | STORIES[story])
         for n, story in enumerate(stories)
     ]
-    return (
-        Standings({"nginx is down"}, lessons).of(runbook_id(RUNBOOK), Place("prod", "prod")).trust
-    )
+    standings = Standings({"nginx is down"})
+    for lesson in lessons:
+        standings.count(lesson)
+    return standings.of(RUNBOOK, Place("prod", "prod")).trust
 
 
 def test_one_success_is_under_the_threshold_two_are_over_and_more_approach_one():

@@ -34,7 +34,8 @@ def findings(exchange: Exchange, memory: Memory) -> Iterator[Finding]:
 
 
 def _strangers(exchange: Exchange, memory: Memory) -> Iterator[Finding]:
-    signers = [each.signer for each in memory.by_id.values() if each.hearsay and each.signer]
+    lessons = memory.provenance.copies.values()
+    signers = [each.signer for each in lessons if each.hearsay and each.signer]
     names = {signer.key: signer.name for signer in signers}
     for key, number in Counter(signer.key for signer in signers).most_common(MOST_NAMED):
         line = f"trusted = {json.dumps([*exchange.settings.trusted, key])}"

@@ -12,13 +12,12 @@ from msgspec.structs import replace
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.events import AUTOFIX, Event
-from autofix_tui.domain.lessons import Kind, Lesson
+from autofix_tui.domain.lessons import BRAKES, ERASERS, FAILURES, Kind, Lesson
 from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import Status
 from autofix_tui.memory.hindsight.records import document_id, unsealed
-from autofix_tui.memory.ledger import ERASERS
 from autofix_tui.memory.memory import Memory
-from autofix_tui.memory.provenance import BRAKES, origin
+from autofix_tui.memory.provenance import origin
 from autofix_tui.memory.record import summary
 from autofix_tui.store import Store, Transaction
 
@@ -29,7 +28,7 @@ BATCH = 2000
 TOLD_ONE_BY_ONE = 20
 MOST_HEARSAY = 20_000
 CLOCK_SKEW = timedelta(seconds=3)
-SETBACKS = (Kind.FAILED, Kind.DID_NOT_HOLD, Kind.NOT_THE_SAME, *ERASERS, *BRAKES)
+SETBACKS = (Kind.NOT_THE_SAME, *FAILURES, *ERASERS, *BRAKES)
 
 
 class Inbox:

@@ -37,7 +37,8 @@ class Recall:
         self._folder = Path(settings.model).expanduser() if settings.model else model.cache_folder()
         self._may_download = settings.download and not settings.model
         self._vectors = vectors
-        self._agreements = AgreementIndex()
+        self._trusted, self._hearsay = AgreementIndex(), AgreementIndex()
+        """Apart, since each signature in an index can sway what agrees with what."""
         self._worker = Worker()
         self._preparing: asyncio.Task[None] | None = None
         self._trouble = ""
@@ -69,22 +70,24 @@ class Recall:
         remedy = again + _FROM_A_FOLDER
         return Finding("warning", _SUBJECT, message, remedy[0].upper() + remedy[1:])
 
-    def add(self, signature: str, context: str = "") -> None:
-        if context or signature not in self._agreements:
-            self._agreements.add(signature)
+    def add(self, signature: str, context: str = "", *, hearsay: bool = False) -> None:
+        has_a_say = not hearsay or signature not in self._trusted
+        if not self._knows(signature) or (context and has_a_say):
             self._change(signature, context)
+        self._agreements(hearsay).add(signature)
 
-    def remove(self, signature: str) -> None:
-        self._agreements.remove(signature)
-        self._change(signature, None)
+    def remove(self, signature: str, *, hearsay: bool = False) -> None:
+        self._agreements(hearsay).remove(signature)
+        if not self._knows(signature):
+            self._change(signature, None)
 
-    def agreeing(self, signature: str) -> list[Likeness]:
-        return self._agreements.agreeing(signature)
+    def agreeing(self, signature: str, *, hearsay: bool = False) -> list[Likeness]:
+        return self._agreements(hearsay).agreeing(signature)
 
     async def suggest(
         self, signature: Signature, rejected: Collection[str] = ()
     ) -> Likeness | None:
-        if not self._agreements:
+        if not self._trusted and not self._hearsay:
             return None
         await self._loaded()
         barred = tuple(rejected)
@@ -92,7 +95,7 @@ class Recall:
         if found is None:
             return None
         known, closeness = found
-        if known not in self._agreements:  # removed meanwhile
+        if not self._knows(known):  # removed meanwhile
             return await self.suggest(signature, rejected)
         similarity = round(CLOSEST_LOOK_ALIKE * closeness, 3)
         return replace(compare(known, signature.text), similarity=similarity)
@@ -101,6 +104,12 @@ class Recall:
         await self._loaded()
         if self.state == "ready":
             await asyncio.shield(self._worker.catch_up())
+
+    def _agreements(self, hearsay: bool) -> AgreementIndex:
+        return self._hearsay if hearsay else self._trusted
+
+    def _knows(self, signature: str) -> bool:
+        return signature in self._trusted or signature in self._hearsay
 
     def _change(self, signature: str, context: str | None) -> None:
         self._worker.change(signature, context)
