@@ -1,21 +1,36 @@
 """A mail, as a mail program saves it."""
 
+import html
 import re
-from email import message_from_bytes, policy
-from email.message import EmailMessage, MIMEPart
-from html.parser import HTMLParser
+from collections.abc import Iterator
+from contextlib import suppress
+from email import message_from_bytes
+from email.headerregistry import HeaderRegistry, UnstructuredHeader
+from email.message import MIMEPart
+from email.policy import EmailPolicy
 from typing import NamedTuple
 
 from autofix_tui.domain.alerts import Alert
-from autofix_tui.domain.errors import InvalidInputError
+from autofix_tui.domain.errors import InvalidInputError, TooLargeError
 from autofix_tui.domain.text import decoded
-from autofix_tui.domain.tickets import Severity
+from autofix_tui.intake.alerts.expressions import as_text
 
 SMALLEST_SCREENSHOT_BYTES = 3000
 """Anything smaller is a logo or a tracking pixel."""
+MOST_PARTS = 200
+LONGEST_HEADER = 998
 
-_SIGNATURE_LINE = re.compile(r"^-- ?$", re.MULTILINE)
-_BLOCKS = {"p", "br", "div", "li", "tr", "pre", "h1", "h2", "h3"}
+_SIGNATURE_LINE = re.compile(r"^--[ \xa0]*$", re.MULTILINE)
+# Not `html.parser`, which takes quadratic time over unclosed tags and asserts on some.
+_UNSEEN = re.compile(r"<!--.*?(?:-->|\Z)|<(script|style|title)\b.*?(?:</\1>|\Z)", re.I | re.S)
+_LINE_TAG = re.compile(r"<(?:p|br|div|li|tr|pre|h\d)\b[^<>]*>", re.I)
+_CELL_TAG = re.compile(r"<t[dh]\b[^<>]*>", re.I)
+_TAG = re.compile(r"<[/!?a-z][^<>]*>", re.I)
+
+# The library parses a header in quadratic time, and trips over the ids of some mail programs.
+_HEADERS = HeaderRegistry()
+_HEADERS.map_to_type("message-id", UnstructuredHeader)  # type: ignore[arg-type]
+_POLICY = EmailPolicy(header_factory=lambda name, value: _HEADERS(name, value[:LONGEST_HEADER]))
 
 
 class Mail(NamedTuple):
@@ -24,12 +39,12 @@ class Mail(NamedTuple):
 
 
 def read_mail(data: bytes) -> Mail:
+    if data.lower().count(b"\ncontent-") > 4 * MOST_PARTS:
+        raise TooLargeError(f"The mail has more than the limit of {MOST_PARTS} parts.")
     try:
-        message = message_from_bytes(
-            data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=policy.default
-        )
-        subject, key = (_header(message, name) for name in ("Subject", "Message-ID"))
-        if not (subject or key or message["From"]):
+        message = message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(), policy=_POLICY)
+        subject, key = _header(message, "Subject"), _header(message, "Message-ID")
+        if not (subject or key or "From" in message):
             raise InvalidInputError("That is not a mail: it has no Subject, From or Message-ID.")
         alert = Alert(
             source="email",
@@ -37,7 +52,8 @@ def read_mail(data: bytes) -> Mail:
             occurrence="sent",
             title=subject,
             text="\n".join([subject, _body(message), *_attached_text(message)]).strip(),
-            severity=_severity(message),
+            # Everyone's own trouble is of high importance, so a mail is never critical.
+            severity="low" if _header(message, "Importance").lower() == "low" else "high",
         )
         images = [_bytes(part) for part in message.walk() if part.get_content_maintype() == "image"]
     except (RecursionError, ValueError, LookupError) as error:
@@ -46,37 +62,32 @@ def read_mail(data: bytes) -> Mail:
     return Mail(alert, sorted(screenshots, key=len, reverse=True))
 
 
-def _header(message: EmailMessage, name: str) -> str:
-    return " ".join(str(message.get(name, "")).encode(errors="replace").decode().split())
+def _header(message: MIMEPart, name: str) -> str:
+    return " ".join(as_text(str(message.get(name, ""))).split())
 
 
-def _severity(message: EmailMessage) -> Severity:
-    """Everyone's own trouble is of high importance, so a mail is never critical."""
-    return "low" if _header(message, "Importance").lower() == "low" else "high"
-
-
-def _body(message: EmailMessage) -> str:
+def _body(message: MIMEPart) -> str:
     body = message.get_body(("plain", "html"))
     if body is None:
         return ""
-    text = _text(body)
+    text = "\n".join(_bytes(body).decode(body.get_content_charset("utf-8"), "replace").splitlines())
     if body.get_content_subtype() == "html":
-        text = _Untagged(text).text
-    return _SIGNATURE_LINE.split(text)[0].strip()
+        text = _untagged(text)
+    text = _SIGNATURE_LINE.split(text)[0].strip()
+    if str(body.get_param("format")).lower() == "flowed":
+        return text.replace(" \n", "" if str(body.get_param("delsp")).lower() == "yes" else " ")
+    return text
 
 
-def _attached_text(message: EmailMessage) -> list[str]:
-    return [
-        _text(part)
-        for part in message.walk()
-        if part.is_attachment() and part.get_content_type() == "text/plain"
-    ]
-
-
-def _text(part: MIMEPart) -> str:
-    if part.get_content_charset():
-        return str(part.get_content()).replace("\r\n", "\n")
-    return decoded(_bytes(part))
+def _attached_text(message: MIMEPart) -> Iterator[str]:
+    """Forwarded mails and logs. Mail programs give a log any type, and often no charset."""
+    for part in message.walk():
+        is_log = (part.get_filename() or "").lower().endswith((".log", ".txt"))
+        if part.get_content_type() == "message/rfc822":
+            yield from map(_body, part.iter_parts())
+        elif is_log or (part.is_attachment() and part.get_content_type() == "text/plain"):
+            with suppress(InvalidInputError):
+                yield decoded(_bytes(part))
 
 
 def _bytes(part: MIMEPart) -> bytes:
@@ -84,17 +95,7 @@ def _bytes(part: MIMEPart) -> bytes:
     return payload if isinstance(payload, bytes) else b""
 
 
-class _Untagged(HTMLParser):
-    def __init__(self, html: str) -> None:
-        super().__init__()
-        self._pieces: list[str] = []
-        self.feed(html)
-        self.close()
-        self.text = re.sub(r"\n{3,}", "\n\n", "".join(self._pieces).replace("\xa0", " "))
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._pieces.append("\n" if tag in _BLOCKS else "")
-
-    def handle_data(self, data: str) -> None:
-        if self.cdata_elem is None:  # not in a script or a style
-            self._pieces.append(data)
+def _untagged(markup: str) -> str:
+    markup = _UNSEEN.sub("", markup if "<pre" in markup.lower() else " ".join(markup.split()))
+    text = _TAG.sub("", _CELL_TAG.sub(" ", _LINE_TAG.sub("\n", markup)))
+    return re.sub(r"\n{3,}", "\n\n", html.unescape(text).replace("\xa0", " "))
