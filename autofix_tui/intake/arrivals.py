@@ -15,6 +15,11 @@ from autofix_tui.rules.signatures import headline
 
 SHOWN_CHARACTERS = 8192
 TITLE_CHARACTERS = 160
+SEVERITY_WORDS: dict[str, Severity] = {
+    **dict.fromkeys(("critical", "fatal", "emergency", "disaster", "page", "p1"), "critical"),
+    **dict.fromkeys(("high", "error", "warning", "p2", "p3"), "high"),
+    **dict.fromkeys(("low", "info", "informational", "debug", "none", "p4", "p5"), "low"),
+}
 
 _HOST_LIKE = re.compile(r"\w[\w.-]*\w", re.ASCII)
 

@@ -13,7 +13,13 @@ from autofix_tui.domain.errors import AutofixError, InvalidInputError, Unavailab
 from autofix_tui.domain.requests import NewReport
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.tickets import MANUAL, Ocr, Report, Severity
-from autofix_tui.intake.arrivals import SHOWN_CHARACTERS, Arrival, draft_ticket, host_field
+from autofix_tui.intake.arrivals import (
+    SEVERITY_WORDS,
+    SHOWN_CHARACTERS,
+    Arrival,
+    draft_ticket,
+    host_field,
+)
 from autofix_tui.intake.mail import read_mail
 from autofix_tui.intake.screenshots import read_screenshot
 from autofix_tui.intake.text import Reading, read_text
@@ -23,11 +29,6 @@ from autofix_tui.rules.signatures.vocabulary import tells_of_a_fault
 
 MOST_IMAGES = 4
 UNREAD = "A screenshot that could not be read"
-SEVERITY_WORDS: dict[str, Severity] = {
-    **dict.fromkeys(["critical", "fatal", "p1"], "critical"),
-    **dict.fromkeys(["high", "error", "warning", "p2", "p3"], "high"),
-    **dict.fromkeys(["low", "info", "p4", "p5"], "low"),
-}
 
 # Its own threads, so that a pile of screenshots holds up nothing else.
 _ocr_threads = ThreadPoolExecutor(2, "ocr")

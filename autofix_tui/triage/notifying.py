@@ -16,34 +16,22 @@ from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import ConfigError, UnavailableError
 from autofix_tui.domain.events import AUTOFIX, Event
 from autofix_tui.domain.health import Finding
-from autofix_tui.domain.runs import Outcome
-from autofix_tui.domain.tickets import MANUAL, Status, Ticket
+from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Commit, Transaction
-from autofix_tui.triage.messages import WAITING, cause_of, compose
+from autofix_tui.triage.messages import compose
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.targets import Target
+from autofix_tui.triage.untold import Untold
 
 STATE = "notifications"
 BATCH = 1000
 STALE = timedelta(days=1)
 LONGEST_GATHER = 12
 """In times `gather_seconds`: a storm that never pauses is told all the same."""
-STORM_SECONDS = 1800
-"""For so long, more of a storm is no news while the ticket that was told still waits."""
 LOOK_AGAIN_SECONDS = 1
 AFTER_A_PROBLEM_SECONDS = 5
 
 log = logging.getLogger(__name__)
-
-
-class Untold(Struct):
-    """What one target has yet to hear."""
-
-    tickets: dict[str, float] = field(default_factory=dict)
-    """Each with the time from which it may be told."""
-    source_news: list[str] = field(default_factory=list)
-    told: dict[str, float] = field(default_factory=dict)
-    """One ticket of each storm that it has heard of, and when."""
 
 
 class Outbox(Struct):
@@ -109,9 +97,9 @@ class Notifier:
         finally:
             await store.backend.unlock(STATE)
         due = [
-            max(0 if untold.source_news else min(untold.tickets.values()), targets[name].retry_at)
+            max(untold.due_at, targets[name].retry_at)
             for name, untold in outbox.untold.items()
-            if untold.tickets or untold.source_news
+            if untold.due_at is not None
         ]
         return max(min(due) - time.time(), LOOK_AGAIN_SECONDS) if due else None
 
@@ -145,40 +133,25 @@ class Notifier:
                 for untold in outbox.untold.values():
                     if event.ticket_id:
                         untold.tickets[event.ticket_id] = 0
-                    # Each engine on the store finds for itself that a source has died.
-                    elif now() - event.at < STALE and [event.message] != untold.source_news[-1:]:
-                        untold.source_news.append(event.message)
+                    elif now() - event.at < STALE:
+                        untold.add_source_news(event.message)
             outbox.seq = events[-1].seq
             if len(events) < BATCH:
                 break
 
     async def _tell(self, target: Target, untold: Untold, settings: NotifySettings) -> None:
         at = time.time()
-        due = {ticket_id for ticket_id, since in untold.tickets.items() if since <= at}
-        untold.told = {it: when for it, when in untold.told.items() if at - when < STORM_SECONDS}
-        waiting = await self._parts.store.read(partial(_still_waiting, [*due, *untold.told]))
-        known = {_news_in(it) for it in waiting if it.id in untold.told and it.id not in due}
-        tickets = []
-        for ticket in (it for it in waiting if it.id in due):
-            if _is_own_doing(ticket) and ticket.claimant(now()):
-                continue
-            if _is_own_doing(ticket) and settings.grace_minutes and not untold.tickets[ticket.id]:
-                untold.tickets[ticket.id] = at + settings.grace_minutes * 60
-                due.remove(ticket.id)
-            elif _news_in(ticket) not in known:
-                tickets.append(ticket)
-        if tickets or untold.source_news:
-            message = await asyncio.to_thread(compose, tickets, untold.source_news)
-            sent = await asyncio.to_thread(target.send, message)
-            self.deliveries["sent" if sent else "failed"] += 1
-            if not sent:
-                if target.failures == 1:
-                    self._complain(target.finding().message)
-                return
-            first_of_each = {_news_in(ticket): ticket.id for ticket in reversed(tickets)}
-            untold.told |= dict.fromkeys(first_of_each.values(), at)
-        untold.tickets = {it: since for it, since in untold.tickets.items() if it not in due}
-        untold.source_news = []
+        waiting = await self._parts.store.read(partial(_still_waiting, untold))
+        tickets = untold.sift(waiting, at, settings.grace_minutes * 60)
+        if not (tickets or untold.source_news):
+            return
+        message = await asyncio.to_thread(compose, tickets, untold.source_news)
+        sent = await asyncio.to_thread(target.send, message)
+        self.deliveries["sent" if sent else "failed"] += 1
+        if sent:
+            untold.note_told(tickets, at)
+        elif target.failures == 1:
+            self._complain(target.finding().message)
 
     def _complain(self, problem: str) -> None:
         message = f"Notifications are not going out: {problem}"
@@ -192,18 +165,7 @@ def _is_news(event: Event) -> bool:
     return event.actor == AUTOFIX and (event.begins_a_wait or event.kind == "source")
 
 
-def _news_in(ticket: Ticket) -> tuple[str, ...]:
-    return ticket.storm, cause_of(ticket), ticket.severity
-
-
-def _is_own_doing(ticket: Ticket) -> bool:
-    """Whoever filed or approved it has most likely just seen how it went."""
-    if run := ticket.run:
-        return not run.unattended and run.outcome not in (Outcome.WORKED, Outcome.UNKNOWN)
-    return ticket.source == MANUAL and cause_of(ticket) == WAITING
-
-
-def _still_waiting(ticket_ids: list[str], tx: Transaction) -> list[Ticket]:
-    ids = list(dict.fromkeys(ticket_ids))
+def _still_waiting(untold: Untold, tx: Transaction) -> list[Ticket]:
+    ids = list(untold.tickets | untold.told)
     batches = (tx.tickets.several(ids[at : at + BATCH]) for at in range(0, len(ids), BATCH))
     return [ticket for batch in batches for ticket in batch if ticket.status is Status.PENDING_HITL]

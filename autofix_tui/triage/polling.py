@@ -1,29 +1,82 @@
-"""One poll of one source: only what is new or gone is passed on."""
+"""Polls the sources that ask for it. Only what is new or gone is passed on."""
 
 import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from autofix_tui.config.monitoring import PollSettings
 from autofix_tui.domain.alerts import Alert
-from autofix_tui.intake.alerts.apis import Api
+from autofix_tui.domain.errors import AutofixError
+from autofix_tui.intake.alerts.apis import APIS, Api
 from autofix_tui.intake.alerts.mapping import Mapping
 from autofix_tui.intake.alerts.reading import Batch, read_entries
 from autofix_tui.store import Store
+from autofix_tui.triage.contacts import Contacts
+
+FAILED_POLLS = 3
+
+log = logging.getLogger(__name__)
 
 
-async def poll(
-    store: Store, source: str, mapping: Mapping, api: Api, settings: PollSettings
-) -> Batch:
-    # Read first: what is pushed while the poll is under way must not look gone.
-    unresolved = await store.read(lambda tx: tx.alerts.unresolved(source))
-    found = await api.look(settings, {firing.key: firing.seen_at for firing in unresolved})
-    batch = await asyncio.to_thread(read_entries, source, mapping, found.entries)
-    known = {(firing.key, firing.occurrence) for firing in unresolved}
-    new = [replace(it, polled=True) for it in batch.alerts if (it.key, it.occurrence) not in known]
-    gone = [
-        Alert(source=source, key=it.key, occurrence=it.occurrence, resolved=True, polled=True)
-        for it in unresolved
-        if it.key in found.gone
-    ]
-    return Batch([*new, *gone], batch.heartbeat)
+class _Poll(NamedTuple):
+    source: str
+    settings: PollSettings
+    mapping: Mapping
+
+
+class Polls:
+    def __init__(
+        self, store: Store, health: Contacts, receive: Callable[[str, Batch], Awaitable[object]]
+    ) -> None:
+        self._store, self._health, self._receive = store, health, receive
+        self.running: dict[str, tuple[_Poll, asyncio.Task[None]]] = {}
+
+    def arrange(self, source: str, settings: PollSettings | None, mapping: Mapping | None) -> None:
+        """Starts, stops or restarts a source's poll, as its config now has it."""
+        wanted = _Poll(source, settings, mapping) if settings and mapping and mapping.api else None
+        if source in self.running and self.running[source][0] != wanted:
+            self.running.pop(source)[1].cancel()
+        if wanted is None:
+            self._health.judge(source, "poll", None)
+        elif source not in self.running:
+            self.running[source] = wanted, asyncio.create_task(self._keep_polling(wanted))
+
+    def stop(self) -> None:
+        while self.running:
+            _, (_, task) = self.running.popitem()
+            task.cancel()
+
+    async def _keep_polling(self, poll: _Poll) -> None:
+        api, failures = APIS[poll.mapping.api or ""](), 0
+        while True:
+            try:
+                batch = await self._news(poll, api)
+                # A change of the config must not come between a commit and its triage.
+                await asyncio.shield(self._receive(poll.source, batch))
+            except Exception as error:
+                if not isinstance(error, AutofixError):
+                    log.exception("The poll of %s broke off.", poll.source)
+                if (failures := failures + 1) >= FAILED_POLLS:
+                    self._health.judge(poll.source, "poll", str(error) or repr(error))
+            else:
+                failures = 0
+                self._health.judge(poll.source, "poll", None)
+            await asyncio.sleep(poll.settings.every_seconds)
+
+    async def _news(self, poll: _Poll, api: Api) -> Batch:
+        source, settings, mapping = poll
+        # Read first: what is pushed while the poll is under way must not look gone.
+        unresolved = await self._store.read(lambda tx: tx.alerts.unresolved(source))
+        found = await api.look(settings, {firing.key: firing.seen_at for firing in unresolved})
+        batch = await asyncio.to_thread(read_entries, source, mapping, found.entries)
+        known = {(firing.key, firing.occurrence) for firing in unresolved}
+        new = [it for it in batch.alerts if (it.key, it.occurrence) not in known]
+        gone = [
+            Alert(source=source, key=it.key, occurrence=it.occurrence, resolved=True)
+            for it in unresolved
+            if it.key in found.gone
+        ]
+        return Batch([replace(it, polled=True) for it in (*new, *gone)], batch.heartbeat)

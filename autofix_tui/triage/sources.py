@@ -1,16 +1,23 @@
-"""Monitoring systems: their pushes, their polls, and when each was last heard from."""
+"""Monitoring systems: what they send, and whether each is well."""
 
 import asyncio
 import logging
+import math
 import time
 from collections import Counter
 from contextlib import nullcontext
 from datetime import datetime
 
-from autofix_tui.config.monitoring import PollSettings, SourceSettings
-from autofix_tui.domain.alerts import Alert, SourceContact
+from autofix_tui.config.monitoring import SourceSettings
+from autofix_tui.domain.alerts import SourceContact
 from autofix_tui.domain.clock import duration, now
-from autofix_tui.domain.errors import AutofixError, ConfigError, NotFoundError, TooLargeError
+from autofix_tui.domain.errors import (
+    AutofixError,
+    ConfigError,
+    NotFoundError,
+    TooLargeError,
+    UnavailableError,
+)
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.intake.alerts.apis import APIS
@@ -19,11 +26,10 @@ from autofix_tui.intake.alerts.mapping import Mapping
 from autofix_tui.intake.alerts.reading import Batch, read_body, truncated, unreadable
 from autofix_tui.triage.contacts import Contacts
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.polling import poll
+from autofix_tui.triage.polling import Polls
 from autofix_tui.triage.reception import BATCH, Reception
 
 TICK_SECONDS = 1
-FAILED_POLLS = 3
 FEW = 10
 TRUSTED_SECONDS = 600
 """So soon after an accepted push, a rejected one is a stranger's and not the source's."""
@@ -36,11 +42,11 @@ class Sources:
         self._parts = parts
         self._reception = reception
         self._mappings = Mappings(parts.config.paths.sources)
-        self._polls: dict[str, tuple[PollSettings, Mapping, asyncio.Task[None]]] = {}
         self._last_push: dict[str, float] = {}
         self._watched_since: dict[str, datetime] = {}
         self._storm_turns = asyncio.Semaphore(2)
         self.health = Contacts(parts.store)
+        self._polls = Polls(parts.store, self.health, self._receive)
         self.received: Counter[str] = Counter()
         self.rejected: Counter[str] = Counter()
         parts.config.subscribe(self._reconfigure)
@@ -59,16 +65,18 @@ class Sources:
     async def push(self, name: str, body: bytes) -> list[Ticket]:
         """The sender is known to be authentic. Returns once all that it sent is stored."""
         self._last_push[name] = time.monotonic()
-        self._note_beat(name)
-        self.health.heard(name)
         self.health.judge(name, "push", None)
-        if mapping := self.mapping_of(name):
-            batch = await asyncio.to_thread(read_body, name, mapping, body)
-        else:
-            why = self._mapping_problem(name) or ""
-            batch = Batch([unreadable(name, why, body.decode(errors="replace"))])
-        tickets = await self._receive(name, batch.alerts)
-        if batch.omitted > 0 and name not in self._polls:
+        try:
+            batch = await asyncio.to_thread(self._read, name, body)
+            batch.heartbeat = True
+            tickets = await self._receive(name, batch)
+        except AutofixError:
+            raise
+        except Exception as error:
+            log.exception("A push of %s broke off.", name)
+            await self._reception.receive([unreadable(name, f"autofix hit a bug: {error!r}", body)])
+            raise UnavailableError("It could not be taken in, and a ticket says so.") from None
+        if batch.omitted > 0 and name not in self._polls.running:
             await self._reception.receive([truncated(name, batch.omitted)])
         return tickets
 
@@ -77,11 +85,13 @@ class Sources:
         await self._reception.receive([unreadable(name, str(error))])
 
     def note_rejected(self, name: str) -> None:
-        if name in self._parts.settings.sources:
-            self.rejected[name] += 1
-            accepted = self._last_push.get(name)
-            if accepted is None or time.monotonic() - accepted > TRUSTED_SECONDS:
-                self.health.judge(name, "push", "A push was refused for its token or signature.")
+        if (settings := self._parts.settings.sources.get(name)) is None:
+            return
+        self.rejected[name] += 1
+        is_only_polled = settings.poll and not (settings.token_file or settings.token_env)
+        since_accepted = time.monotonic() - self._last_push.get(name, -math.inf)
+        if since_accepted > TRUSTED_SECONDS and not is_only_polled:
+            self.health.judge(name, "push", "A push was refused for its token or signature.")
 
     def contacts(self) -> list[SourceContact]:
         names = {*self._parts.settings.sources, *self.health.last, *self.health.problems}
@@ -102,12 +112,20 @@ class Sources:
                 self._review()
                 await asyncio.sleep(TICK_SECONDS)
         finally:
-            for name in list(self._polls):
-                self._stop_polling(name)
+            self._polls.stop()
             await self.health.sync()
 
-    async def _receive(self, name: str, alerts: list[Alert]) -> list[Ticket]:
+    def _read(self, name: str, body: bytes) -> Batch:
+        if mapping := self.mapping_of(name):
+            return read_body(name, mapping, body)
+        return Batch([unreadable(name, self._mapping_problem(name) or "", body)])
+
+    async def _receive(self, name: str, batch: Batch) -> list[Ticket]:
         """Two large batches at a time: more threads would only slow whatever else is waiting."""
+        self.health.heard(name)
+        if batch.heartbeat and self.settings_of(name).heartbeat_minutes:
+            self.health.beats[name] = now()
+        alerts = batch.alerts
         tickets: dict[str, Ticket] = {}
         for start in range(0, len(alerts), BATCH):
             async with self._storm_turns if len(alerts) > FEW else nullcontext():
@@ -121,15 +139,15 @@ class Sources:
         self._review()
 
     def _review(self) -> None:
-        configured = self._parts.settings.sources
-        for name in {*configured, *self._mappings.broken, *self.health.problems, *self._polls}:
-            relevant = name in configured or name in self._mappings.broken
+        configured, broken = self._parts.settings.sources, self._mappings.broken
+        for name in {*configured, *broken, *self.health.problems, *self._polls.running}:
+            relevant = name in configured or name in broken
             self.health.judge(name, "config", self._config_problem(name) if relevant else None)
             self.health.judge(name, "heartbeat", self._silence(name))
             if name not in configured:
                 self.health.judge(name, "push", None)
             if not self._parts.stopping:
-                self._arrange_poll(name)
+                self._polls.arrange(name, self.settings_of(name).poll, self.mapping_of(name))
 
     def _mapping_problem(self, name: str) -> str | None:
         file = self.settings_of(name).mapping or name
@@ -150,10 +168,6 @@ class Sources:
             return str(error)
         return None
 
-    def _note_beat(self, name: str) -> None:
-        if self.settings_of(name).heartbeat_minutes:
-            self.health.beats[name] = now()
-
     def _silence(self, name: str) -> str | None:
         minutes = self.settings_of(name).heartbeat_minutes
         if minutes is None:
@@ -163,39 +177,6 @@ class Sources:
         if (now() - max(since, self.health.beats.get(name, since))).total_seconds() > minutes * 60:
             return f"No heartbeat has come for over {duration(minutes * 60)}."
         return None
-
-    def _arrange_poll(self, name: str) -> None:
-        settings, mapping = self.settings_of(name).poll, self.mapping_of(name)
-        if name in self._polls and self._polls[name][:2] != (settings, mapping):
-            self._stop_polling(name)
-        if not (settings and mapping and mapping.api):
-            self.health.judge(name, "poll", None)
-        elif name not in self._polls:
-            task = asyncio.create_task(self._keep_polling(name, settings, mapping))
-            self._polls[name] = settings, mapping, task
-
-    def _stop_polling(self, name: str) -> None:
-        self._polls.pop(name)[-1].cancel()
-
-    async def _keep_polling(self, name: str, settings: PollSettings, mapping: Mapping) -> None:
-        api, failures = APIS[mapping.api or ""](), 0
-        while True:
-            try:
-                batch = await poll(self._parts.store, name, mapping, api, settings)
-                self.health.heard(name)
-                # A change of the config must not come between a commit and its triage.
-                await asyncio.shield(self._receive(name, batch.alerts))
-            except Exception as error:
-                if not isinstance(error, AutofixError):
-                    log.exception("The poll of %s broke off.", name)
-                if (failures := failures + 1) >= FAILED_POLLS:
-                    self.health.judge(name, "poll", str(error) or repr(error))
-            else:
-                failures = 0
-                self.health.judge(name, "poll", None)
-                if batch.heartbeat:
-                    self._note_beat(name)
-            await asyncio.sleep(settings.every_seconds)
 
 
 def _finding(contact: SourceContact) -> Finding:

@@ -1,3 +1,4 @@
+import asyncio
 import base64
 import hmac
 import json
@@ -7,13 +8,17 @@ import subprocess
 from contextlib import ExitStack
 from http.client import HTTPSConnection
 from pathlib import Path
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
+from autofix_tui.config.settings import Settings
+from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.intake.alerts import proof
 from autofix_tui.intake.alerts.files import SHIPPED, read_mapping
 from autofix_tui.server.tcp import MOST_CONNECTIONS
+from autofix_tui.triage.sources import Sources
 from tests.support.alertmanager import alert, answers, contact, push, request
 from tests.support.engine import eventually
 from tests.support.sshd import free_port
@@ -99,11 +104,28 @@ def test_rejected_credentials_are_loud_until_a_push_is_accepted(engine, port):
     assert contact(engine, "quiet").problem is None
 
 
+def test_a_stranger_cannot_fail_a_source_that_is_only_polled(engine, port):
+    poll = {"url": f"http://127.0.0.1:{port}", "every_seconds": 3600}
+    engine.configure(sources={"asked": {"mapping": "alertmanager", "poll": poll}})
+    assert send(port, {"alerts": []}, source="asked")[0] == 401
+    assert contact(engine, "asked").problem is None
+
+
 def test_an_unreadable_token_has_the_sender_retry(engine, port, tmp_path):
     (tmp_path / "token").unlink()
     status, reply = send(port, {"alerts": []})
     assert status == 503 and str(tmp_path) not in reply["error"]
     assert eventually(lambda: "Cannot read the secret" in (contact(engine, "jira").problem or ""))
+
+
+def test_a_bug_on_the_way_in_makes_a_ticket_and_has_the_sender_retry(tmp_path):
+    parts, receive = Mock(settings=Settings()), AsyncMock(side_effect=[KeyError("x"), []])
+    parts.config.paths.sources = tmp_path
+    body = json.dumps([alert("Poison")]).encode()
+    with pytest.raises(UnavailableError):
+        asyncio.run(Sources(parts, Mock(receive=receive)).push("alertmanager", body))
+    [notice] = receive.call_args.args[0]
+    assert "could not be read" in notice.title and "Poison" in notice.context
 
 
 def test_past_the_limits_it_refuses_at_once(engine, port):
@@ -118,8 +140,8 @@ def test_past_the_limits_it_refuses_at_once(engine, port):
     engine.configure(listener={"address": f"127.0.0.1:{other}", "requests_per_minute": 2})
     engine.client.overview()
     eventually(lambda: answers(other))
-    assert answers(port) is None
-    assert 503 in [send(other, {"alerts": []}, source="quiet")[0] for _ in range(5)]
+    eventually(lambda: answers(port) is None)
+    assert 503 in [send(other, {"alerts": []}, source="zabbix")[0] for _ in range(5)]
 
 
 def test_connections_are_bounded_and_the_socket_is_unaffected(engine, port):
@@ -137,7 +159,7 @@ def test_a_taken_port_is_loud_and_tried_again(engine):
         engine.configure(listener={"address": f"127.0.0.1:{port}"})
         assert f"127.0.0.1:{port}" in eventually(lambda: contact(engine, "listener")).problem
     eventually(lambda: contact(engine, "listener") is None)
-    assert answers(port)
+    assert eventually(lambda: answers(port))
 
 
 def test_tls(engine, port, tmp_path):

@@ -148,6 +148,25 @@ def test_one_start_is_one_occurrence_however_it_is_spelt():
     assert one.occurrence == other.occurrence
 
 
+@pytest.mark.parametrize("start", ["30/12/2026 23:10", "Dec 30, 2026 11:10 PM", "30.12.26"])
+def test_a_date_that_would_sort_wrongly_is_no_occurrence(start):
+    [found] = read("alertmanager", [alert("A", started=start)])
+    assert found.occurrence == ""
+
+
+def test_a_reopened_servicenow_incident_is_news_in_any_date_format():
+    first = payload("servicenow-incident") | {"opened_at": "30/12/2026 23:10:00"}
+    again = first | {"reopened_time": "02/01/2027 08:00:00"}
+    one, counted, uncounted = read("servicenow", [first, again | {"reopen_count": "1"}, again])
+    assert one.occurrence < counted.occurrence
+    assert (one.reopened, counted.reopened, uncounted.reopened) == (False, False, True)
+
+
+def test_a_key_reads_back_from_any_store_as_it_was_written():
+    [found] = read("alertmanager", [alert("A", started="b\0") | {"fingerprint": "a\0\ud800"}])
+    assert (found.key, found.occurrence) == ("a?", "b")
+
+
 def test_secrets_reach_neither_ticket_nor_key():
     secret = "postgres://app:hunter2hunter2@db-1/shop"
     body = alert("Leak", summary=f"Cannot reach {secret}", dsn=secret) | {"fingerprint": secret}

@@ -5,9 +5,10 @@ from contextlib import ExitStack
 import pytest
 
 from autofix_tui.domain.tickets import Status
+from autofix_tui.triage.messages import MOST_PARAGRAPHS
+from autofix_tui.triage.untold import Untold
 from tests.support.alertmanager import alert, push, serving
 from tests.support.engine import Engine, eventually
-from tests.support.postgres import Postgres
 
 
 class Inbox:
@@ -58,6 +59,7 @@ def all_told(engine, inbox):
 
 
 def test_a_storm_is_one_message_and_so_are_its_stragglers(engine, inbox):
+    all_told(engine, inbox)
     engine.configure(notify={"gather_seconds": 1})
     push(engine, *(alert("Storm", f"web-{number}") for number in range(40)))
     message = inbox.wait_for("Storm")
@@ -86,23 +88,24 @@ def test_an_engineer_is_told_of_their_own_ticket_only_if_they_leave_it(engine, i
     all_told(engine, inbox)
     assert inbox.about("typed") == []
 
-    engine.configure(notify={"grace_minutes": 0.02})
-    engine.client.claim(engine.client.submit("ERROR claimed: by hand").id)
+    claimed = engine.client.claim(failed.id)
+    assert Untold({failed.id: 1}).sift([claimed], at=2, grace_seconds=1) == []
+
+    engine.configure(notify={"grace_minutes": 0.001})
     engine.report("ERROR abandoned: by a script")
     inbox.wait_for("abandoned")
     engine.configure(notify={"grace_minutes": 5})
-    assert inbox.about("claimed") == []
 
 
 def test_a_brake_a_relapse_and_a_failed_fix_are_told(engine, inbox, fault):
     fault.teach(engine, times=2)
-    engine.configure(gate={"max_runs_per_host_per_hour": 0, "hold_minutes": 0.02})
+    engine.configure(gate={"max_runs_per_host_per_hour": 0, "hold_minutes": 5})
     braked = fault.strike(engine, "web-2")
     assert "budget" in inbox.wait_for(f"Held by a brake: {braked.id} ")
 
     engine.configure(gate={"max_runs_per_host_per_hour": 3})
     engine.until(braked, Status.RESOLVED_AUTONOMOUSLY)
-    fault.flag.touch()
+    fault.strike(engine, "web-2")
     inbox.wait_for(f"Fix did not hold: {braked.id} ")
 
     engine.configure(gate={"hold_minutes": 0})
@@ -134,12 +137,20 @@ def test_a_failed_delivery_is_retried_across_a_restart_and_only_where_it_failed(
     assert "Delivery to URL 2" in log and "s3cret-path" not in log
 
 
-def test_engines_that_share_a_store_fold_and_tell_once(tmp_path):
+def test_a_target_that_stays_down_is_owed_only_what_still_matters():
+    untold = Untold({f"T-{number}": 0 for number in range(100)})
+    for number in range(100):
+        untold.add_source_news(f"source-{number} is failing")
+    assert untold.sift(waiting=[], at=1, grace_seconds=0) == []
+    assert (untold.tickets, len(untold.source_news)) == ({}, MOST_PARAGRAPHS)
+
+
+def test_engines_that_share_a_store_fold_and_tell_once(tmp_path, postgresql):
     with ExitStack() as stack:
-        inbox, server = Inbox(stack), stack.enter_context(Postgres())
+        inbox = Inbox(stack)
         (tmp_path / "urls").write_text(inbox.url)
         sections = {
-            "store": {"url": server.new_database()},
+            "store": {"url": postgresql.new_database()},
             "notify": {"urls_file": str(tmp_path / "urls"), "gather_seconds": 0.1},
         }
         one, other = stack.enter_context(Engine(**sections)), Engine(**sections)

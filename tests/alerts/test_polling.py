@@ -1,9 +1,12 @@
+import asyncio
 import json
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
+from autofix_tui.config.monitoring import PollSettings
 from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.domain.tickets import Status
+from autofix_tui.intake.alerts.apis import APIS
 from tests.support.alertmanager import Alertmanager, alert, contact, push, serving
 from tests.support.engine import Engine, eventually
 from tests.support.shared_store import colleague
@@ -80,7 +83,7 @@ def test_only_a_real_resolve_closes_a_polled_ticket(engine, tmp_path):
         assert "cannot be polled" in eventually(lambda: contact(engine, "pulled").problem)
         monitor.start()
         let_polls_pass(engine, "pulled")
-        assert contact(engine, "pulled").problem is None
+        eventually(lambda: contact(engine, "pulled").problem is None)
         for ticket in map(engine.settled, (muted, lasting)):
             assert (ticket.status, ticket.reports) == (Status.PENDING_HITL, 1)
 
@@ -140,6 +143,17 @@ def test_pagerduty_is_paged_through_and_absence_is_looked_up(engine, tmp_path):
         engine.until(fifth, Status.RESOLVED_ELSEWHERE)
         let_polls_pass(engine, "pd")
         assert sum(ticket.status.open for ticket in tickets(engine, "Paged")) == 4
+
+
+def test_a_poll_of_this_machine_goes_through_no_proxy(monkeypatch):
+    with (
+        serving(lambda *_: (502, {})) as proxy,
+        serving(lambda *_: (200, {"incidents": [{"id": "Q1"}]})) as port,
+    ):
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy}")
+        monkeypatch.setenv("no_proxy", "")
+        look = APIS["pagerduty"]().look(PollSettings(url=f"http://127.0.0.1:{port}"), {})
+        assert len(asyncio.run(look).entries) == 1
 
 
 def test_a_missed_heartbeat_is_loud_and_the_last_contact_survives_a_restart():

@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import random
+import re
 import ssl
 import time
 from collections.abc import AsyncIterator
@@ -10,7 +11,7 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import aiohttp
 import msgspec
@@ -27,6 +28,8 @@ PAGE = 100
 MOST_INCIDENTS = 10_000
 """PagerDuty pages no further."""
 MOST_LOOKUPS = 25
+
+_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 
 Reply = TypeVar("Reply")
 Entry = dict[str, Any]
@@ -161,10 +164,10 @@ async def _connect(
     try:
         trust = await asyncio.to_thread(_trusting, settings.ca_file) if settings.ca_file else True
         connector = aiohttp.TCPConnector(ssl=trust)
-        async with (
-            asyncio.timeout(POLL_SECONDS),
-            aiohttp.ClientSession(connector=connector, headers=headers, trust_env=True) as session,
-        ):
+        # A proxy would be handed the token, and would ask its own loopback.
+        use_proxy = not _LOOPBACK.fullmatch(urlsplit(settings.url).hostname or "")
+        session = aiohttp.ClientSession(connector=connector, headers=headers, trust_env=use_proxy)
+        async with session, asyncio.timeout(POLL_SECONDS):
             yield _Server(session, settings.url)
     except TimeoutError:
         raise UnavailableError(f"{settings.url} did not answer in {POLL_SECONDS} s.") from None

@@ -55,7 +55,7 @@ class Expression:
     def __call__(self, data: Any) -> Any:
         try:
             return _INTERPRETER.visit(self._tree, data)
-        except (ValueError, TypeError, RecursionError, re.error) as error:
+        except (ValueError, TypeError, ArithmeticError, RecursionError, re.error) as error:
             raise InvalidInputError(f"`{self._source}` failed: {error}") from None
 
     def text(self, data: Any) -> str:
@@ -65,8 +65,8 @@ class Expression:
 def as_text(value: Any) -> str:
     """A list gives a line for each item, and an object a `name=value` line for each member."""
     if isinstance(value, str):
-        # JSON can spell half of a surrogate pair, which nothing can store.
-        return value.strip() if value.isascii() else value.encode(errors="replace").decode().strip()
+        # JSON can spell a NUL and half of a surrogate pair, which a store cannot keep.
+        return value.encode(errors="replace").decode().replace("\0", "").strip()
     if isinstance(value, list):
         return "\n".join(dict.fromkeys(filter(None, map(as_text, value))))
     if isinstance(value, dict):

@@ -14,16 +14,13 @@ from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.tickets import Severity
 from autofix_tui.intake.alerts.expressions import Expression, as_text
 from autofix_tui.intake.alerts.labels import sort_labels
+from autofix_tui.intake.arrivals import SEVERITY_WORDS
 from autofix_tui.rules.redaction import redact
 
 LONGEST_KEY = 200
-SEVERITY_WORDS: dict[str, Severity] = {
-    **dict.fromkeys(("critical", "fatal", "emergency", "disaster", "page", "p1"), "critical"),
-    **dict.fromkeys(("info", "informational", "debug", "low", "none", "p4", "p5"), "low"),
-}
-"""Any other word, or none, is high."""
 
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d|$)")
+_LOCAL_TIME = re.compile(r"\d:\d\d\b|\b\d\d?[-/.]\w{1,9}[-/.]\d{2,4}$")
 
 
 class Signing(Section, frozen=True):
@@ -93,7 +90,7 @@ class Mapping(Section, frozen=True, kw_only=True):
         return Alert(
             source=source,
             key=key,
-            occurrence=_occurrence(_text(self.occurrence, entry)),
+            occurrence=_occurrence(_text(self.occurrence, entry)[:LONGEST_KEY]),
             resolved=resolved,
             reopened=_holds(self.reopened, entry),
             clears_itself=self.clears_itself,
@@ -120,13 +117,13 @@ def _holds(expression: Expression | None, entry: Any) -> bool:
 
 
 def _occurrence(text: str) -> str:
-    """Spelt so that a later one sorts later."""
+    """Spelt so that a later one sorts later. A date that cannot be is worse than none."""
     if text.isdecimal():
-        return text.zfill(20)[:LONGEST_KEY]
-    if _TIME.match(text):
+        return text.zfill(20)
+    if _ISO_TIME.match(text):
         with suppress(ValueError, OverflowError):
             at = datetime.fromisoformat(text)
             at = at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
             # Alertmanager pushes more digits than its API shows.
             return at.isoformat(timespec="milliseconds")
-    return text[:LONGEST_KEY]
+    return "" if _LOCAL_TIME.search(text) else text

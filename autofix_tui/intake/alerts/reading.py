@@ -13,7 +13,7 @@ from autofix_tui.intake.alerts.expressions import as_text
 from autofix_tui.intake.alerts.mapping import Mapping
 
 MOST_ALERTS = 50_000
-KEPT_CHARACTERS = 1 << 20
+KEPT_BYTES = 1 << 20
 """Of what could not be read."""
 
 
@@ -41,7 +41,7 @@ def read_body(source: str, mapping: Mapping, body: bytes) -> Batch:
         batch = read_entries(source, mapping, mapping.entries(data))
         omitted = mapping.omitted(data) if mapping.omitted else 0
     except (InvalidInputError, RecursionError) as error:
-        batch, omitted = Batch([unreadable(source, str(error), body.decode(errors="replace"))]), 0
+        batch, omitted = Batch([unreadable(source, str(error), body)]), 0
     batch.omitted = omitted if isinstance(omitted, int) else 0
     if token:
         # What is kept of an unreadable body holds the token, which need not look like a secret.
@@ -66,12 +66,14 @@ def read_entries(source: str, mapping: Mapping, entries: list[Any]) -> Batch:
             why = why or str(error)
     if bad:
         why = f"{len(bad)} of {count(len(entries), 'alert')}. {why}"
-        batch.alerts.append(unreadable(source, why, json.dumps(bad, ensure_ascii=False)))
+        content = json.dumps(bad, ensure_ascii=False).encode(errors="replace")
+        batch.alerts.append(unreadable(source, why, content))
     return batch
 
 
-def unreadable(source: str, why: str, content: str = "") -> Alert:
-    told = f"{shorten(why, 1000).rstrip('.')}.\n{content[:KEPT_CHARACTERS]}"
+def unreadable(source: str, why: str, content: bytes = b"") -> Alert:
+    kept = content[:KEPT_BYTES].decode(errors="replace")
+    told = f"{shorten(why, 1000).rstrip('.')}.\n{kept}"
     return _notice(source, f"{source} sent something that could not be read", told)
 
 
