@@ -13,7 +13,6 @@ from autofix_tui.domain.imports import Skipped
 from autofix_tui.domain.lessons import Lesson
 from autofix_tui.domain.protocol import MAX_IMPORT_BYTES
 from autofix_tui.domain.text import decoded
-from autofix_tui.intake.history import json_lines, pages, tickets
 from autofix_tui.intake.history.records import Entry, Record, lessons_of
 
 __all__ = ["History", "read_history"]
@@ -52,6 +51,9 @@ def _text_of(data: bytes) -> str:
 
 
 def _entries(path: PurePosixPath, text: str) -> tuple[str, Iterable[Entry]]:
+    # Here, as the readers would add a tenth to the engine's start.
+    from autofix_tui.intake.history import json_lines, pages, tickets
+
     suffix = path.suffix.lower()
     if suffix not in _MARKDOWN:
         if suffix in (".jsonl", ".ndjson", ".json") or json_lines.starts(text):

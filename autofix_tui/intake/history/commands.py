@@ -107,10 +107,10 @@ def _continued(line: str, remaining: Iterator[str]) -> Iterator[str]:
         line = following
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=1024)
 def only_reads(command: str) -> bool:
-    verdict = _policy().classify(command, "powershell" if re.search(CMDLET, command) else "sh")
-    return verdict.risk is Risk.READ
+    parts = _policy().parts(command, "powershell" if re.search(CMDLET, command) else "sh")
+    return all(part.risk is Risk.READ for part in parts)
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from dateutil import parser
 
@@ -33,9 +33,14 @@ class Dates:
     """Reads the dates of one file, which settle between them whether day or month comes first."""
 
     def __init__(self, written: Iterable[str]) -> None:
-        pairs = {found.groups() for text in written if (found := _NUMERIC.match(text))}
+        self._written = written
+
+    @cached_property
+    def _day_first(self) -> bool | None:
+        """Takes a pass over the whole file, which only an ambiguous date is worth."""
+        pairs = {found.groups() for text in self._written if (found := _NUMERIC.match(text))}
         orders = {int(one) > 12 for one, two in pairs if (int(one) > 12) != (int(two) > 12)}
-        self._day_first = orders.pop() if len(orders) == 1 else None
+        return orders.pop() if len(orders) == 1 else None
 
     def read(self, text: str) -> datetime | None:
         text = text.strip()
@@ -81,7 +86,7 @@ def dates_in(text: str) -> list[str]:
     return [found[0] for found in _MOMENT.finditer(text)]
 
 
-@lru_cache(maxsize=100_000)
+@lru_cache(maxsize=4096)
 def _parsed(text: str, day_first: bool) -> datetime:
     return parser.parse(
         text, dayfirst=day_first, tzinfos=lambda name, offset: _ZONES.get(name or "", offset or 0)

@@ -10,6 +10,7 @@ from markdown_it.token import Token
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ ]*\n(.*?)\n\1[ ]*\n", re.DOTALL)
 _FIELD = re.compile(r"^([A-Za-z][\w ()/-]{0,30}?) ?(?::| =|;) *(.*(?:\n +- .*)*)", re.MULTILINE)
+_MOST_FIELDS = 100
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
@@ -38,6 +39,13 @@ class Outline:
     fields: dict[str, str]
     sections: list[Section]
 
+    @property
+    def text(self) -> str:
+        lines = [self.title, *(f"{name}: {value}" for name, value in self.fields.items())]
+        for section in self.sections:
+            lines += [*section.headings[-1:], *(block.text for block in section.blocks)]
+        return "\n".join(lines)
+
 
 def outline_of(text: str) -> Outline:
     front = _FRONT_MATTER.match(text)
@@ -56,7 +64,7 @@ def outline_of(text: str) -> Outline:
             sections.append(Section(tuple(trail.values())))
         else:
             if block.language is None:
-                if len(sections) <= 2:
+                if len(sections) <= 2 and len(fields) < _MOST_FIELDS:
                     fields = _fields(block.text) | fields
                 block.text = block.text.replace("\n", " ")
             sections[-1].blocks.append(block)
@@ -69,7 +77,8 @@ def is_field(text: str) -> bool:
 
 
 def _fields(text: str) -> dict[str, str]:
-    return {name.lower(): value.strip("\"' ") for name, value in _FIELD.findall(text)}
+    found = _FIELD.findall(text)[:_MOST_FIELDS]
+    return {name.lower(): value[:1000].strip("\"' ") for name, value in found}
 
 
 def _blocks(tokens: list[Token]) -> Iterator[tuple[int, Block]]:

@@ -55,22 +55,22 @@ def has_markup(text: str) -> bool:
 def read(stem: str, text: str) -> Iterator[Entry]:
     if len(text) > _LONGEST_PAGE:
         raise InvalidInputError("a Markdown page may be at most 1 MB. Split it.")
-    text = redact(text)
-    for page in _one_for_each_fault(outline_of(text)):
+    for page in _one_for_each_fault(outline_of(redact(text))):
         ref = page.title or "page" if stem == "-" else stem
         where = f"{ref} ({page.title})" if page.title not in ("", ref) else ref
         try:
-            yield _record(where, ref, page, text)
+            yield _record(where, ref, page)
         except InvalidInputError as error:
             yield Skipped(where, str(error))
 
 
 def _one_for_each_fault(page: Outline) -> list[Outline]:
     """A troubleshooting guide has a chapter for each fault, with symptoms and a fix of its own."""
+    fields = page.fields | {"type": page.title}
     chapters = [
         Outline(
             heading[0],
-            page.fields | {"type": page.title},
+            fields,
             [Section(one.headings[1:], one.blocks) for one in sections],
         )
         for heading, sections in groupby(page.sections, lambda section: section.headings[:1])
@@ -89,13 +89,13 @@ def _one_for_each_fault(page: Outline) -> list[Outline]:
     return fixed if len(fixed) > 1 else chapters if guide and len(chapters) > 1 else [page]
 
 
-def _record(where: str, ref: str, page: Outline, text: str) -> Record:
+def _record(where: str, ref: str, page: Outline) -> Record:
     passages = [
         Passage(text=block.text, language=block.language, part=part, setting=_setting(section))
         for part, section in enumerate(page.sections)
         for block in section.blocks
     ]
-    is_runbook = _is_runbook(page)
+    text, is_runbook = page.text, _is_runbook(page)
     attempts = procedures_in(page, passages) if is_runbook else attempts_in(passages)
     title = _LABEL.sub("", page.title)
     fault = _fault(title, page.sections)
@@ -154,7 +154,7 @@ def _fault(title: str, sections: list[Section]) -> str:
         if (is_output or block.quoted) and _FAULT.search(block.text):
             return block.text.strip()
     prose = _paragraphs(_early(sections))
-    for quoted in re.findall(r'[`"“]([^`"”]+)[`"”]', " ".join(prose)):
+    for quoted in re.findall(r'[`"“]([^`"“”]+)[`"”]', " ".join(prose)):
         if len(quoted.split()) > 2 and _FAULT.search(quoted) and not commands_in(quoted, ""):
             return str(quoted)
     return "\n".join([title, *prose[:1]]).strip()

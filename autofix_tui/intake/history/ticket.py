@@ -55,7 +55,7 @@ def record_of(where: str, ticket: Ticket, dates: Dates) -> Record:
     """Raises InvalidInputError if it teaches nothing."""
     opened = dates.read(ticket.opened)
     at = dates.read(ticket.closed) or opened
-    by_itself = ticket.by_itself.lower() in ("1", "true", "yes")
+    by_itself = ticket.by_itself.lower() in ("1", "1.0", "true", "yes")
     fixed = _is_fixed(ticket) and not by_itself
     notes = _in_order(ticket, dates, opened)
     passages = [

@@ -1,7 +1,6 @@
 """CSV exports of PagerDuty, Jira and ServiceNow. Columns are found by name, and may repeat."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -60,9 +59,7 @@ class Table:
     @classmethod
     def find(cls, text: str) -> "Table | None":
         for delimiter in ",;\t|":
-            rows = csv.reader(
-                io.StringIO(text[:100_000]), delimiter=delimiter, skipinitialspace=True
-            )
+            rows = csv.reader(_lines(text[:100_000]), delimiter=delimiter, skipinitialspace=True)
             for number, row in enumerate(islice(rows, _ROWS_ABOVE_HEADER), 1):
                 table = cls(text, delimiter, number, row)
                 has = table._columns
@@ -77,9 +74,8 @@ class Table:
         return f"{next(systems, '')} CSV".strip()
 
     def read(self) -> Iterator[Entry]:
-        rows = list(self._rows())
-        dates = Dates(date for _, row in rows for date in self._written_dates(row))
-        for number, row in rows:
+        dates = Dates(date for _, row in self._rows() for date in self._written_dates(row))
+        for number, row in self._rows():
             where = place("row", number, next(iter(self._cells(row, "ref")), None))
             try:
                 yield record_of(where, self._ticket(row), dates)
@@ -88,7 +84,7 @@ class Table:
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         reader = csv.reader(
-            io.StringIO(self._text), delimiter=self._delimiter, skipinitialspace=True, strict=True
+            _lines(self._text), delimiter=self._delimiter, skipinitialspace=True, strict=True
         )
         number = 0
         try:
@@ -131,6 +127,11 @@ class Table:
                 if found
             },
         )
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Not `StringIO`, which copies the text at four bytes a character."""
+    return (line[0] for line in re.finditer(r".*\n|.+", text))
 
 
 def _name(cell: str) -> str:
