@@ -1,29 +1,28 @@
-"""How often the command policy is right, and how its time grows. No command is ever run.
+"""The command policy.
 
-    python benchmarks/policy.py [--misses] FILE...
-
-A file is JSON Lines of {command, shell, risk}, or lines under headings such as `[sh read]`.
+How often it is right, and how its time grows. No command is ever run. The lines are model-labelled,
+and the rules were written with them in sight: docs/policy.md has the figures for unseen lines.
 """
 
-import argparse
 import json
-import time
-from collections import Counter
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autofix_tui.rules.policy import Policy
+from benchmarks.measuring import typical
+from benchmarks.table import Figure
 
+OWN = Path(__file__).parent.parent / "tests/policy/data"
+AIMS = {"read": 90, "change": 85, "destructive": 95}
 GROWING = {
-    "pipeline": ("sh", "cat /var/log/a | ", "wc"),
-    "arguments": ("sh", "cat /var/log/a*b ", ""),
-    "sql": ("sh", "psql -c 'select count(*) from t'; ", ""),
-    "open quotes": ("sh", '"$( ', ""),
-    "powershell": ("powershell", "Get-Service a | ", "ft"),
+    "a pipeline": ("sh", "", "cat /var/log/a | ", "wc"),
+    "arguments": ("sh", "ls ", "/var/log/a*b ", ""),
+    "SQL": ("sh", "psql -c '", "select count(*) from t; ", "'"),
+    "a PowerShell pipeline": ("powershell", "", "Get-Service a | ", "ft"),
 }
 
 
-def labelled(file: Path) -> Iterator[tuple[str, str, str]]:
+def labelled(file):
+    """JSON Lines of {command, shell, risk}, or lines under headings such as `[sh read]`."""
     shell = risk = ""
     for line in file.read_text().splitlines():
         if file.suffix == ".jsonl":
@@ -35,43 +34,26 @@ def labelled(file: Path) -> Iterator[tuple[str, str, str]]:
             yield line.replace("⏎", "\n"), shell, risk
 
 
-def seconds(work: Callable[..., object], *arguments: object) -> float:
-    start = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - start
+def accuracy(policy, name, files):
+    lines = [line for file in files for line in labelled(file)]
+    classed = [(risk, policy.classify(command, shell).risk) for command, shell, risk in lines]
+    for risk, aim in AIMS.items():
+        right = [given == risk for meant, given in classed if meant == risk]
+        work = f"{name}: {len(right)} {risk} lines classed rightly"
+        yield Figure(work, 100 * sum(right) / len(right), "%", at_least=aim)
+    unsafe = sum(given == "read" != meant for meant, given in classed)
+    yield Figure(f"{name}: writes classed read", unsafe, "", at_most=0)
 
 
-def score(file: Path, show_misses: bool) -> None:
-    policy, total, right, unsafe, spent = Policy.load(), Counter(), Counter(), 0, 0.0
-    for command, shell, risk in labelled(file):
-        spent += seconds(policy.classify, command, shell)
-        verdict = policy.classify(command, shell)
-        total[risk] += 1
-        right[risk] += verdict.risk == risk
-        unsafe += verdict.risk == "read" and risk != "read"
-        if show_misses and verdict.risk != risk:
-            print(f"  {risk} as {verdict.risk}: {command!r}: {verdict.reason}")
-    shares = ", ".join(f"{risk} {right[risk]}/{total[risk]}" for risk in total)
-    each = 1000 * spent / total.total()
-    print(f"{file.name}: {shares}; writes classed read: {unsafe}; {each:.2f} ms a line")
-
-
-def growth() -> None:
-    print(f"load: {1000 * min(seconds(Policy.load) for _ in range(5)):.0f} ms")
-    for name, (shell, unit, end) in GROWING.items():
-        lines = [unit * (size // len(unit)) + end for size in (2000, 16000)]
-        short, long = (
-            min(seconds(Policy.load().classify, line, shell) for _ in range(3)) for line in lines
-        )
-        print(f"{name}: 8 times the text takes {long / short:.1f} times as long ({long:.3f} s)")
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path)
-    parser.add_argument("--misses", action="store_true")
-    options = parser.parse_args()
-    for one in options.files:
-        score(one, options.misses)
-    if not options.misses:
-        growth()
+def figures(options):
+    policy = Policy.load()
+    own = [OWN / f"{name}.txt" for name in ("estate", "everyday", "wide")]
+    yield from accuracy(policy, "Own lines", own)
+    if options.data:
+        yield from accuracy(policy, "Further lines", [options.data / "commands/commands.jsonl"])
+    yield Figure("Load the policy", typical(Policy.load))
+    yield Figure("Class a new line", typical(policy.parts, "sudo systemctl restart api", "sh"))
+    for name, (shell, start, unit, end) in GROWING.items():
+        lines = (start + unit * (size // len(unit)) + end for size in (1500, 15_000))
+        short, long = (typical(policy.parts, line, shell, rounds=7) for line in lines)
+        yield Figure(f"15,000 characters of {name}", long, beside=("a tenth of it", short))

@@ -76,7 +76,8 @@ def _of_command(command: str, shell: Shell) -> list[str]:
     shell = "powershell" if _CMDLET.match(command) else shell
     parts = [part for part in _policy().parts(command, shell) if part.risk is not Risk.READ]
     wrappers = {wrapper.words for part in parts for wrapper in part.wrappers}
-    inner = [p for p in parts if p.words and not any(p.words[: len(w)] == w for w in wrappers)]
+    lengths = set(map(len, wrappers))
+    inner = [p for p in parts if p.words and not any(p.words[:n] in wrappers for n in lengths)]
     actions = [action for part in inner for action in _of_part(part, shell)]
     return [_normalised(command)] if parts and not actions else actions
 

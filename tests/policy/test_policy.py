@@ -4,7 +4,7 @@ from pathlib import Path
 from shlex import quote
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autofix_tui.config.settings import HostGroup
@@ -15,24 +15,39 @@ from benchmarks.policy import labelled
 
 DATA = Path(__file__).with_name("data")
 POLICY = Policy.load()
-EVERYDAY = list(labelled(DATA / "everyday.txt"))
-SH_LINES = st.sampled_from([line for line, shell, _ in EVERYDAY if shell == "sh"])
+LINES = [*labelled(DATA / "everyday.txt"), *labelled(DATA / "estate.txt")]
+SH_LINES = st.sampled_from([line for line, shell, _ in LINES if shell == "sh"])
+POWERSHELL_LINES = st.sampled_from([line for line, shell, _ in LINES if shell != "sh"])
+WRAPPERS = [
+    "sh -c {quoted}", "sudo -u app bash -lc {quoted}", "ssh h {quoted}", "su app -c {quoted}",
+    "timeout 5 env A=1 sh -c {quoted}", "flock /run/a -c {quoted}", "watch {quoted}",
+    "kubectl exec p -- sh -c {quoted}", "docker run image sh -c {quoted}", "xargs sh -c {quoted}",
+    "find . -exec sh -c {quoted} \\;", "unheard-of --now sh -c {quoted}", 'echo "$( {line} )"',
+    "( {line} ) &", "{{ {line}; }} | cat", "if {line}; then :; fi", "for i in 1; do {line}; done",
+    "cat <( {line} )", "true | {line}",
+]  # fmt: skip
+BLOCKS = [
+    "& { … }",
+    "if ($a) { … }",
+    "try { … } catch { }",
+    "1 | % { … }",
+    "$a = $(…)",
+    "icm h { … }",
+]
 PIECES = ["ls", " ", "\n", "$(", "sed ", "awk ", "find ", "xargs ", "sudo ", "psql -c ", "<<E", "-"]
 
 
-def rank(line):
-    return list(Risk).index(POLICY.classify(line).risk)
+def rank(line, shell="sh"):
+    return list(Risk).index(POLICY.classify(line, shell).risk)
 
 
 def group(**keys):
     return HostGroup(match=("web-1",), **keys)
 
 
-@pytest.mark.parametrize(
-    "name", ["everyday.txt", "further.txt", "latest.txt", "probes.txt", "wide.txt"]
-)
+@pytest.mark.parametrize("name", ["estate", "everyday", "guesses", "probes", "wide"])
 def test_lines_get_their_class(name):
-    lines = labelled(DATA / name)
+    lines = labelled(DATA / f"{name}.txt")
     wrong = [line for line, shell, risk in lines if POLICY.classify(line, shell).risk != risk]
     assert wrong == []
 
@@ -124,8 +139,12 @@ def test_a_mistake_names_its_file_and_key(tmp_path):
         ("ls " * 9000, "longer"),
         ("( " * 900 + "ls" + " )" * 900, "nested"),
         ("nice " * 99, "nested"),
+        ("v0=ab;" + "".join(f"v{n + 1}=$v{n}$v{n};" for n in range(60)), "expands"),
+        (f"for a in {'1 ' * 60}; do ls {'a ' * 500}; done", "expands"),
+        (f"find {'/tmp/a ' * 100}{'-delete ' * 100}", "too much"),
+        (f"{{ {'psql; ' * 100}}} <<E\n{'select 1;' * 800}\nE", "too much"),
     ],
-    ids=["long", "subshells", "wrappers"],
+    ids=["long", "subshells", "wrappers", "doubling", "loop", "paths", "shared input"],
 )
 def test_what_is_past_a_limit_is_destructive(line, reason):
     verdict = POLICY.classify(line)
@@ -133,15 +152,39 @@ def test_what_is_past_a_limit_is_destructive(line, reason):
     assert reason in verdict.reason
 
 
+def test_many_ways_to_read_a_line_are_not_all_tried():
+    assert POLICY.classify(f"echo $(date{' -d a' * 200} '!')").risk == Risk.CHANGE
+
+
+def test_a_thing_that_a_command_does_many_times_is_one_part():
+    assert len(POLICY.parts(f"psql -c '{'vacuum;' * 50}'", "sh")) == 2
+
+
+def test_a_team_corrects_a_guess(tmp_path):
+    lines = ["acmectl delete widget", "acmectl defenestrate", "otherctl purge"]
+    assert [POLICY.classify(x).risk for x in lines] == ["destructive", "change", "destructive"]
+    text = "[words]\npassing = 'widget'\nwipes = 'defenestrate'\n[sh.otherctl]\n"
+    (tmp_path / "team.toml").write_text(text)
+    policy = Policy.load(tmp_path)
+    assert [policy.classify(x).risk for x in lines] == ["change", "destructive", "change"]
+
+
 @given(SH_LINES, SH_LINES, st.sampled_from(["; ", " && ", " || ", "\n"]))
 def test_appending_never_lowers_the_risk(first, second, joint):
     assert rank(first + joint + second) >= max(rank(first), rank(second))
 
 
-@given(SH_LINES, st.sampled_from(["sh -c", "sudo bash -c", "ssh h", "timeout 5 env sh -c"]))
-def test_wrapping_never_lowers_the_risk(line, wrapper):
-    assert rank(f"{wrapper} {quote(line)}") >= rank(line)
-    assert rank(f'echo "$( {line} )"') >= rank(line)
+@settings(max_examples=500)
+@given(SH_LINES, st.lists(st.sampled_from(WRAPPERS), min_size=1, max_size=3))
+def test_wrapping_never_lowers_the_risk(line, wrappers):
+    for wrapper in wrappers:
+        inner, line = line, wrapper.format(line=line, quoted=quote(line))
+        assert rank(line) >= rank(inner)
+
+
+@given(POWERSHELL_LINES, st.sampled_from(BLOCKS))
+def test_a_block_never_lowers_the_risk(line, block):
+    assert rank(block.replace("…", line), "powershell") >= rank(line, "powershell")
 
 
 @given(

@@ -1,7 +1,8 @@
 """One use of a known program, and what its inspector can say about it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from msgspec import Struct
@@ -15,6 +16,8 @@ from autofix_tui.rules.policy.paths import resolve
 from autofix_tui.rules.shell.commands import UNKNOWN, Command, Redirect, Word
 
 Words = tuple[Word, ...]
+
+_EFFORT_PER_PATH = 100
 
 
 class Wrapper(Struct, frozen=True):
@@ -59,6 +62,8 @@ class Findings(Protocol):
     def note(self, risk: Risk, phrase: str, command: Command, context: Context) -> None: ...
     def command(self, command: Command, context: Context) -> None: ...
     def script(self, text: str, outer: Command, context: Context) -> None: ...
+    def spend(self, effort: int) -> None: ...
+    def aside(self) -> AbstractContextManager["Findings"]: ...
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,9 @@ class Call:
         if isinstance(source, Redirect):
             hidden = not source.target.literal or source.target.text.startswith("/dev/fd")
             return Word(UNKNOWN) if hidden else None
-        return _printed_by(source) if isinstance(source, Command) else source
+        text = _printed_by(source) if isinstance(source, Command) else source
+        self.findings.spend(len(text.text) if text else 0)
+        return text
 
     def note(self, risk: Risk, phrase: str) -> None:
         self.findings.note(risk, phrase, self.command, self.context)
@@ -106,12 +113,19 @@ class Call:
         else:
             self.unseen()
 
+    @contextmanager
+    def aside(self) -> Iterator["Call"]:
+        with self.findings.aside() as findings:
+            yield replace(self, findings=findings)
+
     def _inside(self, own: Words, shell: Shell) -> Context:
         return Context(shell, (*self.context.wrappers, Wrapper(own, self.program.remote)))
 
     def paths(self, word: Word) -> set[str]:
         text = UNKNOWN if word.splits and word.computed else word.text
-        return resolve(text, self.command.folders, self.context.shell == "powershell")
+        paths = resolve(text, self.command.folders, self.context.shell == "powershell")
+        self.findings.spend(_EFFORT_PER_PATH * len(paths))
+        return paths
 
     def shows(self, word: Word, recursive: bool = False, certain: bool = True) -> None:
         self.findings.accesses.update(Access(path, recursive, certain) for path in self.paths(word))

@@ -1,6 +1,8 @@
 """Walks a line through its wrappers, and lists each thing that it does."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
@@ -12,6 +14,7 @@ from autofix_tui.rules.policy.call import Access, Call, Context, Part
 from autofix_tui.rules.policy.damage import Damage
 from autofix_tui.rules.policy.environment import is_harmless
 from autofix_tui.rules.policy.files import note_files
+from autofix_tui.rules.policy.guesses import guess, guess_unknown, guess_wrapped
 from autofix_tui.rules.policy.inspectors import INSPECTORS
 from autofix_tui.rules.policy.inspectors.runners import run_wrapped
 from autofix_tui.rules.policy.knowledge import Knowledge, Program
@@ -23,7 +26,8 @@ from autofix_tui.rules.shell.powershell import parse_powershell
 from autofix_tui.rules.shell.sh import parse_sh
 
 _MAX_WRAPPERS = 16
-_MAX_WORDS = 20_000
+_MAX_EFFORT = 200_000
+"""In characters looked at. Loops and wrappers show the same ones again and again."""
 _USUAL_FOLDER = {
     "sh": re.compile(
         r"(/usr(/local)?)?/s?bin|/snap/bin|/usr/lib/postgresql/[\d.]+/bin|/usr/pgsql-[\d.]+/bin"
@@ -35,19 +39,41 @@ _NOWHERE = {"sh": ("/dev/null", "/dev/stdout", "/dev/stderr"), "powershell": ("$
 
 
 class Judge:
-    def __init__(self, knowledge: Knowledge, damage: Damage, line: str, shell: Shell) -> None:
+    def __init__(self, knowledge: Knowledge, damage: Damage) -> None:
         self.knowledge = knowledge
         self.damage = damage
         self.parts: list[Part] = []
         self.accesses: set[Access] = set()
         self.shows_secrets = False
-        self._words_seen = 0
+        self._effort = 0
+        self._noted: set[tuple[int, str]] = set()
+
+    def line(self, text: str, shell: Shell) -> "Judge":
         try:
-            self.script(line, Command(), Context(shell))
+            self.script(text, Command(), Context(shell))
         except UnreadableError as error:
             self.parts.append(Part(Risk.DESTRUCTIVE, visible(str(error))))
+        return self
+
+    def spend(self, effort: int) -> None:
+        self._effort += effort
+        if self._effort > _MAX_EFFORT:
+            raise UnreadableError("it does too much to be checked")
+
+    @contextmanager
+    def aside(self) -> Iterator["Judge"]:
+        """For words that need not be a command at all. Only damage that they would do counts."""
+        other = Judge(self.knowledge, self.damage)
+        other.spend(self._effort)
+        with suppress(UnreadableError):
+            yield other
+        self.spend(other._effort - self._effort)
+        self.parts += [part for part in other.parts if part.risk is Risk.DESTRUCTIVE]
 
     def note(self, risk: Risk, phrase: str, command: Command, context: Context) -> None:
+        if (id(command), phrase) in self._noted:
+            return
+        self._noted.add((id(command), phrase))
         quoted = visible(shorten(" ".join(" ".join(map(str, command.words[:12])).split()), 60))
         self.parts.append(Part(risk, f"`{quoted}` {visible(phrase)}", command, context.wrappers))
 
@@ -61,8 +87,8 @@ class Judge:
             self.command(command, context)
 
     def command(self, command: Command, context: Context) -> None:
-        self._words_seen += 1 + len(command.words)
-        if len(context.wrappers) > _MAX_WRAPPERS or self._words_seen > _MAX_WORDS:
+        self.spend(sum(len(word.text) + 1 for word in command.words))
+        if len(context.wrappers) > _MAX_WRAPPERS:
             raise UnreadableError("it is nested too deeply")
         for name, value in command.assignments:
             if not is_harmless(name, value, exported=bool(command.words)):
@@ -76,6 +102,7 @@ class Judge:
     def _redirect(self, redirect: Redirect, command: Command, context: Context) -> None:
         target = redirect.target
         words = (*command.words, Word(redirect.operator), target)
+        self.spend(len(words))
         call = Call(self, context, replace(command, words=words), "", Program(), Arguments())
         if redirect.operator == "<":
             call.shows(target)
@@ -100,13 +127,23 @@ class Judge:
         call = Call(self, context, command, name, program or Program(), arguments)
         if program is None:
             note_files(call)
+            guess_unknown(call)
         elif not run_wrapped(call):
-            call.note(*risk_of(program, call.words, arguments))
-            self.shows_secrets |= Matcher(arguments, program).anywhere(program.secret)
-            note_files(call)
-            note_sweep(call)
-            if program.inspect:
-                INSPECTORS[program.inspect](call)
+            self._known(call)
+
+    def _known(self, call: Call) -> None:
+        program, matcher = call.program, Matcher(call.arguments, call.program)
+        risk, phrase = risk_of(program, call.words, call.arguments)
+        call.note(risk, phrase)
+        self.shows_secrets |= matcher.anywhere(program.secret)
+        note_files(call)
+        note_sweep(call)
+        if program.inspect:
+            INSPECTORS[program.inspect](call)
+        if risk is Risk.CHANGE and program.guess and not matcher.abbreviated(program.change):
+            guess(call, call.command.words)
+        if risk is Risk.CHANGE and matcher.anywhere(program.may_run):
+            guess_wrapped(call)
 
     def _look_up(self, name: str, shell: Shell) -> Program | None:
         program = self.knowledge.program(name, shell)

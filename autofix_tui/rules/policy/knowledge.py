@@ -11,9 +11,11 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from autofix_tui.config.loading import read_config
 from autofix_tui.config.settings import Shell
 from autofix_tui.domain.errors import ConfigError
 from autofix_tui.domain.runbooks import Risk
+from autofix_tui.rules.policy.vocabulary import Vocabulary
 
 SHIPPED = Path(__file__).with_name("data")
 
@@ -44,6 +46,8 @@ class Program(Struct, frozen=True, forbid_unknown_fields=True):
     runs: Patterns = ()
     joins: Patterns = ()
     remote: bool = False
+    may_run: Patterns = ()
+    guess: bool = False
     files: Literal["mentions", "names", "contents", "search"] = "mentions"
     effect: Literal["delete", "overwrite", "copy", "move", "permissions"] | None = None
     recursive: Patterns = ()
@@ -76,34 +80,38 @@ class _File(Struct, forbid_unknown_fields=True):
     powershell: dict[str, Any] = {}
     both: dict[str, Any] = {}
     paths: dict[str, Any] = {}
+    words: dict[str, str] = {}
     sql: _Sql = msgspec.field(default_factory=_Sql)
 
 
 class Knowledge:
     def __init__(self, files: Iterable[Path]) -> None:
         self.paths = Paths()
+        self.words = Vocabulary()
         self.sql_functions: set[str] = set()
         self._programs: dict[str, dict[str, Program]] = {"sh": {}, "powershell": {}}
         for file in files:
             self._add(file)
         self._wildcards = {
-            shell: [name for name in programs if "*" in name]
+            shell: {name: name.replace("[", "[[]") for name in programs if "*" in name}
             for shell, programs in self._programs.items()
         }
 
     def program(self, name: str, shell: Shell) -> Program | None:
         programs = self._programs[shell]
         if name not in programs:
-            fitting = (one for one in self._wildcards[shell] if fnmatchcase(name, _escaped(one)))
-            name = next(fitting, "")
+            wildcards = self._wildcards[shell].items()
+            name = next((one for one, glob in wildcards if fnmatchcase(name, glob)), "")
         return programs.get(name)
 
     def _add(self, file: Path) -> None:
         try:
-            content = msgspec.convert(tomllib.loads(file.read_text("utf-8-sig")), _File)
-        except (OSError, ValueError, msgspec.ValidationError) as error:
+            content = msgspec.convert(tomllib.loads(read_config(file)), _File)
+        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
             raise ConfigError(f"{file}: {error}") from error
         self.paths = _merged(self.paths, _convert(content.paths, Paths, file, "paths"), ())
+        words = {kind: text.lower().split() for kind, text in content.words.items()}
+        self.words = _merged(self.words, _convert(words, Vocabulary, file, "words"), ())
         self.sql_functions.update(content.sql.functions.lower().split())
         for section in ("both", "sh", "powershell"):
             for names, table in getattr(content, section).items():
@@ -115,10 +123,6 @@ class Knowledge:
         programs = self._programs[shell]
         for name in (names if shell == "sh" else names.lower()).split():
             programs[name] = _merged(programs[name], program, keys) if name in programs else program
-
-
-def _escaped(name: str) -> str:
-    return name.replace("[", "[[]")
 
 
 def _convert(table: object, kind: type[_Table], file: Path, key: str) -> _Table:
@@ -135,6 +139,8 @@ def _merged(known: _Table, more: _Table, keys: Iterable[str]) -> _Table:
         old, new = getattr(known, key), getattr(more, key)
         if isinstance(old, tuple):
             changes[key] = old + new
+        elif isinstance(old, frozenset):
+            changes[key] = old | new
         elif key in ("options", "flags", "outputs") and old and new:
             changes[key] = f"{old} {new}"
     return replace(known, **changes)

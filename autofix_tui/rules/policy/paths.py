@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 
 from autofix_tui.rules.shell.commands import HOME, PLAIN, UNKNOWN
 
-_MAX_PATH = 400
+MAX_PATH = 400
 _MAX_ALTERNATIVES = 32
 _BRACES = re.compile(r"\{([^{}]*(?:,|\.\.)[^{}]*)\}")
 _CLASS = re.compile(r"\[[!^]?\]?(?:\[:\w+:\]|[^\]/])*+\]")
@@ -27,9 +27,9 @@ def _resolve(text: str, folder: str, windows: bool) -> frozenset[str]:
     if windows:
         text, folder = _from_windows(text), _from_windows(folder)
     found: set[str] = set()
-    for choice in _alternatives(text) if len(text) <= _MAX_PATH else [UNKNOWN]:
+    for choice in _alternatives(text) if len(text) <= MAX_PATH else [UNKNOWN]:
         path = choice if choice.startswith((HOME, UNKNOWN)) else posixpath.join(folder, choice)
-        if len(path) > _MAX_PATH or path.startswith((UNKNOWN, "~+", "~-")):
+        if len(path) > MAX_PATH or path.startswith((UNKNOWN, "~+", "~-")):
             found.add(f"/{UNKNOWN}")
             continue
         path = _CLASS.sub("?", path.replace(PLAIN, "*")).lower()

@@ -42,7 +42,7 @@ class Policy:
         return self._judge(command, shell).parts
 
     def _judge(self, command: str, shell: Shell) -> Judge:
-        return Judge(self._knowledge, self._damage, command, shell)
+        return Judge(self._knowledge, self._damage).line(command, shell)
 
     def _decide(self, command: str, shell: Shell, entry: HostGroup | None) -> Verdict:
         judge = self._judge(command, shell)

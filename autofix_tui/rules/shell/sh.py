@@ -115,7 +115,8 @@ class _Walk:
             self.check_gap(node, before.end_byte, after.start_byte)
         for child in node.children:
             if child.type == "comment":
-                lead = self.reader.source[: child.start_byte][-200:].replace(b"\\\n", b"")
+                lead = self.reader.source[max(child.start_byte - 200, 0) : child.start_byte]
+                lead = lead.replace(b"\\\n", b"")
                 if lead and (lead[-1] not in b" \t\n;" or lead[-2:-1] == b"\\"):
                     raise misread(child)
         if node.children:
@@ -240,7 +241,8 @@ class _Walk:
             patterns = item.children_by_field_name("value")
             for pattern in patterns:
                 self.reader.word(pattern)
-            self._sequence(item, [c for c in item.named_children if c not in patterns], stdin)
+            seen = {pattern.id for pattern in patterns}
+            self._sequence(item, [c for c in item.named_children if c.id not in seen], stdin)
 
     def _function(self, node: Node) -> None:
         name, start = text_of(node.named_children[0]), len(self.script.commands)

@@ -10,7 +10,15 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from autofix_tui.rules.shell.commands import HOME, PLAIN, UNKNOWN, Command, Word
+from autofix_tui.rules.shell.commands import (
+    HOME,
+    MAX_CHARACTERS,
+    PLAIN,
+    UNKNOWN,
+    Command,
+    UnreadableError,
+    Word,
+)
 from autofix_tui.rules.shell.trees import misread, text_of
 
 _BARE = re.compile(r"(?:[^\s'\"\\$`;&|<>()]|\\.)+\$?|\$")
@@ -22,11 +30,14 @@ _ARITHMETIC = re.compile(rf"[\d\s()+*/%<>{PLAIN}-]*")
 # Commands whose output can be no flag, path or expression.
 _PRINTS_PLAIN = re.compile(
     r"nproc|whoami|hostname( -[sf])?|id -[ug]n?|uname -r|wc -[lcw]|grep -[EFiv]*c[EFiv]* [^-]\S*"
-    r"|pidof( -s)?( \w[\w.-]*)+|pgrep( -[fnoxc]+| -[uP] \w+| -d ?,)*( \w[\w .:/-]*)?"
+    r"|pidof( -s)?( \w[\w.-]*)+"
+    r"|pgrep(?!.* (-[cfinovwx]*[adl](?! ?,)|--[ld]))( -[fnoxc]+| -[uP] \w+| -d ?,)*( \w[\w .:/-]*)?"
     r"|tr -(dc|cd) (0-9|\[:digit:\])|stat -c ?%[XYZs] [^-]\S*"
-    r"|date( -u| -d [\w :-]+)* \+%[sFYmdHMS](%[sFYmdHMS]|[\d_T-])*"
+    r"|date( -u)?( -d [\w :-]+)? \+%[sFYmdHMS](%[sFYmdHMS]|[\d_T-])*"
 )
 _FIXED = {"HOME": HOME, "?": PLAIN, "$": PLAIN, "!": PLAIN, "#": PLAIN, "HOSTNAME": PLAIN}
+_MAX_EXPANDED = 4 * MAX_CHARACTERS
+_CHARACTERS_PER_WORD = 4
 
 
 class WordReader:
@@ -35,6 +46,7 @@ class WordReader:
         self.run = run
         """Lists the commands of a substitution, and returns the one that prints its value."""
         self.values: dict[str, Word] = {}
+        self._expanded = 0
 
     def between(self, start: int, end: int) -> str:
         return self.source[start:end].decode()
@@ -59,6 +71,7 @@ class WordReader:
                 raise misread(before)
         pieces = [self._piece(leaf) for leaf in leaves]
         text = "".join(piece.text for piece in pieces)
+        self._count(_CHARACTERS_PER_WORD + len(text))
         braces = _BRACES.search("".join(text_of(leaf) for leaf in leaves if _is_bare(leaf)))
         typed = "".join(map(text_of, nodes))
         computed = [piece for piece in pieces if piece.computed]
@@ -69,6 +82,17 @@ class WordReader:
             splits=any(piece.splits for piece in pieces),
             origin=computed[0].origin if len(computed) == 1 else (),
         )
+
+    def _count(self, characters: int) -> None:
+        """Each of `b=$a$a; c=$b$b` doubles the text, and each loop repeats it."""
+        self._expanded += characters
+        if self._expanded > _MAX_EXPANDED:
+            raise UnreadableError("it expands to too much text")
+
+    def _value(self, name: str) -> Word:
+        value = self.values.get(name) or Word(_FIXED.get(name, UNKNOWN))
+        self._count(len(value.text))
+        return value
 
     def _piece(self, node: Node) -> Word:
         text = text_of(node)
@@ -133,8 +157,7 @@ class WordReader:
                 raise misread(node)
             return _output_of(self.run(node))
         if found := _PARAMETER.fullmatch(text):
-            name = found[1] or found[2]
-            return self.values.get(name) or Word(_FIXED.get(name, UNKNOWN))
+            return self._value(found[1] or found[2])
         if _TRIMMED.fullmatch(text):
             return Word(UNKNOWN)
         raise misread(node)
@@ -151,7 +174,7 @@ class WordReader:
             if child.type.endswith("_expression"):
                 found += self._operands(child)
             elif child.type == "variable_name":
-                found.append(self.values.get(text_of(child), Word(UNKNOWN)).text)
+                found.append(self._value(text_of(child)).text)
             elif child.is_named and child.type != "number":
                 found.append(self._expansion(child).text)
             elif child.type != "$((":

@@ -3,7 +3,14 @@
 from collections.abc import Callable
 
 from autofix_tui.rules.policy.call import Call
-from autofix_tui.rules.policy.inspectors import builtins, clients, runners, sql, text_tools
+from autofix_tui.rules.policy.inspectors import (
+    builtins,
+    clients,
+    listings,
+    runners,
+    sql,
+    text_tools,
+)
 from autofix_tui.rules.policy.knowledge import Inspector
 
 INSPECTORS: dict[Inspector, Callable[[Call], None]] = {
@@ -13,7 +20,7 @@ INSPECTORS: dict[Inspector, Callable[[Call], None]] = {
     "dd": builtins.dd,
     "echo": builtins.echo,
     "env": runners.env,
-    "find": runners.find,
+    "find": listings.find,
     "interpreter": runners.interpreter,
     "kill": builtins.kill,
     "mongo": clients.mongo,
@@ -25,5 +32,5 @@ INSPECTORS: dict[Inspector, Callable[[Call], None]] = {
     "su": runners.su,
     "test": builtins.test,
     "variables": builtins.variables,
-    "xargs": runners.xargs,
+    "xargs": listings.xargs,
 }

@@ -23,15 +23,17 @@ def test(call: Call) -> None:
             numbers = re.fullmatch(rf"[\d{PLAIN}-]+", before.text + after.text)
             if operator.text in _COMPARES_NUMBERS and not numbers:
                 call.note(Risk.CHANGE, "could run what it compares; use `[ ]`")
-    elif any(map(_may_hold_subscript, words)) and (
+    elif any(_may_hold_subscript(word, call) for word in words) and (
         any(word.may_be_flag and (word.splits or word.glob) for word in words)
         or any(a.may_be_flag and (not b.literal or "[" in b.text) for a, b in pairwise(words))
     ):
         call.note(Risk.CHANGE, "could run what it is given; put each expansion in double quotes")
 
 
-def _may_hold_subscript(word: Word) -> bool:
-    return "[" in word.text or word.glob or (word.computed and not is_host_state(word))
+def _may_hold_subscript(word: Word, call: Call) -> bool:
+    """The shell that the fleet starts has no such `test`. One that the line starts may have."""
+    trusted = is_host_state(word) and not call.context.wrappers
+    return "[" in word.text or word.glob or (word.computed and not trusted)
 
 
 def echo(call: Call) -> None:

@@ -4,7 +4,7 @@ import re
 
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy.call import Call
-from autofix_tui.rules.shell.commands import PLAIN, Word
+from autofix_tui.rules.shell.commands import PLAIN, Redirect, Word
 
 # Databases disagree on backslashes and on `#`, `$$` and comments, so these are left in to be seen.
 _QUOTED = re.compile(r"""'[^'\\]*+'|"[^"\\]*+"|`[^`\\]*+`|(?P<unsure>['"`#$\[]|--|/\*)""")
@@ -47,13 +47,25 @@ def client(call: Call) -> None:
         scripts.append(text)
     elif call.command.stdin is not None:
         call.note(Risk.CHANGE, "runs a file of SQL")
+    if any(map(_is_dump, _files(call))):
+        call.note(Risk.DESTRUCTIVE, "loads a dump over what is there")
     if not scripts and not call.arguments.has("-l", "--list", "--version", "-V"):
         call.note(Risk.CHANGE, "runs SQL that is not on the line")
-    if any("options" in word.text for word in call.words if word not in scripts):
+    if any("options" in word.text for word in set(call.words).difference(scripts)):
         call.note(Risk.CHANGE, "may set options that run SQL")
     for script in scripts:
         call.findings.shows_secrets |= bool(_SECRETS.search(script.text))
         _judge(call, script)
+
+
+def _files(call: Call) -> list[Word]:
+    source = call.command.stdin
+    redirected = [source.target] if isinstance(source, Redirect) else []
+    return [*redirected, *call.arguments.values("-f", "--file")]
+
+
+def _is_dump(file: Word) -> bool:
+    return bool(re.search("backup|dump", file.text, re.I))
 
 
 def _judge(call: Call, script: Word) -> None:
@@ -65,7 +77,7 @@ def _judge(call: Call, script: Word) -> None:
         return
     code, sure = _without_literals(text)
     hidden = script.computed or script.glob or PLAIN in code
-    if hidden or "\\" in code or re.search(r"^\s*\.", code, re.M):
+    if hidden or "\\" in code or re.search(r"^[ \t]*\.", code, re.M):
         call.unseen()
         return
     if not sure:
