@@ -27,7 +27,6 @@ class Agents:
 
     def environment(self) -> dict[str, str]:
         """For programs that the ssh config starts."""
-
         return os.environ | {"SSH_AUTH_SOCK": next(iter(self._present()), "")}
 
     def lasting(self) -> "Agents":

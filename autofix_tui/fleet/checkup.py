@@ -1,13 +1,17 @@
 """What `autofix doctor` finds out about a host."""
 
+from typing import TYPE_CHECKING
+
 from autofix_tui.config.settings import Host
 from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.runs import Result
-from autofix_tui.fleet.dialer import Dialer
+
+if TYPE_CHECKING:
+    from autofix_tui.fleet.dialer import Dialer
 
 
-async def check_login(host: Host, dialer: Dialer) -> Finding:
+async def check_login(host: Host, dialer: "Dialer") -> Finding:
     """Connects afresh: a warm connection hides a key that no longer works."""
     try:
         login = await _log_in(host, dialer)
@@ -25,7 +29,7 @@ def check_trial(host: Host, trial: Result) -> Finding:
     )
 
 
-async def check_after_logout(host: Host, dialer: Dialer) -> list[Finding]:
+async def check_after_logout(host: Host, dialer: "Dialer") -> list[Finding]:
     try:
         await _log_in(host, dialer.after_logout())
     except AutofixError:
@@ -38,7 +42,7 @@ async def check_after_logout(host: Host, dialer: Dialer) -> list[Finding]:
     return []
 
 
-async def _log_in(host: Host, dialer: Dialer) -> str:
+async def _log_in(host: Host, dialer: "Dialer") -> str:
     route = await dialer.route(host.name)
     (await dialer.dial(route)).close()
     return route.hops[-1].login

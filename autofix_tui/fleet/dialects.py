@@ -2,11 +2,15 @@
 
 import base64
 import shlex
-from importlib.resources import files
+from pathlib import Path
 from typing import Protocol
 
 from autofix_tui.config.settings import Shell
 from autofix_tui.domain.errors import InvalidInputError
+
+# bash's own `test` runs code that an unquoted `$(cat FILE)` hands it after `-v`. The program
+# of that name does not, and the policy relies on it.
+PLAIN_TEST = "${BASH_VERSION:+enable -n test [}"
 
 
 class Dialect(Protocol):
@@ -28,7 +32,8 @@ class Posix:
 
     def run(self, mark: str, command: str, seconds: int, wrapper: tuple[str, ...]) -> str:
         # Said from inside the wrapper, so that a wrapper which fails is not a command which fails.
-        script = f"printf '\\036{mark} started\\n'; exec </dev/null; eval {shlex.quote(command)}"
+        started = f"printf '\\036{mark} started\\n'"
+        script = f"{started}; exec </dev/null; {PLAIN_TEST}; eval {shlex.quote(command)}"
         return f"{{ run {seconds} {shlex.join([script, *wrapper])}; }}\n"
 
     def stop(self, timer: int) -> str:
@@ -59,9 +64,7 @@ class PowerShell:
 
 
 def _script(name: str) -> str:
-    lines = (
-        line.strip() for line in files("autofix_tui.fleet").joinpath(name).read_text().split("\n")
-    )
+    lines = map(str.strip, Path(__file__).with_name(name).read_text().split("\n"))
     return "\n".join(line for line in lines if line and not line.startswith("#"))
 
 

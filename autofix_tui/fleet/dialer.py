@@ -1,31 +1,37 @@
 """Connecting to a host, hop by hop."""
 
 import asyncio
+import copy
 import os
 import socket
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AsyncExitStack, ExitStack
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 import asyncssh
 from asyncssh import SSHClientConnection
 
 from autofix_tui.config.settings import Settings
 from autofix_tui.domain.errors import UnavailableError
+from autofix_tui.domain.hosts import HostKey
 from autofix_tui.fleet.agents import Agents
-from autofix_tui.fleet.handshake import CertificateRefusedError, Handshake
+from autofix_tui.fleet.handshake import CertificateRefusedError, Handshake, LoginRefusedError
 from autofix_tui.fleet.hops import Hop
 from autofix_tui.fleet.keyring import gather_keys
 from autofix_tui.fleet.link import Link
 from autofix_tui.fleet.proxy import Proxy
 from autofix_tui.fleet.routes import Route, find_route
 from autofix_tui.fleet.stamps import Stamps
-from autofix_tui.fleet.trust import Trust, known_hosts_files
+from autofix_tui.fleet.trust import Trust, UnknownKeyError, known_hosts_files
 
 # sshd drops newcomers at random once ten are logging in, as happens to a jump in a storm.
 LOGINS_AT_ONCE = 6
+DIALS_AT_ONCE = 48
+LOOKUPS_AT_ONCE = 3
+"""Each holds one of the threads that the whole engine shares."""
+ROUTES_KEPT = 256
 RETRY_PAUSES = (0.05, 0.25)
 
 FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
@@ -37,22 +43,44 @@ class Dialer:
         self._known_hosts = known_hosts
         self._agents = agents
         self._routes: dict[str, Route] = {}
-        self._logins: dict[tuple[str, int], asyncio.Semaphore] = defaultdict(
-            lambda: asyncio.Semaphore(LOGINS_AT_ONCE)
-        )
+        self._lookups = asyncio.Semaphore(LOOKUPS_AT_ONCE)
+        self._dials = asyncio.Semaphore(DIALS_AT_ONCE)
+        self._logins = WeakValueDictionary[tuple[str, int], asyncio.Semaphore]()
 
     def after_logout(self) -> "Dialer":
-        return Dialer(self.settings, self._known_hosts, self._agents.lasting())
+        """It has fewer agents, and shares this one's limits."""
+        later = copy.copy(self)
+        later._agents, later._routes = self._agents.lasting(), {}
+        return later
 
     async def route(self, name: str) -> Route:
         ssh = self.settings().ssh
         route = self._routes.get(name)
         if not (route and route.holds(ssh)):
-            route = await asyncio.to_thread(find_route, name, ssh, self._agents.environment())
+            async with self._lookups:
+                route = await asyncio.to_thread(find_route, name, ssh, self._agents.environment())
             self._routes[name] = route
+            if len(self._routes) > ROUTES_KEPT:
+                del self._routes[next(iter(self._routes))]
         return route
 
+    async def unknown_key(self, name: str) -> HostKey | None:
+        route = await self.route(name)
+        try:
+            (await self.dial(route)).close()
+        except UnknownKeyError as unknown:
+            return unknown.key
+        except LoginRefusedError as refusal:
+            if refusal.hop is not route.hops[-1]:
+                raise
+        return None
+
     async def dial(self, route: Route) -> Link:
+        """A host's time to answer starts when its turn has come."""
+        async with self._dials:
+            return await self._dial(route)
+
+    async def _dial(self, route: Route) -> Link:
         trusted = Stamps.of(
             file
             for hop in route.hops
@@ -72,8 +100,9 @@ class Dialer:
         self, name: str, hop: Hop, tunnel: SSHClientConnection | None, proxy: Proxy
     ) -> SSHClientConnection:
         seconds = self.settings().ssh.connect_seconds
+        turn = self._logins.setdefault((hop.hostname, hop.port), asyncio.Semaphore(LOGINS_AT_ONCE))
         try:
-            async with asyncio.timeout(seconds), self._logins[hop.hostname, hop.port]:
+            async with asyncio.timeout(seconds), turn:
                 return await self._log_in(name, hop, tunnel, proxy)
         except (OSError, ValueError, asyncssh.Error) as error:
             cause = proxy.complaint.strip() or _cause(error) or f"no answer in {seconds:g} s"

@@ -6,23 +6,23 @@ import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from autofix_tui.config.settings import Host, HostGroup, Settings
+from autofix_tui.config.settings import Host, Settings
 from autofix_tui.domain.errors import AutofixError, InvalidInputError
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.runs import Ending, Result
-from autofix_tui.fleet import checkup, trust
+from autofix_tui.fleet import checkup
 from autofix_tui.fleet.agents import Agents
-from autofix_tui.fleet.dialects import DIALECTS
-from autofix_tui.fleet.dialer import Dialer
-from autofix_tui.fleet.handshake import LoginRefusedError
 from autofix_tui.fleet.job import Job
-from autofix_tui.fleet.line import Line
 from autofix_tui.fleet.output import Output
 from autofix_tui.rules.redaction import redact
+
+if TYPE_CHECKING:
+    from autofix_tui.fleet.pool import Pool
 
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
@@ -32,9 +32,7 @@ class Fleet:
         self._settings = settings
         self._known_hosts = known_hosts
         self._agents = Agents()
-        self._dialer = Dialer(settings, known_hosts, self._agents)
-        self._lines: dict[str, Line] = {}
-        self._allow_list: tuple[HostGroup, ...] = ()
+        self._pool: Pool | None = None
 
     async def run(
         self,
@@ -61,44 +59,44 @@ class Fleet:
     def adopt_agent(self, path: str) -> None:
         self._agents.adopt(path)
 
+    async def prepare(self) -> None:
+        """Loads the SSH library, which the first command would otherwise wait for."""
+        if self._settings().hosts:
+            await self._loaded()
+
     async def warm(self, host: Host) -> None:
         with suppress(AutofixError):
-            async with self._line(host).shell(DIALECTS[host.entry.shell], patience=0):
+            async with (await self._loaded()).shell(host, patience=0):
                 pass
 
     async def login(self, host: Host) -> str:
         """`user@hostname:port`, found without connecting."""
-        return (await self._dialer.route(host.name)).hops[-1].login
+        route = await (await self._loaded()).dialer.route(host.name)
+        return route.hops[-1].login
 
     async def unknown_key(self, name: str) -> HostKey | None:
         """The first key on the way to that host that nobody has accepted yet."""
-        route = await self._dialer.route(name)
-        try:
-            (await self._dialer.dial(route)).close()
-        except trust.UnknownKeyError as unknown:
-            return unknown.key
-        except LoginRefusedError as refusal:
-            if refusal.hop is not route.hops[-1]:
-                raise
-        return None
+        return await (await self._loaded()).dialer.unknown_key(name)
 
     def accept_key(self, key: HostKey) -> None:
+        from autofix_tui.fleet import trust
+
         trust.accept(key, self._known_hosts)
 
     async def examine(self, host: Host) -> list[Finding]:
-        login = await checkup.check_login(host, self._dialer)
+        dialer = (await self._loaded()).dialer
+        login = await checkup.check_login(host, dialer)
         if login.level != "ok":
             return [login]
         trial = await self.run(host, "exit 0", seconds=self._settings().ssh.probe_seconds)
         findings = [login, checkup.check_trial(host, trial)]
         if host.entry.autonomy == "auto":
-            findings += await checkup.check_after_logout(host, self._dialer)
+            findings += await checkup.check_after_logout(host, dialer)
         return findings
 
     async def close(self) -> None:
-        for line in self._lines.values():
-            line.close()
-        self._lines.clear()
+        if self._pool:
+            self._pool.close()
         await asyncio.sleep(0)  # asyncssh closes its sockets on the loop's next turn
 
     async def _run(
@@ -109,25 +107,24 @@ class Fleet:
         patience = max(seconds, self._settings().ssh.connect_seconds)
         async with AsyncExitStack() as stack:
             async with _unless(cancel):
-                turn = self._line(host).shell(DIALECTS[host.entry.shell], patience)
+                turn = (await self._loaded()).shell(host, patience)
                 shell = await stack.enter_async_context(turn)
             if cancel.is_set():
                 return Result(Ending.CANCELLED, detail="Cancelled before it started.")
             return await Job(host, shell, output, cancel).run(command, seconds)
 
-    def _line(self, host: Host) -> Line:
-        self._drop_unlisted()
-        if host.name not in self._lines:
-            self._lines[host.name] = Line(host.name, self._dialer)
-        return self._lines[host.name]
+    async def _loaded(self) -> "Pool":
+        if not self._pool:
+            pool = await asyncio.to_thread(self._new_pool)
+            self._pool = self._pool or pool
+        return self._pool
 
-    def _drop_unlisted(self) -> None:
-        settings = self._settings()
-        if settings.hosts != self._allow_list:
-            self._allow_list = settings.hosts
-            for name, line in self._lines.items():
-                if not settings.find_host(name):
-                    line.retire()
+    def _new_pool(self) -> "Pool":
+        # Here, as asyncssh would be a fifth of the engine's start.
+        from autofix_tui.fleet.dialer import Dialer
+        from autofix_tui.fleet.pool import Pool
+
+        return Pool(Dialer(self._settings, self._known_hosts, self._agents))
 
 
 @asynccontextmanager

@@ -3,11 +3,14 @@
 import asyncio
 import math
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from autofix_tui.config.settings import Host
 from autofix_tui.domain.runs import Ending, Result
 from autofix_tui.fleet.output import Output
-from autofix_tui.fleet.shell import Shell
+
+if TYPE_CHECKING:
+    from autofix_tui.fleet.shell import Shell
 
 STOP_SECONDS = 8
 LINGER_SECONDS = 0.1
@@ -17,7 +20,7 @@ LAST_WORDS = ("exit", "stopped", "survived", "idle")
 
 
 class Job:
-    def __init__(self, host: Host, shell: Shell, output: Output, cancel: asyncio.Event) -> None:
+    def __init__(self, host: Host, shell: "Shell", output: Output, cancel: asyncio.Event) -> None:
         self._host = host
         self._shell = shell
         self._output = output

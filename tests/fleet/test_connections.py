@@ -6,7 +6,7 @@ import socket
 from msgspec.structs import replace
 
 from autofix_tui.domain.runs import Ending
-from autofix_tui.fleet import job, link, routes
+from autofix_tui.fleet import job, link, pool, routes
 from tests.support.fleet import alive, host, until
 from tests.support.sshd import public_half
 
@@ -197,3 +197,27 @@ async def test_a_host_taken_off_the_list_is_hung_up_on(rig):
     rig.settings = replace(rig.settings, hosts=(replace(host().entry, match=("db-1",)),))
     await rig.run(on=host("db-1"))
     await until(lambda: not alive(supervisor))
+
+
+async def test_a_full_pool_hangs_up_on_the_longest_idle_host(rig, monkeypatch):
+    monkeypatch.setattr(pool, "MOST_HOSTS", 2)
+    supervisors = [(await rig.run(FIND_SUPERVISOR, host(name))).output for name in "abac"]
+    await until(lambda: not alive(supervisors[1]))
+    assert (await rig.run(FIND_SUPERVISOR, host("a"))).output == supervisors[0]
+
+
+async def test_hosts_wait_for_a_place_and_no_running_command_loses_its_own(rig, monkeypatch):
+    monkeypatch.setattr(pool, "MOST_HOSTS", 2)
+    cancel = asyncio.Event()
+    running = await rig.start("echo; sleep 60", cancel=cancel)
+    results = await asyncio.gather(*(rig.run(on=host(name)) for name in "abc"))
+    assert all(result.succeeded for result in results)
+    cancel.set()
+    assert (await running).ending is Ending.CANCELLED
+
+
+async def test_an_idle_host_is_hung_up_on(rig, monkeypatch):
+    monkeypatch.setattr(pool, "IDLE_SECONDS", 0.01)
+    supervisor = (await rig.run(FIND_SUPERVISOR)).output
+    await until(lambda: not alive(supervisor))
+    assert (await rig.run("sleep 0.05")).succeeded
