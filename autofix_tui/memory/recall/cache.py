@@ -2,6 +2,7 @@
 
 import logging
 import sqlite3
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from pathlib import Path
 from zlib import crc32
@@ -18,15 +19,22 @@ class VectorCache:
         except (sqlite3.Error, OSError):
             self._db = self._rebuilt()
 
-    def get(self, text: str) -> bytes | None:
-        query = "SELECT vector, checksum FROM vectors WHERE key = ?"
-        row = self._execute(query, self._key(text))
-        return row[0] if row and isinstance(row[0], bytes) and crc32(row[0]) == row[1] else None
-
-    def put(self, text: str, vector: bytes) -> None:
-        self._execute(
-            "REPLACE INTO vectors VALUES (?, ?, ?)", self._key(text), vector, crc32(vector)
+    def get(self, texts: Sequence[str]) -> dict[str, bytes]:
+        """Those that are kept, and intact."""
+        by_key = {self._key(text): text for text in texts}
+        rows = self._execute(
+            f"SELECT * FROM vectors WHERE key IN ({','.join('?' * len(by_key))})", list(by_key)
         )
+        return {
+            by_key[key]: vector
+            for key, vector, checksum in rows
+            if isinstance(vector, bytes) and crc32(vector) == checksum
+        }
+
+    def put(self, vectors: Mapping[str, bytes]) -> None:
+        rows = [(self._key(text), vector, crc32(vector)) for text, vector in vectors.items()]
+        places = ",".join(["(?, ?, ?)"] * len(rows))
+        self._execute(f"REPLACE INTO vectors VALUES {places}", [it for row in rows for it in row])
 
     def close(self) -> None:
         self._db.close()
@@ -35,14 +43,15 @@ class VectorCache:
         digest = blake2b(text.encode(errors="replace"), digest_size=8, key=self._model).digest()
         return int.from_bytes(digest, signed=True)
 
-    def _execute(self, statement: str, *values: object) -> tuple[object, ...] | None:
+    def _execute(
+        self, statement: str, values: Sequence[object]
+    ) -> list[tuple[int, object, object]]:
         try:
-            row: tuple[object, ...] | None = self._db.execute(statement, values).fetchone()
+            return self._db.execute(statement, values).fetchall()
         except sqlite3.Error:
             self._db.close()
             self._db = self._rebuilt()
-            return None
-        return row
+            return []
 
     def _open(self) -> sqlite3.Connection:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

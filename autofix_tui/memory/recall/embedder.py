@@ -1,6 +1,8 @@
 """Text in, vector out."""
 
 import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
@@ -16,6 +18,10 @@ from autofix_tui.memory.recall.wording import spelt_out
 _MOST_TOKENS = 64
 _CONTEXT_WEIGHT = 0.4
 _REMEMBERED_TEXTS = 256
+_MOST_THREADS = 4
+
+Subject = tuple[str, str]
+"""A signature, and the prose around it."""
 
 
 class Embedder:
@@ -31,7 +37,8 @@ class Embedder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         options = onnxruntime.SessionOptions()
-        # One thread: a pool of them spins while idle, and a jump host has few cores to spare.
+        # The runtime's own threads spin while idle. Ours sleep, and each takes a whole text.
+        self._threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS), "embedder")
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
@@ -44,19 +51,28 @@ class Embedder:
     def of_query(self, spelt: str) -> Vector:
         return _in_bytes(self._direction(spelt))
 
-    def of_lesson(self, signature: str, context: str) -> Vector:
-        key = f"{signature}\0{context}"
-        if kept := self._cache.get(key):
-            return np.frombuffer(kept, np.int8)
+    def kept(self, subjects: Sequence[Subject]) -> list[bytes | None]:
+        keys = list(map(_key, subjects))
+        return list(map(self._cache.get(keys).get, keys))
+
+    def of_lessons(self, subjects: Sequence[Subject]) -> list[bytes]:
+        vectors = self._cache.get(keys := list(map(_key, subjects)))
+        if missing := [subject for subject in subjects if _key(subject) not in vectors]:
+            made = self._threads.map(self._of_lesson, missing)
+            self._cache.put(new := dict(zip(map(_key, missing), made, strict=True)))
+            vectors |= new
+        return [vectors[key] for key in keys]
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self._cache.close()
+
+    def _of_lesson(self, subject: Subject) -> bytes:
+        signature, context = subject
         direction = self._direction(spelt_out(signature))
         if context:
             direction = direction + _CONTEXT_WEIGHT * self._direction(spelt_out(context))
-        vector = _in_bytes(direction)
-        self._cache.put(key, vector.tobytes())
-        return vector
-
-    def close(self) -> None:
-        self._cache.close()
+        return _in_bytes(direction).tobytes()
 
     def _run(self, text: str) -> NDArray[np.float32]:
         ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
@@ -65,6 +81,10 @@ class Embedder:
         total = self._session.run(None, inputs)[0][0].sum(axis=0)
         direction: NDArray[np.float32] = total / np.sqrt(np.square(total).sum())
         return direction
+
+
+def _key(subject: Subject) -> str:
+    return "\0".join(subject)
 
 
 def _in_bytes(direction: NDArray[np.floating]) -> Vector:

@@ -1,25 +1,35 @@
 """Finds the known signatures that agree with a new one, without looking at the others."""
 
+from bisect import insort
 from collections.abc import Iterator
+from itertools import count, islice
 
 from autofix_tui.domain.signatures import SAME_FAULT, Likeness
 from autofix_tui.rules.signatures import compare
 from autofix_tui.rules.signatures.agreement import SAME_ERROR
-from autofix_tui.rules.signatures.parts import Parts
+from autofix_tui.rules.signatures.parts import Parts, Terms
 
 _CROWD = 12
 """When more signatures than this share a statement, all claims and the origin are looked up."""
 _MOST_COMPARED = 64
+_SHELVED_AT_ONCE = 100
 _NO_ORIGIN: frozenset[str] = frozenset()
 
 
 class AgreementIndex:
-    """Signatures by the hash of each thing that they say. `compare` has the last word."""
+    """Signatures by the hash of each thing that they say. `compare` has the last word.
+
+    Taking a signature apart is most of what a start would cost, so that is put off: until there is
+    time for it, or until a question could be about it.
+    """
 
     def __init__(self) -> None:
         self._by_statement: dict[int, list[str]] = {}
         self._by_whole: dict[int, list[str]] = {}
-        self._known: set[str] = set()
+        self._known: dict[str, int] = {}
+        """Numbered as they came, which is their order on every shelf."""
+        self._numbers = count()
+        self._unshelved: dict[str, None] = {}
 
     def __contains__(self, signature: str) -> bool:
         return signature in self._known
@@ -29,15 +39,21 @@ class AgreementIndex:
 
     def add(self, signature: str) -> None:
         if signature not in self._known:
-            self._known.add(signature)
-            for shelf in self._shelves(signature):
-                shelf.append(signature)
+            self._known[signature] = next(self._numbers)
+            self._unshelved[signature] = None
 
     def remove(self, signature: str) -> None:
-        if signature in self._known:
-            self._known.remove(signature)
+        if signature in self._unshelved:
+            del self._unshelved[signature]
+        elif signature in self._known:
             for shelf in self._shelves(signature):
                 shelf.remove(signature)
+        self._known.pop(signature, None)
+
+    def shelve_some(self, most: int = _SHELVED_AT_ONCE) -> bool:
+        """Returns whether any are left."""
+        self._shelve(list(islice(self._unshelved, most)))
+        return bool(self._unshelved)
 
     def agreeing(self, signature: str) -> list[Likeness]:
         compared = (compare(known, signature) for known in self._candidates(signature))
@@ -48,6 +64,20 @@ class AgreementIndex:
             return found[: len(found) - len(loose)]
         return found
 
+    def _shelve(self, signatures: list[str]) -> None:
+        for signature in signatures:
+            del self._unshelved[signature]
+            for shelf in self._shelves(signature):
+                insort(shelf, signature, key=self._known.__getitem__)
+
+    def _shelve_all_that_say(self, terms: Terms) -> None:
+        found = list(self._unshelved)
+        for term in sorted(terms, key=len, reverse=True):
+            found = [signature for signature in found if term in signature.lower()]
+        self._shelve(found)
+        # As much work again as the search took, so that a storm soon has nothing to search.
+        self.shelve_some(len(self._unshelved) // 64 + 1)
+
     def _shelves(self, signature: str) -> Iterator[list[str]]:
         parts = Parts.of(signature)
         origin = parts.origin
@@ -57,6 +87,8 @@ class AgreementIndex:
 
     def _candidates(self, signature: str) -> list[str]:
         parts = Parts.of(signature)
+        for claim in parts.claims if self._unshelved else ():
+            self._shelve_all_that_say(claim.terms)
         candidates = min(
             (self._by_statement.get(hash(claim.terms), []) for claim in parts.claims), key=len
         )

@@ -1,7 +1,7 @@
 """Finds the known signature that is closest in meaning. One thread, off the loop, uses it."""
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 
 from autofix_tui.domain.signatures import Signature
-from autofix_tui.memory.recall.embedder import Embedder
+from autofix_tui.memory.recall.embedder import Embedder, Subject
 from autofix_tui.memory.recall.overlap import WordIndex
 from autofix_tui.memory.recall.vectors import Rows, Vector, Vectors
 from autofix_tui.memory.recall.wording import Style, keywords, message_of, spelt_out, style_of
@@ -18,6 +18,8 @@ from autofix_tui.rules.signatures.parts import terms_of
 _OVERLAP_WEIGHT = 0.2
 _CANDIDATES = 8
 _EMBEDDED_ON_DEMAND = 2
+_EMBEDDED_AT_ONCE = 16
+_LOADED_AT_ONCE = 500
 _MOST_CONTEXT = 1200
 
 # The least that counts as a match.
@@ -42,9 +44,15 @@ class MeaningIndex:
         """Rows that wait for their vector."""
 
     def use(self, embedder: Embedder) -> None:
+        """What was embedded before is all loaded now, so that a restart changes no answer."""
         self._embedder = embedder
         self._vectors = Vectors(embedder.dimensions)
-        self.backlog = deque(self._rows.values())
+        self._vectors.reserve(len(self._signatures))
+        every_row = iter(self._rows.values())
+        while rows := list(islice(every_row, _LOADED_AT_ONCE)):
+            kept = zip(rows, embedder.kept(self._subjects(rows)), strict=True)
+            self._vectors.put({row: vector for row, vector in kept if vector})
+        self.backlog = deque(row for row in self._rows.values() if row not in self._vectors)
 
     def close(self) -> None:
         if self._embedder:
@@ -73,9 +81,11 @@ class MeaningIndex:
             self._removed.append(row)
             self._vectors.drop(row)
 
-    def embed_next(self) -> None:
-        self._embed(self.backlog[0])
-        self.backlog.popleft()
+    def embed_some(self) -> None:
+        rows = list(islice(self.backlog, _EMBEDDED_AT_ONCE))
+        self._embed(rows)
+        for _ in rows:
+            self.backlog.popleft()
 
     def closest(self, new: Signature, rejected: Collection[str]) -> tuple[str, float] | None:
         """The best known signature that applies, and how close it is, from 0 to 1."""
@@ -103,8 +113,7 @@ class MeaningIndex:
     ) -> tuple[Rows, NDArray[np.float32]]:
         # A lesson counts at once, however long the backlog in front of it.
         newest = islice(reversed(self.backlog), _EMBEDDED_ON_DEMAND)
-        for row in (*rows[:_EMBEDDED_ON_DEMAND], *newest):
-            self._embed(int(row))
+        self._embed([*rows[:_EMBEDDED_ON_DEMAND].tolist(), *newest])
         self._vectors.reserve(len(self._signatures))
         rows = np.concatenate([rows, self._vectors.near(vector)])
         rows = np.setdiff1d(rows, barred) if barred else np.unique(rows)
@@ -133,10 +142,18 @@ class MeaningIndex:
     def _keywords_of(self, row: int) -> set[str]:
         return keywords(f"{spelt_out(self._signatures[row])} {spelt_out(self._contexts[row])}")
 
-    def _embed(self, row: int) -> None:
-        signature = self._signatures[row]
-        if self._embedder and row not in self._vectors and self._rows.get(signature) == row:
-            self._vectors.put(row, self._embedder.of_lesson(signature, self._contexts[row]))
+    def _subjects(self, rows: Iterable[int]) -> list[Subject]:
+        return [(self._signatures[row], self._contexts[row]) for row in rows]
+
+    def _embed(self, rows: Iterable[int]) -> None:
+        rows = [
+            row
+            for row in rows
+            if row not in self._vectors and self._rows.get(self._signatures[row]) == row
+        ]
+        if self._embedder and rows:
+            vectors = self._embedder.of_lessons(self._subjects(rows))
+            self._vectors.put(dict(zip(rows, vectors, strict=True)))
 
 
 def _best(shares: NDArray[np.float64]) -> Rows:

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+HEAD_START_SECONDS = 0.5
+"""A new engine gives its first answers before any indexing, unless they need it."""
 _SUBJECT = "Recall by meaning"
 _FROM_A_FOLDER = (
     f"copy {model.TOKENIZER} and {model.WEIGHTS} of {model.REPOSITORY} into a folder,"
@@ -41,6 +43,8 @@ class Recall:
         """Apart, since each signature in an index can sway what agrees with what."""
         self._worker = Worker()
         self._preparing: asyncio.Task[None] | None = None
+        self._shelving: asyncio.Task[None] | None = None
+        self._indexing = asyncio.Event()
         self._trouble = ""
         self.state = "off"
         """The model is ready, loading, downloading or off."""
@@ -51,15 +55,16 @@ class Recall:
 
     def start(self) -> None:
         self._prepare_once()
-        self._worker.catch_up()
+        asyncio.get_running_loop().call_later(HEAD_START_SECONDS, self._indexing.set)
 
     async def close(self) -> None:
-        if self._preparing:
-            self._preparing.cancel()
-            self._preparing = None
+        for task in filter(None, (self._preparing, self._shelving)):
+            task.cancel()
+        self._preparing = None
         await self._worker.close()
 
     async def fetch_model(self) -> Finding:
+        self._indexing.set()
         self._prepare_once()
         while self._preparing and not self._preparing.done():
             await asyncio.wait([self._preparing])
@@ -73,13 +78,15 @@ class Recall:
     def add(self, signature: str, context: str = "", *, hearsay: bool = False) -> None:
         has_a_say = not hearsay or signature not in self._trusted
         if not self._knows(signature) or (context and has_a_say):
-            self._change(signature, context)
+            self._worker.change(signature, context)
         self._agreements(hearsay).add(signature)
+        self._catch_up()
 
     def remove(self, signature: str, *, hearsay: bool = False) -> None:
         self._agreements(hearsay).remove(signature)
         if not self._knows(signature):
-            self._change(signature, None)
+            self._worker.change(signature, None)
+            self._catch_up()
 
     def agreeing(self, signature: str, *, hearsay: bool = False) -> list[Likeness]:
         return self._agreements(hearsay).agreeing(signature)
@@ -111,12 +118,18 @@ class Recall:
     def _knows(self, signature: str) -> bool:
         return signature in self._trusted or signature in self._hearsay
 
-    def _change(self, signature: str, context: str | None) -> None:
-        self._worker.change(signature, context)
-        if self._preparing:
+    def _catch_up(self) -> None:
+        if self._preparing and self._indexing.is_set():
             self._worker.catch_up()
+            if self._shelving is None or self._shelving.done():
+                self._shelving = asyncio.create_task(self._shelve())
+
+    async def _shelve(self) -> None:
+        while self._trusted.shelve_some() or self._hearsay.shelve_some():
+            await asyncio.sleep(0)
 
     async def _loaded(self) -> None:
+        self._indexing.set()
         if self._preparing and self.state == "loading":
             await asyncio.wait([self._preparing])
 
@@ -127,6 +140,8 @@ class Recall:
             self._preparing = asyncio.create_task(self._prepare())
 
     async def _prepare(self) -> None:
+        await self._indexing.wait()
+        self._catch_up()
         if self.state == "off":
             self._trouble = f"there is no model in {self._folder}"
             return

@@ -1,5 +1,7 @@
 """Nearest neighbours by meaning: a sweep over one bit per dimension, then exact cosines."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,11 +22,13 @@ class Vectors:
     def __contains__(self, row: int) -> bool:
         return row < len(self._present) and bool(self._present[row])
 
-    def put(self, row: int, vector: Vector) -> None:
-        self.reserve(row + 1)
-        self._vectors[row] = vector
-        self._signs[:, row] = self._signs_of(vector)
-        self._present[row] = True
+    def put(self, vectors: Mapping[int, bytes]) -> None:
+        if rows := list(vectors):
+            self.reserve(max(rows) + 1)
+            matrix = np.frombuffer(b"".join(vectors.values()), np.int8).reshape(len(rows), -1)
+            self._vectors[rows] = matrix
+            self._signs[:, rows] = self._signs_of(matrix).T
+            self._present[rows] = True
 
     def drop(self, row: int) -> None:
         if row in self:
@@ -57,4 +61,4 @@ class Vectors:
         return cosines
 
     def _signs_of(self, vector: Vector) -> NDArray[np.uint64]:
-        return np.packbits(vector[: len(self._signs) * 64] > 0).view(np.uint64)
+        return np.packbits(vector[..., : len(self._signs) * 64] > 0, axis=-1).view(np.uint64)

@@ -81,7 +81,7 @@ class Worker:
             if self._changes:
                 self._apply_change()
             else:
-                index.embed_next()
+                index.embed_some()
             self._backlog = len(index.backlog)
 
     def _apply_change(self) -> None:
