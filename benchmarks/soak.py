@@ -99,7 +99,7 @@ class Soak:
 
     def connections(self):
         rows = (line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:])
-        return sum(row[2] == f"0100007F:{self.port:04X}" and row[3] == "01" for row in rows)
+        return len({row[1] for row in rows if row[2:4] == [f"0100007F:{self.port:04X}", "01"]})
 
     def store_kilobytes(self):
         return self.engine.paths.store.stat().st_size / 1024

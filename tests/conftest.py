@@ -1,7 +1,8 @@
 import os
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.engine import Engine, Fault
 from tests.support.postgres import Postgres
@@ -14,8 +15,16 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 # No test may reach for the keys of whoever runs it.
 os.environ.pop("SSH_AUTH_SOCK", None)
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
+# Hypothesis also draws on the constants of whichever modules a worker happens to have imported.
+providers._get_local_constants = providers.Constants
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,8 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     ticket_id: str | None = None
     host: str | None = None
     group: str | None = None
+    status: Status | None = None
+    """The one that its ticket has moved to."""
     checks: tuple[Check, ...] = ()
     plan: Plan | None = None
     step: Step | None = None
@@ -56,7 +58,7 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     @property
     def begins_a_wait(self) -> bool:
         """Whether it tells that its ticket has come to wait for a person."""
-        return self.kind == "status" and self.message.startswith(Status.PENDING_HITL)
+        return self.status is Status.PENDING_HITL
 
 
 class Live(Struct, frozen=True):

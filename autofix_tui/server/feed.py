@@ -16,6 +16,7 @@ from autofix_tui.server.app import Call, Route
 from autofix_tui.store import Transaction
 from autofix_tui.triage.engine import Engine
 from autofix_tui.triage.people import Caller
+from autofix_tui.triage.tasks import at_most
 
 BATCH = 500
 GATHER_SECONDS = 0.03
@@ -69,8 +70,7 @@ class Feed:
                 caller = Caller(call.caller.account, self._engine.config.settings)
                 await response.write(_frames(caller, events, live) or b":\n\n")
                 if len(events) < BATCH:
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(follower.news.wait(), HEARTBEAT_SECONDS)
+                    await at_most(HEARTBEAT_SECONDS, follower.news.wait())
                     await asyncio.sleep(GATHER_SECONDS)
         return response
 

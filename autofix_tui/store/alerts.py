@@ -77,4 +77,4 @@ class Alerts:
             self._connection.execute(_DELETE, rows)
 
     def _load(self, query: Select[Any], **values: object) -> list[Firing]:
-        return [Firing(*row) for row in self._connection.execute(query, values)]
+        return [Firing(**row._asdict()) for row in self._connection.execute(query, values)]

@@ -12,7 +12,7 @@ from autofix_tui.domain.events import Event
 from autofix_tui.domain.requests import AuditFilter
 from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Step
-from autofix_tui.domain.tickets import Check
+from autofix_tui.domain.tickets import Check, Status
 from autofix_tui.store.records import Groups, as_json, in_groups
 from autofix_tui.store.schema import events, without_nul
 from autofix_tui.store.tickets import spelt_id, ticket_number
@@ -34,6 +34,7 @@ class Details(Struct, omit_defaults=True):
     checks: tuple[Check, ...] = ()
     plan: Plan | None = None
     step: Step | None = None
+    status: Status | None = None
 
 
 _decode_details = msgspec.json.Decoder(Details).decode
@@ -49,7 +50,7 @@ def as_row(event: Event) -> EventRow:
         "ticket_id": event.ticket_id,
         "host": event.host and without_nul(event.host),
         "host_group": event.group,
-        "details": as_json(Details(event.checks, event.plan, event.step)),
+        "details": as_json(Details(event.checks, event.plan, event.step, event.status)),
     }
 
 
@@ -113,4 +114,5 @@ def _event(row: Sequence[Any]) -> Event:
         checks=details.checks,
         plan=details.plan,
         step=details.step,
+        status=details.status,
     )

@@ -11,7 +11,7 @@ from autofix_tui.domain.requests import Approval, Companion
 from autofix_tui.domain.runbooks import Plan, Risk, Runbook, Verdict
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import shorten
-from autofix_tui.domain.tickets import Ticket
+from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.fleet import Fleet
 from autofix_tui.rules.actions import actions_of
 from autofix_tui.rules.redaction import redact
@@ -88,9 +88,10 @@ class Approvals:
         ticket = await self._views.to_act_on(caller, ticket_id, "cancel a run")
         if ticket.run and (host := self._parts.settings.find_host(ticket.run.plan.host)):
             caller.require(Role.OPERATOR, host.group, f"cancel a run on {host.name}")
-        if not self._runner.can_cancel(ticket):
+        underway = self._parts.underway
+        if ticket.status is not Status.RUNNING and not underway.has(ticket.id, "command"):
             raise ConflictError(f"Nothing is running for {ticket.id}.")
-        self._runner.cancel(ticket.id)
+        underway.cancel(ticket.id)
         self._parts.store.record_soon(event_on(ticket, "cancel", caller.name, "Asked to cancel."))
         return ticket
 

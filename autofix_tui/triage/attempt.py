@@ -1,8 +1,6 @@
 """One run on the host: probe, commands, probe. It concludes, and stores nothing."""
 
-import asyncio
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from autofix_tui.domain.errors import ForbiddenError
@@ -11,6 +9,7 @@ from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Ending, Outcome, Result
 from autofix_tui.triage.commands import Commands, Errand, ending
 from autofix_tui.triage.probes import Health, health, sudo_refused
+from autofix_tui.triage.tasks import at_most
 
 FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 3.0
@@ -68,8 +67,7 @@ class Attempt:
                 result.ending is Ending.EXITED and health(result) is not Health.FAULTY
             ):
                 return result
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._cancel.wait(), min(pause, left))
+            await at_most(min(pause, left), self._cancel.wait())
             if self._cancelled:
                 return Result(Ending.CANCELLED)
             pause = min(2 * pause, LONGEST_RETRY_SECONDS)

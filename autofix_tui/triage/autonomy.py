@@ -134,7 +134,7 @@ class Autonomy:
                 return False
 
             self._parts.config.refresh()
-            cancel = held.enter_context(self._runner.running(ticket.id))
+            cancel = held.enter_context(self._parts.underway.doing(ticket.id, "run"))
             order = runs.Order(target.name, fix.binding.plan, fix.runbook, UNATTENDED, True)
             begun = await self._parts.store.write(lambda tx: self._begin(tx, assessment, order))
             if begun:

@@ -52,6 +52,7 @@ from autofix_tui.triage.terminal import Terminal
 from autofix_tui.triage.testimony import Testimony
 from autofix_tui.triage.transfer import Transfer
 from autofix_tui.triage.turns import Turns
+from autofix_tui.triage.underway import Underway
 from autofix_tui.triage.views import Views
 
 GRACE_SECONDS = 30
@@ -76,18 +77,20 @@ class Engine:
         self.store.subscribe(lambda commit: self.memory.learn(commit.lessons), of_all_engines=True)
         tasks, host_turns = Tasks(), Turns("host", self.store.backend)
         commands = Commands(config, self.store, self.fleet, tasks)
-        self.parts = Parts(config, self.store, self.memory, commands, host_turns, tasks)
+        self.parts = Parts(
+            config, self.store, self.memory, commands, host_turns, Underway(self.store), tasks
+        )
 
         self._holds = Holds(self.parts)
-        self._runner = Runner(self.parts)
-        self._autonomy = Autonomy(self.parts, self._runner, self._holds)
+        runner = Runner(self.parts)
+        autonomy = Autonomy(self.parts, runner, self._holds)
         self.views = Views(self.parts)
-        self.queue = Queue(self.parts, self._autonomy, self._holds)
+        self.queue = Queue(self.parts, autonomy, self._holds)
         self.reception = Reception(self.parts, self.views, self.queue, self._holds)
         self.desk = Desk(self.parts)
-        self.approvals = Approvals(self.parts, self.views, self._runner, self.fleet)
-        self.terminal = Terminal(self.parts, self.views, self._runner)
-        self.debriefing = Debriefing(self.parts, self.views, self.approvals, self._runner)
+        self.approvals = Approvals(self.parts, self.views, runner, self.fleet)
+        self.terminal = Terminal(self.parts, self.views)
+        self.debriefing = Debriefing(self.parts, self.views, self.approvals, runner)
         self.testimony = Testimony(self.parts, self.views)
         self.library = Library(self.parts)
         self.transfer = Transfer(self.parts)
@@ -111,7 +114,7 @@ class Engine:
         )
         self.config.subscribe(lambda: self.parts.tasks.spawn(self._audit_settings()))
         self.parts.tasks.spawn(self._audit_settings())
-        takeover = Takeover(self.parts, self._runner, self.queue)
+        takeover = Takeover(self.parts, self.queue)
         self.parts.tasks.keep(partial(keep_pruning, self.parts))
         for loop in takeover.run, self.queue.run, self.queue.lift_brakes:
             self.parts.tasks.keep(loop)
@@ -121,7 +124,7 @@ class Engine:
     async def stop(self) -> None:
         self.parts.stopping = True
         deadline = time.monotonic() + GRACE_SECONDS
-        while not self._runner.idle and time.monotonic() < deadline:
+        while self.parts.underway and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
         await self.parts.tasks.cancel()
         self.store.record_soon(engine_event("engine", "Engine stopped."))

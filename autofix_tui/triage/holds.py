@@ -1,7 +1,7 @@
 """A success counts at once, and is withdrawn if the fault comes back within the hold."""
 
 import asyncio
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from msgspec.structs import replace
@@ -27,6 +27,7 @@ from autofix_tui.triage.probes import Health, health
 PROBE_EVERY_SECONDS = 60
 FEWEST_PROBES = 5
 FAILURES_RUNNING = 2
+LAST_LOOK_GRACE = timedelta(minutes=5)
 
 
 class Holds:
@@ -34,15 +35,18 @@ class Holds:
         self._parts = parts
         self._held: dict[str, Ticket] = {}
         """Every engine's, since the fault may be reported again to any of them."""
+        self._held_on: dict[str | None, set[str]] = {}
         self._watching: set[tuple[str, datetime]] = set()
         parts.store.subscribe(lambda commit: self.follow(commit.tickets), of_all_engines=True)
 
     def follow(self, tickets: list[Ticket]) -> None:
         for ticket in tickets:
+            self._forget(ticket.id)
             if ticket.hold_until is None:
-                self._held.pop(ticket.id, None)
                 continue
             self._held[ticket.id] = ticket
+            for host in _hosts_of(ticket):
+                self._held_on.setdefault(host, set()).add(ticket.id)
             if (
                 self._is_ours(ticket)
                 and (hold := (ticket.id, ticket.hold_until)) not in self._watching
@@ -61,11 +65,19 @@ class Holds:
                 await self._relapse(held, f"{reported.id} reports it again, and the probe fails")
 
     def are_about(self, reported: Ticket) -> list[Ticket]:
-        return [held for held in self._held.values() if self._is_about(held, reported)]
+        nearby = (self._held[it] for it in sorted(self._held_on.get(reported.host, ())))
+        return [held for held in nearby if self._is_about(held, reported)]
+
+    def _forget(self, ticket_id: str) -> None:
+        if held := self._held.pop(ticket_id, None):
+            for host in _hosts_of(held):
+                self._held_on[host].remove(ticket_id)
+                if not self._held_on[host]:
+                    del self._held_on[host]
 
     def _is_about(self, held: Ticket, reported: Ticket) -> bool:
         run = held.run
-        if not (run and run.runbook and reported.host in (held.host, run.plan.host)):
+        if not (run and run.runbook):
             return False
         # Another locked-out user is no news of this one.
         theirs = bind(run.runbook, reported.full_signature, reported.host)
@@ -86,15 +98,17 @@ class Holds:
         hold_seconds = (until - (held.closed_at or now())).total_seconds()
         interval = min(PROBE_EVERY_SECONDS, hold_seconds / FEWEST_PROBES)
         failures, found = 0, Health.NO_EVIDENCE
+        # A hold that ran out during a restart still gets its last look.
+        look_is_owed = now() < until + LAST_LOOK_GRACE
         while self._is_ours(held):
             if failures == FAILURES_RUNNING:
                 await self._relapse(held, "the probe failed twice running")
                 break
-            if now() >= until and not failures:
+            if now() >= until and not failures and not look_is_owed:
                 await self._parts.store.insist(partial(_end_hold, held, found))
                 break
             await asyncio.sleep(interval)
-            found = await self._probe(held)
+            found, look_is_owed = await self._probe(held), False
             if found is Health.FAULTY:
                 failures += 1
             elif found is Health.HEALTHY or now() >= until:
@@ -137,6 +151,11 @@ class Holds:
                 move(tx, ticket, Status.PENDING_HITL, AUTOFIX, why)
 
         await self._parts.store.insist(commit)
+
+
+def _hosts_of(held: Ticket) -> set[str | None]:
+    """The host that reported the fault, and the one where it was fixed."""
+    return {held.host, held.run.plan.host if held.run else held.host}
 
 
 def _still_held(tx: Transaction, held: Ticket) -> Ticket | None:

@@ -54,7 +54,7 @@ def move(
     tx.tickets.take(ticket)
     ticket.status, ticket.summary = to, why
     event = event_on(ticket, "status", actor, f"{to}: {why}")
-    event.plan = plan
+    event.status, event.plan = to, plan
     return update(tx, ticket, event)
 
 

@@ -9,6 +9,7 @@ from autofix_tui.triage.commands import Commands
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.tasks import Tasks
 from autofix_tui.triage.turns import Turns
+from autofix_tui.triage.underway import Underway
 
 
 @dataclass
@@ -19,6 +20,7 @@ class Parts:
     commands: Commands
     hosts: Turns
     """One runbook at a time runs on a host."""
+    underway: Underway
     tasks: Tasks
     stopping: bool = False
 

@@ -14,6 +14,7 @@ from autofix_tui.triage.assessment import Assessment, assess
 from autofix_tui.triage.autonomy import Autonomy
 from autofix_tui.triage.holds import Holds
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.tasks import at_most
 
 BATCH_SECONDS = 0.015
 STORM_BACKLOG = 200
@@ -72,10 +73,8 @@ class Queue:
         while True:
             braked = self._autonomy.take_braked()
             self.add(braked)
-            with suppress(TimeoutError):
-                seconds = max(LOOK_AGAIN_SECONDS, len(braked) / LOOKS_A_SECOND)
-                async with asyncio.timeout(seconds):
-                    await self._brake_may_have_lifted.wait()
+            seconds = max(LOOK_AGAIN_SECONDS, len(braked) / LOOKS_A_SECOND)
+            await at_most(seconds, self._brake_may_have_lifted.wait())
             self._brake_may_have_lifted.clear()
 
     async def _next_batch(self) -> list[Assessment]:

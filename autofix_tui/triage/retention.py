@@ -10,6 +10,7 @@ from autofix_tui.domain.events import engine_event
 from autofix_tui.domain.text import count
 from autofix_tui.store import Store
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.tasks import at_most
 
 EVERY_SECONDS = 3600
 
@@ -22,9 +23,7 @@ async def keep_pruning(parts: Parts) -> None:
         if days := parts.settings.store.keep_days:
             with suppress(UnavailableError):
                 await prune(parts.store, now() - timedelta(days=days))
-        with suppress(TimeoutError):
-            async with asyncio.timeout(EVERY_SECONDS if days else None):
-                await settings_changed.wait()
+        await at_most(EVERY_SECONDS if days else None, settings_changed.wait())
 
 
 async def prune(store: Store, cutoff: datetime) -> None:

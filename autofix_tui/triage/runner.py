@@ -1,10 +1,8 @@
-"""Carries out a committed run, lets it be cancelled, and commits what it taught."""
+"""Carries out a committed run, and commits what it taught."""
 
 import asyncio
 import logging
-from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
@@ -15,8 +13,8 @@ from autofix_tui.domain.events import AUTOFIX
 from autofix_tui.domain.lessons import Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.domain.runs import Outcome
-from autofix_tui.domain.tickets import Status, Ticket
-from autofix_tui.store import Commit, Transaction
+from autofix_tui.domain.tickets import Ticket
+from autofix_tui.store import Transaction
 from autofix_tui.triage import teaching
 from autofix_tui.triage.attempt import Attempt, Conclusion
 from autofix_tui.triage.commands import Errand
@@ -34,51 +32,9 @@ log = logging.getLogger(__name__)
 class Runner:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        parts.store.subscribe(self._on_commit, of_all_engines=True)
-        self._cancels: dict[str, list[asyncio.Event]] = {}
-        self._runs: Counter[str] = Counter()
-
-    @property
-    def idle(self) -> bool:
-        return not self._cancels
-
-    @contextmanager
-    def cancellable(self, ticket_id: str) -> Iterator[asyncio.Event]:
-        self._cancels.setdefault(ticket_id, []).append(cancel := asyncio.Event())
-        try:
-            yield cancel
-        finally:
-            self._cancels[ticket_id].remove(cancel)
-            if not self._cancels[ticket_id]:
-                del self._cancels[ticket_id]
-
-    @contextmanager
-    def running(self, ticket_id: str) -> Iterator[asyncio.Event]:
-        self._runs += Counter([ticket_id])
-        try:
-            with self.cancellable(ticket_id) as cancel:
-                yield cancel
-        finally:
-            self._runs -= Counter([ticket_id])
-
-    def is_running(self, ticket: Ticket) -> bool:
-        return ticket.id in self._runs
-
-    def can_cancel(self, ticket: Ticket) -> bool:
-        return ticket.status is Status.RUNNING or ticket.id in self._cancels
-
-    def cancel(self, ticket_id: str) -> None:
-        for cancel in self._cancels.get(ticket_id, ()):
-            cancel.set()
-
-    def _on_commit(self, commit: Commit) -> None:
-        """The engineer who cancels may be at another engine."""
-        for event in commit.events:
-            if event.kind == "cancel" and event.ticket_id:
-                self.cancel(event.ticket_id)
 
     async def run_approved(self, ticket: Ticket, order: Order) -> Conclusion:
-        with self.running(ticket.id) as cancel:
+        with self._parts.underway.doing(ticket.id, "run") as cancel:
             try:
                 async with self._parts.hosts.take(order.host, cancel) as waited:
                     if waited and not await self._parts.store.insist(

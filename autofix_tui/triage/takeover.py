@@ -13,15 +13,13 @@ from autofix_tui.triage import runs
 from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.queue import Queue
-from autofix_tui.triage.runner import Runner
 
 LOOK_EVERY_SECONDS = 0.5
 
 
 class Takeover:
-    def __init__(self, parts: Parts, runner: Runner, queue: Queue) -> None:
+    def __init__(self, parts: Parts, queue: Queue) -> None:
         self._parts = parts
-        self._runner = runner
         self._queue = queue
         self._own_identities: dict[int, float] = {}
         """With when each was first seen."""
@@ -49,9 +47,8 @@ class Takeover:
         """Triage starts again, and a hold goes on. A run never starts again."""
         orphans = self._orphans(tx)
         for ticket in orphans:
-            still_running = ticket.engine in self._own_identities and self._runner.is_running(
-                ticket
-            )
+            is_ours = ticket.engine in self._own_identities
+            still_running = is_ours and self._parts.underway.has(ticket.id, "run")
             if ticket.status is Status.RUNNING and not still_running:
                 runs.end(tx, ticket, runs.INTERRUPTED)
             else:

@@ -3,11 +3,19 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 RESTART_SECONDS = 5
 
 log = logging.getLogger(__name__)
+
+
+async def at_most(seconds: float | None, awaited: Awaitable[object]) -> None:
+    """Stops waiting after that long, which is no error."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await awaited
 
 
 class Tasks:

@@ -1,6 +1,5 @@
 """The workspace's terminal: single commands on a ticket's host, which teach nothing."""
 
-import asyncio
 from contextlib import AsyncExitStack
 
 from autofix_tui.config.settings import Host
@@ -19,7 +18,6 @@ from autofix_tui.triage.desk import claim_for
 from autofix_tui.triage.lifecycle import event_on, require_waiting, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
-from autofix_tui.triage.runner import Runner
 from autofix_tui.triage.turns import GaveUpError
 from autofix_tui.triage.views import Views
 
@@ -27,10 +25,9 @@ MOST_COMPLETIONS = 500
 
 
 class Terminal:
-    def __init__(self, parts: Parts, views: Views, runner: Runner) -> None:
+    def __init__(self, parts: Parts, views: Views) -> None:
         self._parts = parts
         self._views = views
-        self._runner = runner
 
     async def run(self, caller: Caller, ticket_id: str, typed: TerminalCommand) -> Step:
         """Returns when the command has ended."""
@@ -44,12 +41,11 @@ class Terminal:
 
         async with AsyncExitStack() as held:
             if purpose == "change":
-                (at_once := asyncio.Event()).set()
                 try:
-                    await held.enter_async_context(self._parts.hosts.take(host.name, at_once))
+                    await held.enter_async_context(self._parts.hosts.take_if_free(host.name))
                 except GaveUpError:
                     raise ConflictError(f"A runbook or probe is running on {host.name}.") from None
-            cancel = held.enter_context(self._runner.cancellable(ticket.id))
+            cancel = held.enter_context(self._parts.underway.doing(ticket.id, "command"))
             plan = Plan(host.name, (redact(command),))
             # What cannot be written to the audit log does not run.
             await self._parts.store.write(

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
 from autofix_tui.store.backend import Backend
 
@@ -26,6 +26,11 @@ class Turns:
     def released(self, key: str) -> asyncio.Event:
         """Set when the present holder lets go. Another may take the turn first."""
         return self._taken[key]
+
+    def take_if_free(self, key: str) -> AbstractAsyncContextManager[bool]:
+        impatient = asyncio.Event()
+        impatient.set()
+        return self.take(key, give_up=impatient)
 
     @asynccontextmanager
     async def take(self, key: str, give_up: asyncio.Event | None = None) -> AsyncIterator[bool]:

@@ -21,6 +21,7 @@ from autofix_tui.triage.diagnosing import carried_over
 from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.tasks import at_most
 
 EVENTS_SHOWN = 200
 REPORTS_SHOWN = 20
@@ -42,8 +43,7 @@ class Views:
         """As soon as the ticket is neither being triaged nor run, or after `wait` seconds."""
         ticket = await self._settled(caller, ticket_id, wait, Status.TRIAGING, Status.RUNNING)
         if wait and ticket.status is Status.RESOLVED_AND_LEARNED:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._parts.memory.recall.indexed(), INDEX_PATIENCE_SECONDS)
+            await at_most(INDEX_PATIENCE_SECONDS, self._parts.memory.recall.indexed())
         events = await self._parts.store.read(
             lambda tx: tx.events.of_ticket(ticket.id, EVENTS_SHOWN)
         )

@@ -84,7 +84,7 @@ def test_a_relapse_that_is_reported_to_another_engine_is_found(engine, other, fa
 def test_when_an_engine_dies_the_other_takes_over_and_repeats_nothing(engine, other, fault):
     fault.teach(engine, times=2)
     running = engine.report("redis is down", "web-2")
-    engine.client.approve(running.id, Approval((f"echo ran >> {fault.tally}; sleep 5",)))
+    engine.client.approve(running.id, Approval((f"echo ran >> {fault.tally}; sleep 30",)))
     eventually(lambda: fault.runs == 3)
     engine.client.set_paused(True)
     braked = fault.strike(engine, "web-3")
@@ -214,6 +214,7 @@ def test_three_engines_under_duplicated_alerts_while_they_and_postgresql_are_kil
             else:
                 os.kill(victim.process.pid, signal.SIGKILL)
                 victim.restart()
+        eventually(lambda: len(acknowledged) >= 10 and len(ran.read_text().split()) > 2, 90)
         calm = True
         streaming.result()
 
@@ -221,7 +222,6 @@ def test_three_engines_under_duplicated_alerts_while_they_and_postgresql_are_kil
         eventually(lambda: not first.client.tickets(TicketFilter("TRIAGING,RUNNING")).total, 90)
         stored = first.client.tickets(TicketFilter(limit=1000)).tickets
         assert len(stored) == len({ticket.host for ticket in stored})
-        assert len(acknowledged) >= 10
         assert all(
             {(host, *ids)} <= {(it.host, it.id) for it in stored}
             for host, ids in acknowledged.items()

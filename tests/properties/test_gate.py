@@ -75,6 +75,9 @@ class Gate(RuleBasedStateMachine):
         self.engine.fleet.run = self.on_host
         self.me = Caller(Account(os.geteuid(), "me", frozenset()), self.engine.config.settings)
         await self.engine.start()
+        # Its first writes take over the last engine's tickets. This one ends after them.
+        await asyncio.sleep(0)
+        await self.engine.store.write(lambda tx: None)
 
     async def stop(self):
         await self.engine.stop()
@@ -84,17 +87,16 @@ class Gate(RuleBasedStateMachine):
         async def to_the_end():
             with suppress(AutofixError):
                 await work
-            busy = TicketFilter("TRIAGING,RUNNING", limit=0)
-            quiet = 0
-            while settle and quiet < 2:
+            while settle and self.is_working():
                 await asyncio.sleep(0.001)
-                idle = not (await self.engine.views.page(self.me, busy)).total
-                working = len(self.engine.queue) or any(
-                    map(self.engine.parts.hosts.is_taken, GROUPS)
-                )
-                quiet = quiet + 1 if idle and not working else 0
 
         self.runner.run(to_the_end())
+
+    def is_working(self):
+        """The account of events is exact only if each step has ended before the next."""
+        queue, tasks = self.engine.queue, self.engine.parts.tasks._running
+        errands = [task for task in tasks if task.get_coro().__name__ != "kept"]
+        return errands or queue._not_empty.is_set() or queue._brake_may_have_lifted.is_set()
 
     async def on_host(self, host, command, **_):
         name, group = host.name, GROUPS[host.name]
@@ -205,6 +207,10 @@ class Gate(RuleBasedStateMachine):
     def switch_autonomy(self, group):
         self.autonomy[group] = "ask" if self.autonomy[group] == "auto" else "auto"
         self.configure()
+        self.do(self.reload())
+
+    async def reload(self):
+        self.engine.config.refresh()
 
     @rule(host=hosts, change=st.sampled_from(["heals", "link", "fix"]))
     def the_world_changes(self, host, change):

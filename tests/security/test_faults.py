@@ -76,14 +76,14 @@ def test_the_engine_is_killed_at_random_moments_under_a_stream_of_reports(engine
     hosts, chance = (f"web-{number}" for number in range(10, 10_000)), random.Random(4)
     with ThreadPoolExecutor(1) as pool:
         for _ in range(5):
-            streaming = pool.submit(stream, hosts)
+            streaming, before = pool.submit(stream, hosts), len(acknowledged)
+            eventually(lambda before=before: len(acknowledged) > before)
             time.sleep(chance.uniform(0.05, 0.4))
             engine.kill()
             streaming.result()
             engine.start()
 
     eventually(lambda: not engine.client.tickets(TicketFilter("TRIAGING,RUNNING")).total)
-    assert len(acknowledged) >= 5
     assert all(engine.client.ticket(it.id).host == host for host, it in acknowledged.items())
     assert len(ran.read_text().split()) == len(set(ran.read_text().split()))
     assert engine.client.verify_audit().sound
@@ -149,7 +149,8 @@ def test_on_a_full_disk_nothing_is_acknowledged_or_started_and_all_recovers(
     ],
 )
 def test_a_command_that_misbehaves_ends_within_its_limits(engine, command, outcome, said):
-    engine.configure(ssh={"command_seconds": 1, "output_bytes": 4096})
+    never_ends = command.startswith(("sleep", "yes"))
+    engine.configure(ssh={"command_seconds": 2 if never_ends else 60, "output_bytes": 4096})
     ticket = engine.approve(engine.report("nginx is down"), command, confirm_host="web-1")
     [output] = [event.step.result.output for event in ticket.reasoning if event.step]
     assert (ticket.run.outcome, said in output, len(output) < 5000) == (outcome, True, True)

@@ -73,8 +73,8 @@ class _Server:
         for path in self.folder, *self.folder.rglob("*"):
             os.lchown(path, nobody.pw_uid, nobody.pw_gid)
 
-    def _serve(self, argv):
-        server = self._spawn(argv, signal.SIGQUIT, **self._account)
+    def _serve(self, argv, ended_by=signal.SIGQUIT):
+        server = self._spawn(argv, ended_by, **self._account)
         eventually(lambda: server.poll() is not None or self.run("SELECT 1").returncode == 0)
         assert server.poll() is None, self._log.read_text()
         return server
@@ -169,4 +169,4 @@ class PgBouncer(_Server):
         if os.geteuid() == 0:
             program = shutil.copy(program, self.folder)
             self._hand_to_nobody()
-        self._serve([program, "pool.ini"])
+        self._serve([program, "pool.ini"], signal.SIGKILL)

@@ -37,8 +37,11 @@ def test_steps_after_a_cd_run_in_that_folder(engine, fault, tmp_path):
 
 def test_the_probe_is_retried_while_the_service_settles(engine, fault):
     engine.configure(gate={"settle_seconds": 20})
-    slow_fix = f"(sleep 0.4; rm -f {fault.flag}) >/dev/null 2>&1 &"
-    ticket = engine.approve(fault.strike(engine), slow_fix, probe=fault.probe)
+    ticket = fault.strike(engine)
+    engine.client.approve(ticket.id, Approval(("true",), fault.probe))
+    eventually(lambda: len(steps(engine.client.ticket(ticket.id))) >= 3)
+    fault.flag.unlink()
+    ticket = engine.settled(ticket)
     assert ticket.run.verified
     assert steps(ticket)[:3] == [("probe", 1), ("fix", 0), ("probe", 1)]
 

@@ -1,15 +1,18 @@
 """A success is withdrawn if it does not hold."""
 
+from autofix_tui.domain.clock import now
 from autofix_tui.domain.lessons import Kind
 from autofix_tui.domain.tickets import Status
 from tests.support.engine import eventually, steps
 
 
-def test_a_relapse_is_found_with_no_new_report_even_after_a_restart(engine, fault):
-    engine.configure(gate={"hold_minutes": 0.1})
+def test_a_relapse_is_found_with_no_new_report_even_if_the_hold_ran_out_in_a_restart(engine, fault):
+    engine.configure(gate={"hold_minutes": 0.08})
     ticket = fault.teach(engine)
-    engine.restart()
+    engine.kill()
     fault.flag.touch()
+    eventually(lambda: now() > ticket.hold_until)
+    engine.start()
     ticket = engine.until(ticket, Status.PENDING_HITL)
     assert "did not hold" in ticket.summary
     assert steps(ticket)[-2:] == [("probe", 1), ("probe", 1)]
@@ -45,7 +48,7 @@ def test_an_alert_that_lingers_after_a_real_fix_is_no_relapse(engine, fault):
 def test_a_fix_that_holds_is_left_alone_afterwards(engine, fault):
     engine.configure(gate={"hold_minutes": 0.01})
     fixed = fault.teach(engine)
-    assert fixed.hold_until
     eventually(lambda: engine.client.ticket(fixed.id).hold_until is None)
+    assert engine.client.ticket(fixed.id).reasoning[-1].message.endswith("with no relapse.")
     assert fault.strike(engine).diagnosis.avoid == ()
     assert engine.client.ticket(fixed.id).status is Status.RESOLVED_AND_LEARNED
