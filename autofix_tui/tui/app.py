@@ -1,10 +1,12 @@
 """The application: its screens, the way from a key to an action, and how it ends."""
 
+import asyncio
 import gc
 import os
 import sys
 import traceback
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -13,11 +15,13 @@ from rich.text import Text
 from textual import events
 from textual.app import App, SystemCommand
 from textual.screen import Screen
+from textual.widget import Widget
 
 from autofix_tui.client import Client
 from autofix_tui.domain.text import visible
 from autofix_tui.tui.actions import GROUPS, WEIGHTY, Action
 from autofix_tui.tui.board import Hint
+from autofix_tui.tui.keyboard import Keyboard
 from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.link import Link, opening
 from autofix_tui.tui.look import toast
@@ -25,6 +29,8 @@ from autofix_tui.tui.pasting import PasteGuard, as_typed, is_typing
 from autofix_tui.tui.screens.dashboard import Dashboard
 from autofix_tui.tui.screens.frame import Frame
 from autofix_tui.tui.themes import Themes
+
+LONGEST_TURN_SECONDS = 5
 
 
 class MissionControl(App[None]):
@@ -41,10 +47,11 @@ class MissionControl(App[None]):
     def __init__(self, client: Client, hint: Hint | None = None) -> None:
         first_board = opening(client)
         # Otherwise Textual answers NO_COLOR with shades of grey.
-        super().__init__(ansi_color="NO_COLOR" in os.environ)
+        super().__init__(Keyboard, ansi_color="NO_COLOR" in os.environ)
         self.animation_level = "none"
         self._hint = hint
-        self._pasting = PasteGuard(self, self._dropped)
+        self.pasting = PasteGuard(self, self._dropped)
+        self._known_screen: Screen[object] | None = None
         self._themes = Themes(self, client.connection.paths)
         self._key_problems = keymap.load(client.connection.paths.config_dir / "keys.toml")
         self.link = Link(client, first_board.result(), self.bell)
@@ -70,9 +77,13 @@ class MissionControl(App[None]):
     # Input
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.AppBlur):
+            return  # It would take the focus from the field that a file is about to be dropped on.
         if isinstance(event, events.InputEvent | events.Paste) and not event.is_forwarded:
-            await self.dashboard.furnish()
-            if isinstance(event, events.Key) and (self._pasting.stops(event) or self._acts(event)):
+            await self._catch_up()
+            if isinstance(event, events.Key) and (
+                self.pasting.stops(event) or self._acts(event) or await self._edits(event)
+            ):
                 return
             if isinstance(event, events.Paste):
                 if not is_typing(self):
@@ -81,8 +92,21 @@ class MissionControl(App[None]):
                 event.text = as_typed(event.text)
         await super().on_event(event)
 
-    def _acts(self, key: events.Key) -> bool:
+    async def _catch_up(self) -> None:
         """Each key has acted before the next is looked at, however fast they come."""
+        await self.dashboard.furnish()
+        if self.screen is not self._known_screen:
+            self._known_screen = self.screen
+            await _its_turn(self.screen)
+        if self.focused and is_typing(self):
+            await _its_turn(self.focused)
+
+    async def _edits(self, key: events.Key) -> bool:
+        """Left to Textual, a Backspace would wait behind the letters that came after it."""
+        bound = not key.is_printable and is_typing(self) and self.active_bindings.get(key.key)
+        return await self.run_action(bound.binding.action, bound.node) if bound else False
+
+    def _acts(self, key: events.Key) -> bool:
         typing = is_typing(self)
         if typing and key.is_printable:
             return False
@@ -91,7 +115,7 @@ class MissionControl(App[None]):
                 action = keymap.find(group, key)
                 if action and (action.in_fields or not typing) and action.applies(self.link.board):
                     if action.name in WEIGHTY and key.is_printable:
-                        self._pasting.hold(partial(self._pick, self.screen, owner, action))
+                        self.pasting.hold(key, partial(self._pick, self.screen, owner, action))
                     else:
                         _method(owner, action)()
                     return True
@@ -164,6 +188,14 @@ class MissionControl(App[None]):
     def _fatal_error(self) -> None:
         # Textual's own report prints local variables, which may hold a secret.
         self.panic(Text(visible("".join(traceback.format_exception(self._exception)))))
+
+
+async def _its_turn(widget: Widget) -> None:
+    """Returns once the widget has dealt with all that was sent to it, or has gone."""
+    done = asyncio.Event()
+    if widget.call_later(done.set):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), LONGEST_TURN_SECONDS)
 
 
 def _method(owner: object, action: Action) -> Callable[[], None]:

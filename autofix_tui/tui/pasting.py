@@ -6,6 +6,7 @@ from textual import events
 from textual.app import App
 
 from autofix_tui.domain.text import visible
+from autofix_tui.tui.keyboard import is_followed, is_text
 from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import toast
 from autofix_tui.tui.waiting import Pause
@@ -40,7 +41,7 @@ class PasteGuard:
 
     def stops(self, event: events.Key) -> bool:
         """Whether this is a key of a burst that would act, and not just type or move."""
-        if not (event.is_printable or event.key in ("enter", "tab")):
+        if not is_text(event):
             self._release()
             return False
         in_burst = event.time - self._last_text_at < BURST_SECONDS
@@ -53,17 +54,33 @@ class PasteGuard:
         self._burst.append(event.character or "")
         if in_burst and self._is_stray:
             self._end.restart()
-        if not in_burst or self._is_harmless(event):
+        if not (in_burst or (event.key == "enter" and is_followed(event))):
             return False
-        if not self._has_told:
+        if self._is_harmless(event):
+            return False
+        if event.key == "enter" and self._ends_a_line(event):
+            self.hold(event, getattr(self._app.focused, "enter_in_doubt", self._ask_again))
+        elif not self._has_told:
             self._has_told = True
             toast(self._app, "Keys that came as fast as a paste were ignored.", "warning")
         return True
 
-    def hold(self, act: Callable[[], None]) -> None:
+    @property
+    def is_holding(self) -> bool:
+        return self._held is not None
+
+    def hold(self, key: events.Key, act: Callable[[], None]) -> None:
         """A paste's first key looks like any other, so this waits to see if more follow."""
-        self._held = act
-        self._holding.restart()
+        if not is_followed(key):
+            self._held = act
+            self._holding.restart()
+
+    def _ends_a_line(self, enter: events.Key) -> bool:
+        """A link that lags delivers a typed line just as a terminal pastes one."""
+        return is_typing(self._app) and not is_followed(enter) and not self._has_told
+
+    def _ask_again(self) -> None:
+        toast(self._app, "Enter came as fast as a paste. Press it again to go on.", "warning")
 
     def _release(self) -> None:
         held, self._held = self._held, None

@@ -1,14 +1,15 @@
 """A program in a real terminal: a tmux server of its own, which nothing else shares."""
 
 import os
+import select
 import shlex
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-KEY_SECONDS = 0.06
-"""Between keys. Mission Control takes a faster run of them for a paste."""
+KEY_SECONDS = 0.03
+"""From when a key was read to the next. Mission Control takes a faster run of them for a paste."""
 
 
 class Terminal:
@@ -27,6 +28,7 @@ class Terminal:
         script = f"read go; clear; {program}; echo $? > {self._status}; exec cat"
         self._tmux("new-session", "-d", "-x", str(size[0]), "-y", str(size[1]), script)
         self._tmux("pipe-pane", f"cat > {self._recording}")
+        self._tty = self._tmux("display-message", "-p", "#{pane_tty}").strip()
         self._tmux("send-keys", "Enter")
 
     def __enter__(self):
@@ -48,7 +50,7 @@ class Terminal:
     def press(self, *keys):
         """Keys by their tmux names: `a`, `Enter`, `Escape`, `C-t`."""
         for key in keys:
-            time.sleep(KEY_SECONDS)
+            self._let_it_read()
             self._tmux("send-keys", "--", key)
 
     def type(self, text):
@@ -56,7 +58,7 @@ class Terminal:
 
     def paste(self, text, *, bracketed=True):
         """Unbracketed, it arrives as keystrokes, as it does through an old terminal."""
-        time.sleep(KEY_SECONDS)
+        self._let_it_read()
         self._tmux("load-buffer", "-", stdin=text)
         self._tmux("paste-buffer", *(["-p"] if bracketed else []))
 
@@ -74,6 +76,15 @@ class Terminal:
         """Returns the program's exit status."""
         self._wait(lambda _: self._status.exists() and self._status.read_text(), "exit", seconds)
         return int(self._status.read_text())
+
+    def _let_it_read(self):
+        """A program that is short of CPU would otherwise find two keys waiting, as in a paste."""
+        tty = os.open(self._tty, os.O_RDONLY | os.O_NOCTTY)
+        try:
+            self._wait(lambda _: not select.select([tty], [], [], 0)[0], "it to read its keys", 30)
+        finally:
+            os.close(tty)
+        time.sleep(KEY_SECONDS)
 
     def _wait(self, holds, what, seconds):
         deadline = time.monotonic() + seconds

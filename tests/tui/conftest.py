@@ -1,21 +1,28 @@
 import asyncio
 import time
 from contextlib import asynccontextmanager
+from itertools import count
 
 import pytest
 from textual import events
 
 from autofix_tui.client import Client
 from autofix_tui.tui import MissionControl
+from autofix_tui.tui.dialogs.dialog import Dialog
 from autofix_tui.tui.pasting import BURST_SECONDS
+
+PATIENCE_SECONDS = 45
 
 
 class Engineer:
-    """Presses keys and reads the screen."""
+    """Presses keys and reads the screen. A key returns once the app has done what it can do by
+    itself, and a dialog has its answer. All else that comes from the engine has to be waited for.
+    """
 
     def __init__(self, pilot):
         self.pilot = pilot
         self.app = pilot.app
+        self._clock = count(1, 2 * BURST_SECONDS)
 
     @property
     def screen(self):
@@ -41,24 +48,45 @@ class Engineer:
 
     async def press(self, *keys):
         for key in keys:
-            await asyncio.sleep(BURST_SECONDS)
-            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
-            await self.pilot.pause(0)
+            event = events.Key(key, key if len(key) == 1 else None)
+            event.time = next(self._clock)
+            await self._send(event)
 
     async def paste(self, text):
-        await self.pilot.pause()
-        self.app.post_message(events.Paste(text))
+        await self._send(events.Paste(text))
+
+    async def _send(self, event):
+        await self._settle()
+        self.app.post_message(event)
+        await self._settle()
+
+    async def _settle(self):
         await self.pilot.pause(0)
+        await self.until(self._is_at_rest, every=0.005)
+        await self.pilot.pause(0)
+
+    def _is_at_rest(self):
+        app, screen = self.app, self.app.screen
+        return not (
+            app.pasting.is_holding
+            or any(it.message_queue_size for it in [app, *screen.walk_children(with_self=True)])
+            or any(isinstance(it.node, Dialog) and not it.is_finished for it in app.workers)
+        )
 
     async def runs(self, command):
         await self.paste(command)
         await self.press("enter")
 
-    async def until(self, holds):
-        deadline = time.monotonic() + 15
+    async def sees_it_end(self, ending):
+        """The feed can show a command's end before the prompt is free for the next."""
+        await self.sees(ending, within="output")
+        await self.until(lambda: not self.app.dashboard.owners["Terminal"].busy)
+
+    async def until(self, holds, every=0.03):
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not holds():
             assert time.monotonic() < deadline, f"Gave up waiting. The screen:\n{self.screen}"
-            await asyncio.sleep(0.03)
+            await asyncio.sleep(every)
 
     async def sees(self, *texts, within=None):
         def shown():
@@ -68,8 +96,12 @@ class Engineer:
 
         await self.until(lambda: all(text in shown() for text in texts))
 
+    async def no_longer_sees(self, text):
+        await self.until(lambda: text not in self.screen)
+
     async def confirms(self, *texts):
         await self.sees("Back", *texts, within="dialog")
+        await self.no_longer_sees("more below")
         await self.press("y")
         await self.until(lambda: not self.app.screen.is_modal)
 

@@ -13,8 +13,8 @@ async def test_a_runbook_is_found_paused_edited_and_forgotten(engine, fault, mis
         await me.sees("2 runbooks", within="runbooks")
         await me.press("/")
         await me.runs("pool")
+        await me.no_longer_sees("echo quiet")
         await me.sees("Worked 1 time", "prod", "Learning timeline", within="record")
-        await me.until(lambda: "echo quiet" not in me.screen)
         await me.press("P")
         await me.confirms("only when an engineer approves")
         await me.sees("Paused", within="record")
@@ -42,7 +42,7 @@ async def test_a_first_run_leads_to_a_first_host(engine, ssh_server, mission_con
         await me.runs("web-9")
         await me.sees("SHA256:", within="dialog")
         assert engine.client.hosts().hosts == []
-        await me.press("y")
+        await me.confirms()
         await me.sees("web-9 default sh ● ask", within="hosts")
         await me.press("d")
         await me.confirms("web-9")
@@ -70,8 +70,9 @@ async def test_the_audit_log_and_trends_lead_to_tickets(engine, fault, mission_c
 async def test_a_dead_source_is_loud_and_the_sync_is_shown(mission_control):
     sources = [SourceContact("grafana", now()), SourceContact("pagerduty", None, "[/401] refused")]
     async with mission_control() as me:
-        board = me.app.link.board
-        board.overview = replace(board.overview, sources=sources, sync=Sync("offline", False, 3))
-        me.app.dashboard.redraw()
+        link = me.app.link
+        overview = replace(link.board.overview, sources=sources, sync=Sync("offline", False, 3))
+        link.client.overview = lambda: overview
+        link.overview.ask()
         await me.sees("SOURCE DEAD: pagerduty. [/401] refused", "grafana heard just now")
         await me.sees("Hindsight offline · 3 unsent", within="memory")

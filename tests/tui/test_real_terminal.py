@@ -5,7 +5,7 @@ import signal
 import string
 import sys
 
-from tests.support.engine import AUTOFIX, eventually
+from tests.support.engine import AUTOFIX, eventually, steps
 from tests.support.terminal import Terminal
 
 HOSTILE = "[/var/log] [pid] \x1b]52;c;QUJD\x07 \x1b[8;1;1t \x9b5n \u202e"
@@ -32,6 +32,7 @@ def test_hostile_text_stays_text(engine, tmp_path):
         terminal.wait_for(r"web-1[/x]\u202e is not")
         terminal.press("C-g", "d")
         terminal.wait_for("no fix gets the credit")
+        eventually(lambda: b"no fix gets the credit" in terminal.written)
         assert [raw for raw in RAW if raw in terminal.written] == []
 
 
@@ -74,9 +75,21 @@ def test_keys_that_a_slow_link_delivers_together_keep_their_order(engine):
     paste_start, paste_end, ctrl_t = "\x1b[200~", "\x1b[201~", "\x14"
     with Terminal(AUTOFIX, env=engine.env) as terminal:
         terminal.wait_for("Reasoning")
-        terminal.type(f"e{paste_start}echo fixed{paste_end}\ttest -d /tmp{ctrl_t}")
-        screen = terminal.wait_for("Run on web-1")
-        assert re.search(r"(read|change) +echo fixed .*\n.*probe +test -d /tmp ", screen)
+        terminal.type(f"e{paste_start}echo fixed{paste_end}\ttest -f\x7fd /tmp{ctrl_t}")
+        terminal.wait_for("Run on web-1")
+        shown = re.compile(r"(read|change) +echo fixed .*\n.*probe +test -d /tmp ")
+        eventually(lambda: shown.search(terminal.screen))
+
+        terminal.type("\x07\x07Nnever mind\n")
+        terminal.wait_for("Press it again")
+        terminal.press("Enter")
+        terminal.wait_for("notes: never mind")
+
+        terminal.type("rexpr 6000 + 42\n")
+        terminal.wait_for("Run on web-1")
+        assert steps(engine.client.ticket("T-1")) == []
+        terminal.press("y")
+        terminal.wait_for("6042")
 
 
 def test_it_is_colourless_on_request_and_quits_during_a_read(engine):
@@ -107,9 +120,10 @@ def test_the_engineers_own_ssh_takes_the_terminal_and_gives_it_back(engine):
         terminal.type("exit\n")
         terminal.wait_for("Opened their own ssh to web-1")
 
+        eventually(lambda: b"Opened their own ssh" in terminal.written)
         bells = terminal.written.count(b"\a")
         engine.report("the fan is loud")
-        terminal.wait_for("the fan is loud")
+        eventually(lambda: b"the fan is loud" in terminal.written)
         assert terminal.written.count(b"\a") == bells
         engine.report("the rack is on fire", severity="critical")
         eventually(lambda: terminal.written.count(b"\a") == bells + 1)
@@ -124,8 +138,6 @@ def test_a_draft_and_the_history_survive_a_kill(engine):
         terminal.press("r")
         terminal.wait_for("Type a command")
         terminal.type("df -h /tmp")
-        # On a busy machine, an Enter on the heels of the text would be taken for part of a paste.
-        terminal.wait_for("run    df -h /tmp")
         terminal.press("Enter")
         terminal.wait_for("Filesystem")
         terminal.press("C-g")
@@ -156,6 +168,7 @@ MissionControl(Client(), hint).run()
 
 def test_a_crash_prints_no_local_variables(engine):
     with Terminal([sys.executable, "-c", CRASH], env=engine.env) as terminal:
-        terminal.wait_for("ValueError: broken")
+        terminal.wait_for_exit()
+        eventually(lambda: b"ValueError: broken" in terminal.written)
         assert b"hunter2" not in terminal.written
         assert RAW[0] not in terminal.written

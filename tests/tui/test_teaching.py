@@ -30,13 +30,15 @@ async def test_a_fault_is_taught_then_confirmed_then_heals_itself(engine, fault,
         await me.press("3", "enter")
         await me.until(lambda: me.selected == first.id)
         await me.press("1", "k")
+        await me.sees(f"{second.id} ● PENDING_HITL", within="workspace")
         assert (me.draft.commands, me.draft.probe) == (fault.fix, fault.probe)
         await me.press("a")
         await me.confirms(second.id)
         await me.sees("RESOLVED_AND_LEARNED")
 
-        fault.strike(engine)
+        third = fault.strike(engine)
         await me.sees("★ 1 autonomous")
+        await me.until(lambda: me.listed == [third.id, second.id, first.id])
         await me.press("up")
         await me.sees("RESOLVED_AUTONOMOUSLY", "6 of 6 hold", within="workspace")
     assert fault.runs == 3
@@ -65,7 +67,7 @@ async def test_an_approval_is_refused_if_the_ticket_ran_meanwhile(engine, fault,
         await me.press("e")
         await me.paste(fault.fix)
         await me.press("escape", "a")
-        await me.sees("Run on web-1")
+        await me.sees("Run on web-1", within="dialog")
         assert engine.approve(ticket, "false").status is Status.PENDING_HITL
         await me.press("y")
         await me.sees("has been run since you looked", within="dialog")

@@ -1,5 +1,6 @@
 from itertools import product
 
+from autofix_tui.domain.requests import Closing
 from autofix_tui.domain.tickets import Status
 from autofix_tui.tui.listing import PAGE
 from tests.support.screenshots import saved, terminal
@@ -27,9 +28,12 @@ async def test_filters_and_search(engine, fault, mission_control):
 
 
 async def test_the_selected_ticket_stays_when_it_leaves_the_filter(engine, mission_control):
+    engine.client.close(engine.report("the fan is loud").id, Closing())
     older, newer = engine.report("disk is full"), engine.report("certificate has expired")
     async with mission_control() as me:
-        await me.press("f", "d")
+        await me.press("f")
+        await me.until(lambda: me.listed == [newer.id, older.id])
+        await me.press("d")
         await me.confirms(newer.id)
         await me.sees("DISMISSED")
         assert (me.selected, me.listed) == (newer.id, [newer.id, older.id])
@@ -37,8 +41,8 @@ async def test_the_selected_ticket_stays_when_it_leaves_the_filter(engine, missi
 
 async def test_a_storm_hides_nothing_and_marked_rows_are_dismissed(engine, mission_control):
     kept, low = engine.report("the fan is loud", severity="low"), engine.report("a disk is slow")
-    storm = [engine.client.submit("disk is full", f"web-{n}") for n in range(PAGE + 5)]
-    engine.settled(storm[-1])
+    for number in range(PAGE + 5):
+        engine.report("disk is full", f"web-{number}")
     async with mission_control() as me:
         await me.sees(f"storm of {PAGE + 5}", "the fan is loud", within="tickets")
         await me.press("space", "space", "d")
@@ -50,8 +54,7 @@ async def test_a_storm_hides_nothing_and_marked_rows_are_dismissed(engine, missi
 
 async def test_the_list_goes_on_past_its_first_page(engine, mission_control):
     faults = [f"the {''.join(name)} queue is stuck" for name in product("bcdfg", repeat=3)]
-    oldest, *_, newest = [engine.client.submit(fault) for fault in faults[: PAGE + 20]]
-    engine.settled(newest)
+    oldest, *_ = [engine.report(fault) for fault in faults[: PAGE + 20]]
     async with mission_control() as me:
         assert oldest.id not in me.listed
         await me.press("G")
@@ -108,7 +111,7 @@ async def test_file_claim_close_and_reopen(engine, mission_control):
         await me.press("c")
         await me.sees("claimed by")
         await me.press("c")
-        await me.until(lambda: "claimed by" not in me.screen)
+        await me.no_longer_sees("claimed by")
 
         await me.press("D", "tab")
         await me.paste("grew the volume")
@@ -126,13 +129,15 @@ async def test_pausing_is_one_key_and_editing_keeps_a_held_ticket(engine, fault,
         await me.sees("AUTONOMY PAUSED")
         held = fault.strike(engine)
         await me.until(lambda: held.id in me.listed)
-        await me.press("g", "e")
+        await me.press("g")
+        await me.sees(f"{held.id} ● PENDING_HITL", within="workspace")
+        await me.press("e")
         await me.sees("claimed by")
         await me.press("escape", "p")
         await me.sees("Resume autonomy")
         assert engine.client.overview().paused
         await me.confirms()
-        await me.until(lambda: "PAUSED" not in me.screen)
+        await me.no_longer_sees("PAUSED")
         assert engine.settled(held).status is Status.PENDING_HITL
 
 
@@ -145,7 +150,7 @@ async def test_a_stopped_engine_stays_stopped_and_nothing_is_missed(engine, miss
         engine.start()
         engine.report("disk is full")
         await me.sees("PENDING_HITL", "disk is full", within="workspace")
-        assert "OFFLINE" not in me.screen
+        await me.no_longer_sees("OFFLINE")
 
         engine.configure(gate={"treshold": 1})
         engine.client.overview()

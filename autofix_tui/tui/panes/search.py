@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup
 from textual.widgets import Static
 
-from autofix_tui.tui.widgets.fields import Field
+from autofix_tui.tui.widgets.fields import QuietField
 
 
 class Search(HorizontalGroup):
@@ -14,9 +14,8 @@ class Search(HorizontalGroup):
 
     def __init__(self, leave: Callable[[], None]) -> None:
         super().__init__(classes="field")
-        self.field = Field("search", "search all history")
+        self.field = QuietField("search", "search all history", leave)
         self.display = False
-        self._leave = leave
 
     def compose(self) -> ComposeResult:
         yield Static("/", classes="label")
@@ -29,9 +28,6 @@ class Search(HorizontalGroup):
     def on_input_changed(self) -> None:
         self._tuck_away()
         self.searched(self.field.value.strip())
-
-    def on_input_submitted(self) -> None:
-        self._leave()
 
     def on_descendant_blur(self) -> None:
         self._tuck_away()

@@ -6,7 +6,6 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
-from textual.widgets import Input
 
 from autofix_tui.domain.events import Live
 from autofix_tui.domain.replies import TicketDetail
@@ -19,7 +18,7 @@ from autofix_tui.tui.notebook import Notebook, is_safe_to_write
 from autofix_tui.tui.panes.output import Output
 from autofix_tui.tui.panes.risk import RiskLine
 from autofix_tui.tui.waiting import Pause, attempt, in_thread
-from autofix_tui.tui.widgets.fields import Editor, Field, labelled
+from autofix_tui.tui.widgets.fields import Editor, QuietField, labelled
 from autofix_tui.tui.widgets.prompt import Prompt
 
 SAVE_SECONDS = 0.2
@@ -30,15 +29,15 @@ class Terminal(VerticalGroup):
     the ticket's draft, which nothing but the engineer changes."""
 
     def __init__(
-        self, link: Link, notebook: Notebook, run: Callable[[], None], leave: Callable[[], None]
+        self, link: Link, notebook: Notebook, run: Callable[[bool], None], leave: Callable[[], None]
     ) -> None:
         super().__init__(id="terminal")
         self.commands = Editor("commands", f"   Press {keymap.key('edit')}, and type the fix")
         self.commands.show_line_numbers = True
-        self.probe = Field("probe", "a command that exits 0 when healthy")
-        self.host = Field("host")
-        self.note = Field("note", "for next time")
-        self.prompt = Prompt(notebook)
+        self.probe = QuietField("probe", "a command that exits 0 when healthy", leave)
+        self.host = QuietField("host", "", leave)
+        self.note = QuietField("note", "for next time", leave)
+        self.prompt = Prompt(notebook, run)
         self.fields = VerticalGroup(
             labelled("fix", self.commands, id="script"),
             labelled("probe", self.probe),
@@ -48,7 +47,6 @@ class Terminal(VerticalGroup):
         self._output = Output()
         self._risk = RiskLine(link.client)
         self._client, self._notebook = link.client, notebook
-        self._run, self._leave = run, leave
         self._ticket: Ticket | None = None
         self._proposed = Draft()
         self._saving = Pause(SAVE_SECONDS, self._save)
@@ -98,9 +96,6 @@ class Terminal(VerticalGroup):
             if entry.value != value:
                 entry.value = value
                 entry.cursor_position = 0
-
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        (self._run if event.input is self.prompt else self._leave)()
 
     def on_input_changed(self) -> None:
         self._edited()

@@ -1,5 +1,7 @@
 """Fields to type in. Their cursors do not blink, so an idle screen sends nothing."""
 
+from collections.abc import Callable
+
 from textual import events
 from textual.containers import HorizontalGroup
 from textual.widget import Widget
@@ -15,6 +17,17 @@ class Field(Input):
             one_line(value), one_line(placeholder), id=id, compact=True, select_on_focus=False
         )
         self.cursor_blink = False
+
+
+class QuietField(Field):
+    """Enter only leaves it, which even a paste may do."""
+
+    def __init__(self, id: str, placeholder: str, leave: Callable[[], None]) -> None:
+        super().__init__(id, placeholder)
+        self.enter_in_doubt = self._leave = leave
+
+    async def action_submit(self) -> None:
+        self._leave()
 
 
 class Editor(TextArea):

@@ -10,8 +10,10 @@ from autofix_tui.tui.widgets.fields import Field
 
 
 class Prompt(Field):
-    def __init__(self, notebook: Notebook) -> None:
+    def __init__(self, notebook: Notebook, run: Callable[[bool], None]) -> None:
+        """`run` is told whether the command may have been pasted, Enter and all."""
         super().__init__("prompt")
+        self._run = run
         self.owners = {"Prompt": self}
         self.suggester = _Ghost(self._completed)
         self.completions: Sequence[str] = ()
@@ -19,11 +21,15 @@ class Prompt(Field):
         self._steps_back = 0
         self._unsent = ""
 
-    def complete(self) -> bool:
-        """Returns whether there was anything to add."""
+    async def action_submit(self) -> None:
+        self._run(False)
+
+    def enter_in_doubt(self) -> None:
+        self._run(True)
+
+    def complete(self) -> None:
         if completed := self._completed(self.value):
             self.put(completed)
-        return bool(completed)
 
     def put(self, command: str) -> None:
         self.value = one_line(command)

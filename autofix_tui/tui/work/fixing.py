@@ -24,13 +24,12 @@ class Fixing(Owner):
         self.screen.go_to(self.terminal.commands)
 
     def action_approve(self) -> None:
-        self.attempt(self._approve(self.ticket))
+        self.attempt(self._approve(self.ticket, self.terminal.draft))
 
     def action_approve_storm(self) -> None:
         self.attempt(self._preview(self.ticket, self.terminal.draft, storm=True))
 
-    async def _approve(self, ticket: Ticket) -> None:
-        draft = await self.settled_draft()
+    async def _approve(self, ticket: Ticket, draft: Draft) -> None:
         unsent = self.terminal.prompt.value
         debrief = await in_thread(self.client.debrief, ticket.id)
         if not self._is_about_what_ran(debrief, draft):

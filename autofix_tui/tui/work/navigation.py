@@ -72,7 +72,7 @@ class Navigation(Owner):
     def action_next_field(self) -> None:
         prompt = self.screen.terminal.prompt
         if self.screen.focused is prompt and prompt.value:
-            prompt.call_later(prompt.complete)  # After the letters that are on their way.
+            prompt.complete()
         else:
             self._move_on(1)
 

@@ -36,11 +36,6 @@ class Owner:
     def attempt(self, request: Coroutine[None, None, object]) -> None:
         attempt(self.screen, request)
 
-    async def settled_draft(self) -> Draft:
-        if self.screen.focused:
-            await self.screen.focused.wait_for_refresh()  # The last letters may be on their way.
-        return self.terminal.draft
-
     def require_commands(self, draft: Draft) -> None:
         if not draft.commands.strip():
             keys = keymap.key("edit"), keymap.key("prompt")

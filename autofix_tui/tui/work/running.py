@@ -14,6 +14,7 @@ from autofix_tui.domain.requests import Approval, TerminalCommand
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.dialogs.approval import run_dialog
+from autofix_tui.tui.drafts import Draft
 from autofix_tui.tui.look import line, toast
 from autofix_tui.tui.screens.dashboard import Dashboard
 from autofix_tui.tui.waiting import in_thread
@@ -25,23 +26,23 @@ SSH_FAILED = 255
 class Running(Owner):
     def __init__(self, screen: Dashboard) -> None:
         super().__init__(screen)
-        self._busy: set[str] = set()
+        self.busy: set[str] = set()
 
     def action_prompt(self) -> None:
         self.screen.go_to(self.terminal.prompt)
 
-    def run_typed(self) -> None:
+    def run_typed(self, may_be_pasted: bool = False) -> None:
         if self.board.selected and self.terminal.prompt.value.strip():
-            self.attempt(self._run_typed(self.ticket))
+            self.attempt(self._run_typed(self.ticket, may_be_pasted))
 
-    async def _run_typed(self, ticket: Ticket) -> None:
-        """A read runs at once. What does not run goes back into the prompt."""
+    async def _run_typed(self, ticket: Ticket, may_be_pasted: bool) -> None:
+        """A typed read runs at once. What does not run goes back into the prompt."""
         self._require_idle(ticket)
         prompt, draft = self.terminal.prompt, self.terminal.draft
         typed, has_run = TerminalCommand(prompt.take(), draft.target), False
         try:
             verdict = await in_thread(self.client.classify, ticket.id, typed)
-            if verdict.risk is Risk.READ:
+            if verdict.risk is Risk.READ and not may_be_pasted:
                 await self._run(ticket, [typed])
                 has_run = True
                 return
@@ -51,7 +52,7 @@ class Running(Owner):
                 preview = replace(preview, plan=whole, verdicts=(verdict,))
                 has_run = await self._confirm_and_run(ticket, preview)
             else:
-                toast(self.app, "That is a change, and was not run: you had moved on.", "warning")
+                toast(self.app, "That needed a yes, and was not run: you had moved on.", "warning")
         finally:
             is_here = prompt.is_running and self.board.selected_id == ticket.id
             if not has_run and is_here and not prompt.value:
@@ -59,12 +60,11 @@ class Running(Owner):
 
     def action_run_only(self) -> None:
         if self.screen.focused is self.terminal.prompt:
-            self.terminal.prompt.call_later(self.run_typed)
+            self.run_typed()
         else:
-            self.attempt(self._run_draft(self.ticket))
+            self.attempt(self._run_draft(self.ticket, self.terminal.draft))
 
-    async def _run_draft(self, ticket: Ticket) -> None:
-        draft = await self.settled_draft()
+    async def _run_draft(self, ticket: Ticket, draft: Draft) -> None:
         self.require_commands(draft)
         self._require_idle(ticket)
         preview = await self._preview(ticket, draft.commands, draft.target)
@@ -87,21 +87,21 @@ class Running(Owner):
     async def _run(self, ticket: Ticket, commands: Sequence[TerminalCommand]) -> None:
         """One after another, until one fails."""
         self._require_idle(ticket)
-        self._busy.add(ticket.id)
+        self.busy.add(ticket.id)
         try:
             for command in commands:
                 if not (await in_thread(self.client.run, ticket.id, command)).result.succeeded:
                     break
         finally:
-            self._busy.remove(ticket.id)
+            self.busy.remove(ticket.id)
 
     def _require_idle(self, ticket: Ticket) -> None:
-        if ticket.id in self._busy:
+        if ticket.id in self.busy:
             raise ConflictError("A command is still running. Wait for it, or cancel it.")
 
     def action_cancel_run(self) -> None:
         cancel = partial(self.client.cancel, self.ticket.id)
-        if self.ticket.id in self._busy:
+        if self.ticket.id in self.busy:
             self.attempt(in_thread(cancel))  # The engineer's own command, as in any shell.
         else:
             why = line("The command is ended where it stands, and nothing is learned.")
