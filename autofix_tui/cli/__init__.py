@@ -1,5 +1,6 @@
 """The `autofix` command. A subcommand's module is imported only when it is used."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -12,43 +13,44 @@ from autofix_tui.cli.output import fail
 from autofix_tui.client import Client
 from autofix_tui.domain.errors import AutofixError
 
-MODULES = {
-    "tickets": (
-        "submit",
-        "list",
-        "show",
-        "claim",
-        "release",
-        "note",
-        "assign",
-        "dismiss",
-        "reopen",
-    ),
-    "screenshots": ("correct", "image"),
-    "runs": ("approve", "run", "cancel", "outcome", "match"),
-    "advice": ("diagnose", "signature", "policy"),
-    "reporting": ("report",),
-    "memory": ("runbooks", "memory"),
-    "setup": ("setup", "completion"),
-    "hosts": ("hosts",),
-    "engine": ("pause", "resume", "doctor", "engine"),
-    "audit": ("audit", "backup", "restore"),
-    "store": ("store",),
-    "demo": ("demo",),
+SECTIONS = {
+    "Tickets": {
+        "tickets": "submit list show claim release note assign dismiss reopen",
+        "screenshots": "correct image",
+        "reporting": "report",
+    },
+    "Fixes": {"runs": "approve run cancel outcome match"},
+    "Memory and advice": {"memory": "runbooks memory", "advice": "diagnose signature policy"},
+    "Setting up": {"demo": "demo", "setup": "setup completion", "hosts": "hosts"},
+    "The engine": {
+        "engine": "pause resume doctor engine",
+        "audit": "audit",
+        "store": "backup restore store",
+    },
+}
+"""Under each heading of the help, the modules and their commands."""
+MODULE_OF = {
+    name: module
+    for modules in SECTIONS.values()
+    for module, names in modules.items()
+    for name in names.split()
 }
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in MODULES.values() for name in names]
+        return list(MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in MODULES.items():
-            if cmd_name in names:
-                defined = vars(import_module(f"{__name__}.{module}")).values()
-                commands = (each for each in defined if isinstance(each, click.Command))
-                return next(command for command in commands if command.name == cmd_name)
-        return None
+        return _command(cmd_name) if cmd_name in MODULE_OF else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, MODULE_OF))
+        for heading, modules in SECTIONS.items():
+            names = " ".join(modules.values()).split()
+            rows = [(name.ljust(width), _command(name).get_short_help_str(100)) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -59,6 +61,11 @@ class Commands(click.Group):
             raise
         except OSError as error:
             fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _command(name: str) -> click.Command:
+    defined = vars(import_module(f"{__name__}.{MODULE_OF[name]}")).values()
+    return next(each for each in defined if isinstance(each, click.Command) and each.name == name)
 
 
 @click.group(
@@ -74,6 +81,8 @@ def main(ctx: click.Context) -> None:
     With no command, it opens Mission Control. New here? Try `autofix demo`.
     """
     os.umask(0o077)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a locale that is not UTF-8
     if ctx.invoked_subcommand is None:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise click.UsageError("Mission Control needs a terminal. Over ssh, add -t.")

@@ -27,7 +27,7 @@ from autofix_tui.domain.text import visible
 @click.option("--compare", is_flag=True, help="With and without memory, side by side.")
 @json_option
 def diagnose(text: str | None, file: BinaryIO | None, no_memory: bool, compare: bool) -> None:
-    """Ask memory about an error: its likely cause, what fixed it, and what to avoid."""
+    """Ask memory for an error's cause, its fixes, and what to avoid."""
     text = report_text(text, file)
     if compare:
         report(Client().compare(text), _side_by_side)

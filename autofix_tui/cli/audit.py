@@ -1,19 +1,13 @@
-"""The audit log, and backups."""
+"""The audit log."""
 
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
 from autofix_tui.cli.describing import plan_lines, step_lines
-from autofix_tui.cli.output import indented, json_option, remark, report
+from autofix_tui.cli.output import hanging, json_option, report
 from autofix_tui.client import Client
-from autofix_tui.client.launcher import is_running
-from autofix_tui.config.paths import Paths
-from autofix_tui.domain.errors import ConflictError
 from autofix_tui.domain.events import AuditReport, EventPage
 from autofix_tui.domain.requests import AuditFilter
 
@@ -34,8 +28,8 @@ def verify() -> None:
 
 @audit.command()
 @click.argument("words", nargs=-1)
-@click.option("--ticket")
-@click.option("--host")
+@click.option("--ticket", metavar="ID", help="Only this ticket's entries.")
+@click.option("--host", help="Only this host's entries.")
 @click.option("--by", help="Who did it: a user, or autofix.")
 @click.option("--limit", type=click.IntRange(0, 10_000), default=100, show_default=True)
 @json_option
@@ -53,33 +47,6 @@ def export() -> None:
     sys.stdout.buffer.writelines(Client().export_audit())
 
 
-@click.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
-def backup(file: Path) -> None:
-    """Save the store, the audit key and the config to FILE, while the engine runs."""
-    # An earlier backup of that name is replaced only by a whole one.
-    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        with Path(folder, file.name).open("wb") as draft:
-            draft.writelines(Client().backup())
-            draft.flush()
-            os.fsync(draft)
-        Path(draft.name).replace(file)
-    remark(f"Saved {file}. It holds the audit key, so keep it private.")
-
-
-@click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def restore(file: Path) -> None:
-    """Restore a backup, into a home that has no store."""
-    from autofix_tui.config.archive import unpack
-
-    paths = Paths.from_environment()
-    if is_running(paths):
-        raise ConflictError("The engine is running. Stop it first: autofix engine stop")
-    unpack(file, paths)
-    remark(f"Restored into {paths.state_dir}.")
-
-
 def _verdict_lines(verdict: AuditReport) -> Iterator[str]:
     if verdict.sound:
         yield f"The audit log is sound: {verdict.entries} entries."
@@ -92,7 +59,7 @@ def _entries(page: EventPage) -> Iterator[str]:
         yield "No entry fits."
     for event in page.events:
         about = "".join(f" {name}" for name in (event.ticket_id, event.host) if name)
-        said = indented(event.message, "    ").lstrip()
+        said = hanging(event.message, 4)
         yield f"{event.seq} {event.at.astimezone():%F %T} {event.actor}{about}: {said}"
         yield from plan_lines(event.plan) if event.plan else ()
         yield from step_lines(event.step) if event.step else ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from autofix_tui.cli.output import indented
+from autofix_tui.cli.output import hanging, indented
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.replies import TicketDetail
@@ -19,9 +19,9 @@ def status_line(ticket: Ticket) -> Iterator[str]:
 
 def plan_lines(plan: Plan) -> Iterator[str]:
     for command in plan.commands:
-        yield f"  $ {indented(command, '    ').lstrip()}"
+        yield f"  $ {hanging(command, 4)}"
     if plan.probe:
-        yield f"  probe: {indented(plan.probe, '    ').lstrip()}"
+        yield f"  probe: {hanging(plan.probe, 4)}"
 
 
 def step_lines(step: Step) -> Iterator[str]:
@@ -42,7 +42,7 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
         yield "Match: no match"
     yield "Fixes:" if diagnosis.fixes else "Fixes: none known"
     for number, fix in enumerate(diagnosis.fixes, 1):
-        yield f"  {number}. {indented(fix.command, '     ').lstrip()}"
+        yield f"  {number}. {hanging(fix.command, 5)}"
         yield indented(fix.reason, "     ")
     if counsel := diagnosis.counsel:
         yield f"Model ({counsel.model}): {counsel.unavailable or counsel.hypothesis}"
@@ -55,7 +55,7 @@ def diagnosis_lines(diagnosis: Diagnosis) -> Iterator[str]:
     if diagnosis.avoid:
         yield "Avoid:"
     for fix in diagnosis.avoid:
-        yield f"  x  {indented(fix.command, '     ').lstrip()}"
+        yield f"  x  {hanging(fix.command, 5)}"
         yield indented(fix.reason, "     ")
 
 
@@ -86,6 +86,5 @@ def ticket_lines(ticket: TicketDetail) -> Iterator[str]:
         )
     yield "\nReasoning:"
     for event in ticket.reasoning:
-        said = indented(event.message, "    ").lstrip()
-        yield f"  {event.at.astimezone():%T} {event.actor}: {said}"
+        yield f"  {event.at.astimezone():%T} {event.actor}: {hanging(event.message, 4)}"
         yield from step_lines(event.step) if event.step else ()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import click
 
+from autofix_tui.cli.machine import engine_paths
 from autofix_tui.cli.output import json_option, remark, report
 from autofix_tui.client import Client
 from autofix_tui.client.launcher import answers, is_running
@@ -67,7 +68,7 @@ def run() -> None:
     """Run the engine in the foreground, as a service manager wants it."""
     from autofix_tui.server import process
 
-    process.run(Paths.from_environment())
+    process.run(engine_paths())
 
 
 @click.command()
@@ -87,7 +88,7 @@ def resume() -> None:
 @click.command()
 @json_option
 def doctor() -> None:
-    """Check the config, store, keys, hosts and model, and say how to mend what is wrong."""
+    """Check each part, and say how to mend what is wrong."""
     try:
         checkup = Client().checkup()
     except AutofixError as error:

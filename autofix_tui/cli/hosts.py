@@ -3,18 +3,24 @@
 from collections.abc import Iterator
 
 import click
+from click.core import ParameterSource
 
 from autofix_tui.cli.output import fail, json_option, remark, report, table
 from autofix_tui.client import Client
-from autofix_tui.config.settings import Autonomy, Shell
+from autofix_tui.config.settings import Autonomy, Shell, is_wildcard
+from autofix_tui.domain.errors import ConflictError
 from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.replies import HostList
 from autofix_tui.domain.requests import NewHost
 
 
-@click.group()
-def hosts() -> None:
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def hosts(ctx: click.Context) -> None:
     """Add, list and remove the hosts that autofix may contact."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_hosts)
 
 
 @hosts.command()
@@ -29,14 +35,30 @@ def hosts() -> None:
     help="Accept the host key that has this fingerprint, without asking.",
 )
 @json_option
+@click.pass_context
 def add(
-    name: str, group: str, autonomy: Autonomy, shell: Shell, fingerprints: tuple[str, ...]
+    ctx: click.Context,
+    name: str,
+    group: str,
+    autonomy: Autonomy,
+    shell: Shell,
+    fingerprints: tuple[str, ...],
 ) -> None:
-    """Allow-list a host, by the name that you give to ssh, or a pattern such as 'web-*'.
+    """Allow-list a host by its ssh name, or a pattern such as 'web-*'.
 
     A key that ssh does not know yet, of the host or of a jump, is shown for you to accept.
     """
-    report(enrol(NewHost(name, group, autonomy, shell), fingerprints), _allow_list)
+    client = Client()
+    accept_keys(client, name, fingerprints)
+    try:
+        listed = client.add_host(NewHost(name, group, autonomy, shell))
+    except ConflictError:
+        # With no options, all that is wanted of a host that is listed already is its key.
+        sources = map(ctx.get_parameter_source, ("group", "autonomy", "shell"))
+        if ParameterSource.COMMANDLINE in sources:
+            raise
+        listed = client.hosts()
+    report(listed, _allow_list)
 
 
 @hosts.command("list")
@@ -54,13 +76,12 @@ def remove(name: str) -> None:
     report(Client().remove_host(name), _allow_list)
 
 
-def enrol(host: NewHost, fingerprints: tuple[str, ...] = ()) -> HostList:
-    client, is_pattern = Client(), "*" in host.name or "?" in host.name
-    while not is_pattern and (key := client.scan_host(host.name)):
+def accept_keys(client: Client, name: str, fingerprints: tuple[str, ...] = ()) -> None:
+    """Those of the host and its jumps that are not known yet."""
+    while not is_wildcard(name) and (key := client.scan_host(name)):
         if key.fingerprint not in fingerprints:
             _ask_to_accept(key, asking=not fingerprints)
-        client.accept_key(host.name, key)
-    return client.add_host(host)
+        client.accept_key(name, key)
 
 
 def _ask_to_accept(key: HostKey, *, asking: bool) -> None:

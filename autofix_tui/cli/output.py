@@ -30,7 +30,7 @@ def report(reply: Reply, describe: Callable[[Reply], Iterable[str]]) -> None:
     if wants_json():
         # JSON lets C1 and bidi controls through. Escaped, they parse the same and drive nothing.
         text = msgspec.json.encode(reply).decode()
-        click.echo(re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", _escaped, text))
+        click.echo(re.sub("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", _escaped, text).encode())
     else:
         click.echo("\n".join(map(visible, describe(reply))))
 
@@ -59,6 +59,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
 
 def indented(text: str, prefix: str = "  ") -> str:
     return "\n".join(prefix + line for line in text.rstrip("\n").split("\n"))
+
+
+def hanging(text: str, spaces: int) -> str:
+    """Its later lines are indented, so that none can pass for a line of ours."""
+    return indented(text, " " * spaces).lstrip()
 
 
 def _escaped(control: re.Match[str]) -> str:

@@ -46,7 +46,7 @@ def approve(
     storm: bool,
     wait: bool,
 ) -> None:
-    """Approve & Teach: run a fix, probe, and remember what came of it.
+    """Approve & Teach: run a fix, probe, and remember the outcome.
 
     Without --command it runs the matched runbook with its probe, if that was taught here.
     """
@@ -161,7 +161,7 @@ def _runnable_proposal(ticket: Ticket) -> Plan:
         fail(f"{ticket.id} is {ticket.status}, not waiting: {ticket.summary}")
     if proposal is None:
         shown = "\n".join(diagnosis_lines(ticket.diagnosis))
-        fail(f"Memory proposes nothing for {ticket.id}. Give the fix with --command.\n{shown}")
+        fail(f"Memory has no runbook to run for {ticket.id}. Give the fix with --command.\n{shown}")
     if proposal.problems or not proposal.taught_here:
         why = proposal.problems[0] if proposal.problems else "It was not taught here."
         shown = "\n".join(plan_lines(proposal.plan))

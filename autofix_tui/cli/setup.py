@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
-from autofix_tui.cli.hosts import enrol
+from autofix_tui.cli.hosts import accept_keys
+from autofix_tui.cli.machine import engine_paths
 from autofix_tui.cli.output import remark
+from autofix_tui.client import Client
 from autofix_tui.config.editing import set_values
-from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.requests import NewHost
 
@@ -16,7 +17,7 @@ from autofix_tui.domain.requests import NewHost
 @click.command()
 def setup() -> None:
     """Make a first config by answering a few questions. Each part can be left out."""
-    paths = Paths.from_environment()
+    paths = engine_paths()
     paths.create()
     _offer_a_host()
     if click.confirm("\nShare memory with your team through Hindsight?", err=True):
@@ -48,7 +49,8 @@ def _offer_a_host() -> None:
     while name := click.prompt(question, "", show_default=False, err=True).strip():
         group = click.prompt("Its group, such as prod or staging", default="prod", err=True)
         try:
-            enrol(NewHost(name, group))
+            accept_keys(client := Client(), name)
+            client.add_host(NewHost(name, group))
         except AutofixError as error:
             remark(str(error))
         else:

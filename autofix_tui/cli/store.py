@@ -1,15 +1,39 @@
-"""Moving the store."""
+"""Backing the store up, restoring it, and moving it."""
 
 import re
+from pathlib import Path
+from typing import BinaryIO
 
 import click
 
+from autofix_tui.cli.machine import stopped_engine_paths
 from autofix_tui.cli.output import remark
-from autofix_tui.client.launcher import is_running
+from autofix_tui.client import Client
+from autofix_tui.config.files import replacing
 from autofix_tui.config.loading import load_settings
-from autofix_tui.config.paths import Paths
 from autofix_tui.config.settings import STORE_URL
 from autofix_tui.domain.errors import ConflictError, NotFoundError
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Save the store, its keys and the config, while the engine runs."""
+    if str(file) == "-":
+        raise click.UsageError("Name a file: it is written only once the backup is whole.")
+    with replacing(file) as draft:
+        draft.writelines(Client().backup())
+    remark(f"Saved {file}. It holds the audit key, so keep it private.")
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+def restore(file: BinaryIO) -> None:
+    """Restore a backup, into a home that has no store. - is standard input."""
+    from autofix_tui.config.archive import unpack
+
+    unpack(file, paths := stopped_engine_paths())
+    remark(f"Restored into {paths.state_dir}.")
 
 
 @click.group()
@@ -26,11 +50,9 @@ def move(url: str) -> None:
 
     if not re.match(STORE_URL, url):
         raise click.UsageError("The URL must begin with postgresql://.")
-    paths = Paths.from_environment()
+    paths = stopped_engine_paths()
     if load_settings(paths.config).store.url:
         raise ConflictError("The store is in PostgreSQL already.")
-    if is_running(paths):
-        raise ConflictError("The engine is running. Stop it first: autofix engine stop")
     if not paths.store.exists():
         raise NotFoundError(f"There is no store at {paths.store}.")
     copied = move_store(paths, url)

@@ -10,7 +10,8 @@ from urllib.parse import quote
 import msgspec
 
 from autofix_tui import __version__
-from autofix_tui.client.launcher import start_engine, team_socket
+from autofix_tui.client.launcher import start_engine
+from autofix_tui.client.team import find_team
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain import errors
 from autofix_tui.domain.protocol import AGENT_HEADER, PREFIX, VERSION_HEADER
@@ -23,9 +24,9 @@ class Connection:
 
     def __init__(self, paths: Paths, *, autostart: bool) -> None:
         self.paths = paths
-        self.team_socket = team_socket(paths)
-        self.socket = self.team_socket or paths.socket
-        self.autostart = autostart and self.team_socket is None
+        self.team = find_team(paths)
+        self.socket = self.team.socket if self.team else paths.socket
+        self.autostart = autostart and self.team is None
 
     @contextmanager
     def request(self, method: str, path: str, body: bytes | None = None) -> Iterator[HTTPResponse]:
@@ -45,7 +46,7 @@ class Connection:
 
     def _headers(self) -> dict[str, str]:
         headers = {VERSION_HEADER: __version__}
-        if self.team_socket is None and (agent := os.environ.get("SSH_AUTH_SOCK")):
+        if self.team is None and (agent := os.environ.get("SSH_AUTH_SOCK")):
             headers[AGENT_HEADER] = quote(agent)
         return headers
 
@@ -70,7 +71,7 @@ class Connection:
             raise errors.UnavailableError(
                 f"The team's engine does not answer at {self.socket}. "
                 "An admin can look with `systemctl status autofix`."
-                if self.team_socket
+                if self.team
                 else "The engine is not running. `autofix engine start` starts it."
             ) from None
         return opened

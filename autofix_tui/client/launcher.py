@@ -1,4 +1,4 @@
-"""Finds the engine's socket, and starts a private engine when none runs."""
+"""Starts a private engine when none runs."""
 
 import fcntl
 import os
@@ -7,23 +7,10 @@ import sys
 import time
 from pathlib import Path
 
-from autofix_tui.config.paths import SYSTEM_CONFIG, Paths
+from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import UnavailableError
 
 START_SECONDS = 60
-
-
-def team_socket(paths: Paths) -> Path | None:
-    """The socket that the user's config names, else the one that the machine's names."""
-    configs = [paths.config] if "AUTOFIX_HOME" in os.environ else [paths.config, SYSTEM_CONFIG]
-    for config in configs:
-        # Most configs name no team, and parsing one would slow every command.
-        if config.exists() and (not os.access(config, os.R_OK) or b"team" in config.read_bytes()):
-            from autofix_tui.config.loading import load_settings
-
-            if team := load_settings(config).team:
-                return Path(team.socket)
-    return None
 
 
 def answers(path: Path) -> bool:

@@ -1,5 +1,6 @@
 """A backup: the store, the audit key and the configuration, in one tar file."""
 
+import gzip
 import io
 import os
 import shutil
@@ -7,6 +8,7 @@ import tarfile
 import tempfile
 import zlib
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import ConflictError, InvalidInputError
@@ -26,7 +28,7 @@ def pack(paths: Paths, snapshot: Path, anchor: bytes, destination: Path) -> None
                 archive.add(path, path.name)
 
 
-def unpack(source: Path, paths: Paths) -> None:
+def unpack(source: BinaryIO, paths: Paths) -> None:
     """Restores into a home with no store. A config that is there already is kept."""
     if paths.store.exists():
         raise ConflictError(f"There is a store already. Move {paths.store} away first.")
@@ -36,7 +38,7 @@ def unpack(source: Path, paths: Paths) -> None:
         _extract(source, unpacked.state_dir)
         state = "audit_key", "audit_anchor", "store"
         if not all(getattr(unpacked, name).is_file() for name in state):
-            raise InvalidInputError(f"{source} is not a backup made by `autofix backup`.")
+            raise InvalidInputError(f"{source.name} is not a backup made by `autofix backup`.")
         for name in OPTIONAL:
             if getattr(unpacked, name).exists() and not getattr(paths, name).exists():
                 shutil.move(getattr(unpacked, name), getattr(paths, name))
@@ -47,10 +49,10 @@ def unpack(source: Path, paths: Paths) -> None:
             getattr(unpacked, name).replace(getattr(paths, name))
 
 
-def _extract(source: Path, folder: Path) -> None:
+def _extract(source: BinaryIO, folder: Path) -> None:
     """Plain files only, and none outside the folder."""
     try:
-        with tarfile.open(source, "r:gz") as archive:
+        with gzip.open(source) as plain, tarfile.open(fileobj=plain, mode="r|") as archive:
             for member in archive:
                 name = PurePosixPath(member.name)
                 content = archive.extractfile(member) if member.isfile() else None
@@ -59,5 +61,6 @@ def _extract(source: Path, folder: Path) -> None:
                     with (folder / name).open("wb") as file:
                         os.fchmod(file.fileno(), member.mode & 0o644)
                         shutil.copyfileobj(content, file)
-    except (tarfile.TarError, EOFError, zlib.error) as error:
-        raise InvalidInputError(f"{source} is not a whole backup: {error}.") from None
+            plain.read()  # The checksum comes last.
+    except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InvalidInputError(f"{source.name} is not a whole backup: {error}.") from None

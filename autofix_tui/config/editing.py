@@ -1,15 +1,14 @@
 """Changes config.toml, keeping the engineer's comments and layout."""
 
-import os
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
+from autofix_tui.config.files import replacing
 from autofix_tui.config.loading import parse_settings, read_config
-from autofix_tui.domain.errors import ConfigError, ConflictError, NotFoundError
+from autofix_tui.domain.errors import ConflictError, NotFoundError
 from autofix_tui.domain.requests import NewHost
 
 
@@ -23,7 +22,7 @@ def add_host(path: Path, host: NewHost) -> None:
             return
         raise ConflictError(
             f"{host.name} is allow-listed already, by {', '.join(entry.match)} in {entry.group} "
-            f'with autonomy = "{entry.autonomy}". To change that, remove it first.'
+            f'with autonomy = "{entry.autonomy}". Change that in {path}.'
         )
 
     # A host takes on its group's limits and roles, so joining a group never loosens them.
@@ -74,18 +73,9 @@ def _document(path: Path) -> tomlkit.TOMLDocument:
 
 
 def _save(path: Path, document: tomlkit.TOMLDocument) -> None:
-    """By a rename, so that the engine never reads half a file."""
     text = document.as_string()
     parse_settings(text, path)
-    path = path.resolve()
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            with draft.open("w", encoding="utf-8") as file:
-                print(text, end="", file=file, flush=True)
-                os.fsync(file)
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
-    except OSError as error:
-        raise ConfigError(f"Cannot write {path}: {error.strerror}.") from None
+    with replacing(path) as draft:
+        draft.write(text.encode())
+        if path.exists():
+            shutil.copymode(path, draft.name)

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+import unicodedata
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -9,19 +10,13 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
+from autofix_tui.config.files import read_text
 from autofix_tui.config.settings import Settings
 from autofix_tui.domain.errors import ConfigError
 
 
 def read_config(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except FileNotFoundError:
-        return ""
-    except UnicodeDecodeError:
-        raise ConfigError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    except OSError as error:
-        raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
+    return read_text(path, str(path), required=False)
 
 
 def load_settings(path: Path) -> Settings:
@@ -32,9 +27,18 @@ def parse_settings(text: str, path: Path) -> Settings:
     try:
         return msgspec.convert(tomllib.loads(text), Settings)
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{path} is not valid TOML: {error}.") from None
+        raise ConfigError(f"{path} is not valid TOML: {error}.{_lookalike(text, error)}") from None
     except msgspec.ValidationError as error:
         raise ConfigError(f"{path}: {_explain(str(error))}") from None
+
+
+def _lookalike(text: str, error: tomllib.TOMLDecodeError) -> str:
+    """A wiki or a chat leaves curly quotes and no-break spaces, which the eye does not find."""
+    if place := re.search(r"line (\d+), column (\d+)", str(error)):
+        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not found.isascii():
+            return f" That is a {unicodedata.name(found, 'control character').lower()}."
+    return ""
 
 
 def _explain(mistake: str) -> str:

@@ -1,11 +1,10 @@
 """Where autofix keeps its files. Nothing is created on import."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
-
-SYSTEM_CONFIG = Path("/etc/autofix/config.toml")
 
 
 class Paths(Struct, frozen=True):
@@ -16,6 +15,9 @@ class Paths(Struct, frozen=True):
     def from_environment(cls) -> "Paths":
         if home := os.environ.get("AUTOFIX_HOME"):
             return cls.under(Path(home).expanduser().absolute())
+        with suppress(OSError):
+            if SERVICE.state_dir.stat().st_uid == os.getuid():
+                return SERVICE
         import platformdirs
 
         return cls(platformdirs.user_config_path("autofix"), platformdirs.user_data_path("autofix"))
@@ -86,3 +88,7 @@ class Paths(Struct, frozen=True):
     @property
     def log(self) -> Path:
         return self.state_dir / "engine.log"
+
+
+SERVICE = Paths(Path("/etc/autofix"), Path("/var/lib/autofix"))
+"""The files of a team's engine. Its account is the one that owns the second folder."""

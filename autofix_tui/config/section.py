@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from autofix_tui.domain.errors import ConfigError
+from autofix_tui.config.files import read_text
 
 NotNegative = Annotated[float, Meta(ge=0, le=1_000_000)]
 Name = Annotated[str, Meta(min_length=1)]
@@ -20,8 +20,7 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 def read_secret(file: str | None, variable: str | None = None) -> str | None:
     """Secrets stay out of the config, which a team's clients can read. The file wins."""
     if file is None:
-        return os.environ.get(variable or "") or None
-    try:
-        return Path(file).expanduser().read_text(encoding="utf-8-sig").strip() or None
-    except (OSError, UnicodeDecodeError) as error:
-        raise ConfigError(f"Cannot read the secret in {file}: {error}.") from None
+        return os.environ.get(variable or "", "").strip() or None
+    return (
+        read_text(Path(file).expanduser(), f"the secret in {file}", required=True).strip() or None
+    )

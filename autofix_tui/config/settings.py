@@ -1,8 +1,9 @@
 """Everything that config.toml may say, with its default."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
-from functools import cache
+from functools import cached_property
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -152,7 +153,10 @@ class Host(Struct, frozen=True):
         return self.entry.group
 
 
-class Settings(Section, frozen=True):
+Wildcard = tuple[re.Pattern[str], HostGroup]
+
+
+class Settings(Section, frozen=True, dict=True):
     gate: GateSettings = GateSettings()
     ssh: SshSettings = SshSettings()
     store: StoreSettings = StoreSettings()
@@ -179,11 +183,7 @@ class Settings(Section, frozen=True):
         if name is None or not HOST_NAME.fullmatch(name):
             return None
         lowered = name.lower()
-        for entry in self.hosts:
-            names, wildcards = _matchers(entry.match)
-            if lowered in names or any(wildcard.fullmatch(lowered) for wildcard in wildcards):
-                return Host(names.get(lowered, lowered), entry)
-        return None
+        return self._by_name.get(lowered) or _first_match(self._wildcards, lowered)
 
     def maintenance_on(self, host: Host, at: datetime) -> Maintenance | None:
         now_on = (window for window in self.maintenance if window.start <= at < window.end)
@@ -191,16 +191,33 @@ class Settings(Section, frozen=True):
 
     def named_hosts(self) -> list[Host]:
         """The hosts that are listed by name, not by a wildcard."""
-        names = (name for entry in self.hosts for name in entry.match)
-        return [host for name in dict.fromkeys(names) if (host := self.find_host(name))]
+        return list(self._by_name.values())
+
+    @cached_property
+    def _by_name(self) -> dict[str, Host]:
+        found: dict[str, Host] = {}
+        earlier: list[Wildcard] = []
+        for entry in self.hosts:
+            for name in filter(HOST_NAME.fullmatch, entry.match):
+                lowered = name.lower()
+                found.setdefault(lowered, _first_match(earlier, lowered) or Host(name, entry))
+            earlier += _wildcards_of(entry)
+        return found
+
+    @cached_property
+    def _wildcards(self) -> list[Wildcard]:
+        return [wildcard for entry in self.hosts for wildcard in _wildcards_of(entry)]
 
 
-@cache
-def _matchers(patterns: tuple[str, ...]) -> tuple[dict[str, str], list[re.Pattern[str]]]:
-    names = {pattern.lower(): pattern for pattern in patterns if HOST_NAME.fullmatch(pattern)}
-    wildcards = [
-        re.compile(re.escape(pattern.lower()).replace(r"\*", "[^.]*").replace(r"\?", "[^.]"))
-        for pattern in patterns
-        if pattern.lower() not in names
-    ]
-    return names, wildcards
+def is_wildcard(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern
+
+
+def _wildcards_of(entry: HostGroup) -> Iterator[Wildcard]:
+    for pattern in filter(is_wildcard, entry.match):
+        escaped = re.escape(pattern.lower())
+        yield re.compile(escaped.replace(r"\*", "[^.]*").replace(r"\?", "[^.]")), entry
+
+
+def _first_match(wildcards: list[Wildcard], name: str) -> Host | None:
+    return next((Host(name, entry) for each, entry in wildcards if each.fullmatch(name)), None)

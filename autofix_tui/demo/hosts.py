@@ -53,10 +53,11 @@ class Host(ABC):
 
 class DatabaseHost(Host):
     service = pool
+    _sessions: tuple[object, ...] = ()
 
     def break_down(self) -> None:
         """Like a report job that begins transactions and never ends them."""
-        self._sessions = [pool.begin_session(self.home, "BEGIN") for _ in range(pool.SIZE)]
+        self._sessions += tuple(pool.begin_session(self.home, "BEGIN") for _ in range(pool.SIZE))
 
 
 class PaymentsHost(Host):

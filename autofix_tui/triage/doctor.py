@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from autofix_tui.config.settings import is_wildcard
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.replies import Checkup, Pause
@@ -54,7 +55,7 @@ def _config(parts: Parts) -> Iterator[Finding]:
         yield Finding("ok", "config", str(path) if path.exists() else "None yet: defaults apply.")
     if not settings.hosts:
         yield Finding("warning", "hosts", "No host is allow-listed.", "autofix hosts add NAME")
-    wildcards = [each for entry in settings.hosts for each in entry.match if {*each} & {"*", "?"}]
+    wildcards = [each for entry in settings.hosts for each in entry.match if is_wildcard(each)]
     if wildcards:
         yield Finding("ok", "hosts", f"Not tried, as they name no one host: {', '.join(wildcards)}")
 
@@ -66,13 +67,8 @@ async def _store(parts: Parts) -> list[Finding]:
         audit = await parts.store.verify_audit()
     except UnavailableError as error:
         return [Finding("error", "store", str(error), "Restore a backup: `autofix restore FILE`.")]
-    findings = [
-        Finding(
-            "ok",
-            "store",
-            f"{parts.store.backend.name}, with {count(len(parts.memory.log), 'lesson')}",
-        )
-    ]
+    lessons = count(len(parts.memory.log), "lesson")
+    findings = [Finding("ok", "store", f"{parts.store.backend.name}, with {lessons}")]
     if (free := shutil.disk_usage(path).free) < LOW_DISK_BYTES:
         remedy = "Free some space: on a full disk, reports are refused."
         findings.append(Finding("warning", "store", f"Only {free >> 20} MB are free.", remedy))

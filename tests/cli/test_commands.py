@@ -14,7 +14,7 @@ def test_the_loop_runs_from_the_command_line(engine, fault):
         return engine.json("submit", fault.text, "--host", host, "--wait")
 
     first = strike("web-1")["id"]
-    assert "proposes nothing" in engine.cli("approve", first).stderr
+    assert "no runbook to run" in engine.cli("approve", first).stderr
     failed = engine.cli("approve", first, "-c", "echo no luck; false", "--wait")
     assert (failed.returncode, "| no luck" in failed.stdout) == (1, True)
     taught = engine.cli("approve", first, "--command", fault.fix, "--probe", fault.probe, "--wait")
@@ -76,6 +76,13 @@ def test_untrusted_text_cannot_drive_the_terminal(engine):
     assert engine.json("show", "1")["text"] == HOSTILE
 
 
+def test_it_prints_in_any_locale(engine):
+    engine.report("Datenträger voll ✅")
+    latin = {"env": engine.env | {"PYTHONIOENCODING": "latin-1"}, "text": False, "input": b""}
+    assert b"Datentr\xe4ger voll \\u2705" in engine.cli("list", **latin).stdout
+    assert json.loads(engine.cli("show", 1, "--json", **latin).stdout)["text"].endswith("✅")
+
+
 def test_advice_needs_no_ticket(engine):
     signed = json.loads(
         engine.cli("signature", "--json", input="login failed for user alice").stdout
@@ -111,6 +118,10 @@ def test_a_host_is_added_once_its_key_is_accepted(ssh_server, tmp_path):
         engine.paths.known_hosts.unlink()
         examined = engine.cli("doctor")
         assert (examined.returncode, "autofix hosts add web-1" in examined.stdout) == (1, True)
+
+        assert engine.cli("hosts", "add", "web-1", input="y\n").returncode == 0
+        assert engine.cli("hosts", "add", "web-1", "--autonomy", "auto").returncode == 1
+        assert engine.json("hosts") == {"hosts": [host]}
 
         engine.cli("hosts", "remove", "web-1")
         assert "not an allow-listed" in engine.cli("run", "T-1", "echo hello").stderr

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from autofix_tui.config.editing import add_host, remove_host
 from autofix_tui.config.loading import load_settings, parse_settings
@@ -44,6 +45,8 @@ def config(tmp_path):
         ("[[maintenance]]\nstart = 2027-01-01T10:00:00Z\nend = 2027-01-01T09:00:00Z", "after"),
         (f"[[maintenance]]\n{WINDOW}\ngroups = ['Prod']", "`maintenance.groups` names Prod"),
         ("[gate\n", "not valid TOML"),
+        ("[gate]\nthreshold =\u00a00.9", "That is a no-break space"),
+        ("[ssh]\nconfig = “a”", "That is a left double quotation mark"),
     ],
 )
 def test_a_mistake_is_named_with_its_key(text, told):
@@ -73,6 +76,18 @@ def test_a_file_saved_on_windows_reads_the_same(config, tmp_path):
 def test_only_allow_listed_names_are_hosts(config, name, found):
     host = load_settings(config).find_host(name)
     assert (host and host.name) == found
+
+
+def test_the_first_entry_that_matches_decides(config):
+    entries = {"a": '["web-?", "db-1"]', "b": '["Web-1", "web-10", "DB-1", "*"]', "c": '["x"]'}
+    config.write_text(
+        "".join(f'[[hosts]]\ngroup = "{g}"\nmatch = {m}\n' for g, m in entries.items())
+    )
+    settings = load_settings(config)
+    named = {host.name: host.group for host in settings.named_hosts()}
+    assert named == {"db-1": "a", "web-1": "a", "web-10": "b", "x": "b"}
+    assert [settings.find_host(name).group for name in ("web-2", "web-20")] == ["a", "b"]
+    assert replace(settings, hosts=()).find_host("db-1") is None
 
 
 def test_adding_and_removing_a_host_keeps_comments_and_the_groups_limits(config):
