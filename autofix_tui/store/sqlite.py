@@ -7,6 +7,13 @@ from sqlalchemy import URL, Connection, create_engine, event
 
 from autofix_tui.store.backend import Backend
 
+PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",  # a report that was acknowledged survives a power cut
+    "foreign_keys = ON",
+    f"journal_size_limit = {16 << 20}",  # the log swells during a long read, such as a backup
+)
+
 
 class Sqlite(Backend):
     def __init__(self, path: Path) -> None:
@@ -22,6 +29,5 @@ class Sqlite(Backend):
 def _configure(connection: sqlite3.Connection, _record: object) -> None:
     # The driver's own BEGIN comes too late for reads and not at all for migrations.
     connection.isolation_level = None
-    # FULL: a report that was acknowledged survives a power cut.
-    for pragma in "journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON":
+    for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")

@@ -12,6 +12,7 @@ from autofix_tui.domain.lessons import Kind
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.memory.ledger import runbook_id
 from autofix_tui.store import Commit, Transaction
+from autofix_tui.store.database import RETRY_SECONDS
 from autofix_tui.store.tickets import ticket_number
 from autofix_tui.triage import runs
 from autofix_tui.triage.assessment import Assessment, assess, recalled
@@ -24,7 +25,6 @@ from autofix_tui.triage.probes import Health
 from autofix_tui.triage.runner import Runner
 from autofix_tui.triage.turns import Turns
 
-RETRY_SECONDS = 1
 OTHERS_TURN_SECONDS = 0.1
 LANES = 32
 """How many hosts one runbook works on at once."""
@@ -85,7 +85,7 @@ class Autonomy:
         if assessment.decision.wants_probe:
             line = recalled(assessment.case.diagnosis)
             self._parts.store.record_soon(event_on(ticket, "reasoning", AUTOFIX, line))
-        while _may_run_unattended(assessment.ticket) and not self._parts.stopping:
+        while may_run_unattended(assessment.ticket) and not self._parts.stopping:
             if not assessment.decision.wants_probe:
                 await self.ask([assessment])
                 return
@@ -149,7 +149,7 @@ class Autonomy:
         if (
             self._parts.stopping
             or self._parts.settings is not assessment.settings
-            or not _may_run_unattended(ticket)
+            or not may_run_unattended(ticket)
             or not ticket.is_about_the_same_as(assessment.ticket)
             or not tx.lessons.only_successes_since(assessment.last_lesson)
             or tx.runs.any_open_on(target.name)
@@ -173,7 +173,7 @@ def _lane(assessment: Assessment) -> str:
     return f"{_wave(assessment)} {ticket_number(assessment.ticket.id) % LANES}"
 
 
-def _may_run_unattended(ticket: Ticket) -> bool:
+def may_run_unattended(ticket: Ticket) -> bool:
     return ticket.status is Status.TRIAGING or ticket.held_by_brake
 
 
@@ -185,7 +185,7 @@ def _park_all(assessments: list[Assessment], tx: Transaction) -> list[Ticket]:
 def _park(tx: Transaction, ticket: Ticket, assessment: Assessment) -> Ticket:
     decision = assessment.decision
     unchanged = (ticket.gate, ticket.held_by_brake) == (decision.checks, decision.held_by_brake)
-    if unchanged or not _may_run_unattended(ticket):
+    if unchanged or not may_run_unattended(ticket):
         return ticket
     assessment.write_on(ticket)
     ticket.held_by_brake = decision.held_by_brake

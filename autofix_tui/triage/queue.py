@@ -8,14 +8,19 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import count
 
+from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.tickets import SEVERITIES, Ticket
 from autofix_tui.store import Commit
+from autofix_tui.store.database import RETRY_SECONDS
 from autofix_tui.triage.assessment import Assessment, assess
-from autofix_tui.triage.autonomy import Autonomy
+from autofix_tui.triage.autonomy import Autonomy, may_run_unattended
 from autofix_tui.triage.holds import Holds
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.tasks import at_most
 
+AT_HAND = 2000
+"""Of a longer backlog only the ids are kept: memory that a storm has taken is not given back."""
+FETCHED_AT_ONCE = 200
 BATCH_SECONDS = 0.015
 STORM_BACKLOG = 200
 STORM_PAUSE_SECONDS = 0.2
@@ -30,7 +35,8 @@ class Queue:
         self._parts = parts
         self._autonomy = autonomy
         self._holds = holds
-        self._heap: list[tuple[int, int, int, Ticket]] = []
+        self._heap: list[tuple[int, int, int, str]] = []
+        self._at_hand: dict[str, Ticket] = {}
         self._queued_of_storm: Counter[str] = Counter()
         self._arrival = count()
         self._last_added = 0.0
@@ -46,7 +52,9 @@ class Queue:
         for ticket in tickets:
             self._queued_of_storm[ticket.storm] += 1
             rank = SEVERITIES.index(ticket.severity), self._queued_of_storm[ticket.storm]
-            heapq.heappush(self._heap, (*rank, next(self._arrival), ticket))
+            heapq.heappush(self._heap, (*rank, next(self._arrival), ticket.id))
+            if len(self._at_hand) < AT_HAND:
+                self._at_hand[ticket.id] = ticket
             self._last_added = time.monotonic()
             self._not_empty.set()
 
@@ -81,7 +89,12 @@ class Queue:
         """Those that need a person. A ticket that needs a host goes its own way."""
         batch, deadline = [], time.monotonic() + BATCH_SECONDS
         while self._heap and time.monotonic() < deadline:
-            ticket, assessment = heapq.heappop(self._heap)[-1], None
+            if self._heap[0][-1] not in self._at_hand:
+                await self._fetch_the_next()
+                continue
+            ticket, assessment = self._at_hand.pop(heapq.heappop(self._heap)[-1]), None
+            if not may_run_unattended(ticket):
+                continue
             # If this fails it is tried again on its own, where a failure is handed to a person.
             with suppress(Exception):
                 if not self._holds.are_about(ticket):
@@ -91,6 +104,19 @@ class Queue:
             else:
                 self._parts.tasks.spawn(self._autonomy.pursue(ticket, assessment))
         return batch
+
+    async def _fetch_the_next(self) -> None:
+        entries = [heapq.heappop(self._heap) for _ in range(min(FETCHED_AT_ONCE, len(self)))]
+        try:
+            ids = [entry[-1] for entry in entries]
+            tickets = await self._parts.store.read(lambda tx: tx.tickets.several(ids))
+            self._at_hand.update((ticket.id, ticket) for ticket in tickets)
+            entries = [entry for entry in entries if entry[-1] in self._at_hand]
+        except UnavailableError:
+            await asyncio.sleep(RETRY_SECONDS)
+        finally:
+            for entry in entries:
+                heapq.heappush(self._heap, entry)
 
     def _on_commit(self, commit: Commit) -> None:
         corrected = any(lesson.runbook is None for lesson in commit.lessons)

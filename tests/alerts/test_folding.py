@@ -5,6 +5,7 @@ from pathlib import Path
 
 from autofix_tui.domain.requests import Closing, TicketFilter
 from autofix_tui.domain.tickets import Status
+from autofix_tui.triage.queue import AT_HAND
 from tests.support.alertmanager import alert, contact, push
 from tests.support.engine import eventually
 
@@ -181,3 +182,12 @@ def test_the_tenth_occurrence_is_later_than_the_ninth(engine):
     [tenth] = push(engine, alert("Counted", started=10))
     assert settled(engine, ninth).status is Status.RESOLVED_ELSEWHERE
     assert settled(engine, tenth).status is Status.PENDING_HITL
+
+
+def test_a_backlog_too_long_to_keep_at_hand_is_triaged_whole(engine):
+    storm = [alert("NginxDown", f"web-{number}") for number in range(AT_HAND + 600)]
+    push(engine, *storm)
+    push(engine, storm[-1] | {"status": "resolved"})
+    eventually(lambda: not engine.client.overview().tickets[Status.TRIAGING], 90)
+    counts = engine.client.overview().tickets
+    assert (counts[Status.PENDING_HITL], counts[Status.RESOLVED_ELSEWHERE]) == (len(storm) - 1, 1)
