@@ -1,76 +1,35 @@
-"""Times a diagnosis through the API, beside a tuned Hindsight's recall over 1,000 records.
+"""Diagnosis and memory, at 10,000 and 100,000 lessons.
 
-    python -m benchmarks.diagnosis
-
-The lessons are all distinct, and much alike: twenty errors across thousands of services. A known
-signature comes with new times and numbers, and no new wording is asked twice. The contenders take
-turns, and Hindsight is a real local server. Exits 1 if a target is missed.
+A diagnosis through the API stands beside a tuned Hindsight's recall over 1,000 records, on a real
+local server. A known signature comes with new times and numbers, no new wording is asked twice, and
+the contenders take turns. The larger memory's other figures stand beside the smaller one's.
 """
 
-import argparse
 import itertools
 import json
-import os
 import random
 import socket
-import sys
 import time
 import uuid
-from contextlib import ExitStack
-from http.client import HTTPConnection, HTTPSConnection
-from pathlib import Path
-from statistics import median, quantiles
-from urllib.parse import urlsplit
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from statistics import median
 
+from autofix_tui.domain.requests import FixTried
 from autofix_tui.domain.signatures import SAME_FAULT
 from autofix_tui.rules.signatures import signature_of
-from tests.support.engine import Engine
+from benchmarks.faults import Fault, engine_with_model, history, runs_of
+from benchmarks.measuring import timed, typical
+from benchmarks.table import Figure
 from tests.support.hindsight import real_server
-from tests.support.model import model_folder
 
+USUAL_LESSONS = 10_000
 HINDSIGHT_RECORDS = 1000
-KNOWN, NEW, HINDSIGHT = "known signature", "new wording", "Hindsight recall"
-
-FAULTS = {
-    "connection pool exhausted after {n}ms": "has no database connections left",
-    "upstream returned 502 Bad Gateway": "shows bad gateway pages",
-    "upstream returned 504 after {n}s": "runs into gateway timeouts",
-    "write failed: [Errno 28] No space left on device": "has filled its disk",
-    "accept failed: [Errno 24] Too many open files": "ran out of file descriptors",
-    "java.lang.OutOfMemoryError: Java heap space": "needs more memory for the jvm",
-    "certificate has expired {n} days ago": "has an old tls cert",
-    "deadlock detected in transaction {n}": "has queries locking each other",
-    "dial tcp 10.0.0.7:6379: connection refused": "cannot talk to its cache",
-    "consumer is {n} messages behind": "has a growing queue backlog",
-    "lookup of the ledger failed: no such host": "cannot resolve names",
-    "token rejected with status 401": "is being logged out by its backend",
-    "worker exited with code 137": "keeps getting killed",
-    "listen failed: address already in use": "cannot bind its port",
-    "permission denied on /var/spool/out": "is not allowed to write files",
-    "replica lag is {n}s and rising": "reads stale data from the standby",
-    "rate limit exceeded, retry in {n}s": "is being throttled",
-    "checksum mismatch in segment {n}": "has damaged data files",
-    "health check timed out after {n}ms": "does not answer its probes",
-    "lock wait timeout after {n}s": "hangs behind a long transaction",
-}
-SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
-
-
-class Fault:
-    def __init__(self, number):
-        service, kind = divmod(number, len(FAULTS))
-        digits = (service // len(SYLLABLES) ** place % len(SYLLABLES) for place in range(3))
-        self.service = "".join(SYLLABLES[digit] for digit in digits) + "-api"
-        self.error, self.in_words = list(FAULTS.items())[kind]
-        self.id = f"lesson-{number}"
-
-    def report(self):
-        stamp = f"2026-03-{random.randint(10, 28)}T10:{random.randint(10, 59)}:07Z"
-        error = self.error.format(n=random.randint(1000, 9000))
-        return f"{stamp} web-{random.randint(1, 40)} {self.service}[2211]: ERROR {error}"
-
-    def lesson(self):
-        return {"id": self.id, "text": self.report(), "fix": f"systemctl restart {self.service}"}
+ROUNDS = 20
+HARDLY_SLOWER = 2
+TEN_TIMES = 10
+START = "Start to first diagnosis"
 
 
 def call(connection, method, path, body=None, headers=None):
@@ -87,59 +46,47 @@ def call(connection, method, path, body=None, headers=None):
     return seconds, json.loads(reply)
 
 
-class Autofix:
-    def __init__(self, stack, lessons):
-        self.engine = stack.enter_context(Engine(memory={"model": str(model_folder())}))
-        self.unasked = itertools.cycle(random.sample(range(lessons), lessons))
-        file = self.engine.home / "lessons.jsonl"
-        file.write_text("".join(json.dumps(Fault(each).lesson()) + "\n" for each in range(lessons)))
-        began = time.perf_counter()
-        self.engine.json("memory", "import", file)
-        print(f"Imported {lessons:,} lessons in {time.perf_counter() - began:.0f} s.")
-        self.connection = HTTPConnection("autofix")
-        self.connection.sock = stack.enter_context(socket.socket(socket.AF_UNIX))
-        self.connection.sock.connect(str(self.engine.paths.socket))
+def connected(engine):
+    connection = HTTPConnection("autofix")
+    connection.sock = socket.socket(socket.AF_UNIX)
+    connection.sock.connect(str(engine.paths.socket))
+    return closing(connection)
 
-    def known(self):
-        fault = Fault(next(self.unasked))
-        seconds, match = self._diagnose(fault.report())
-        assert match["ref"] == fault.id and match["similarity"] >= SAME_FAULT, match
-        return seconds
 
-    def new(self):
-        fault = Fault(next(self.unasked))
-        seconds, match = self._diagnose(f"it looks like {fault.service} {fault.in_words}")
-        assert not match or match["similarity"] < SAME_FAULT, match
-        return seconds
+def diagnose(connection, text):
+    seconds, reply = call(connection, "POST", "/api/v1/diagnose", {"text": text})
+    return seconds, reply["match"]
 
-    def megabytes(self):
-        status = Path(f"/proc/{self.engine.process.pid}/status").read_text()
-        return int(status.partition("VmRSS:")[2].split()[0]) / 1024
 
-    def _diagnose(self, text):
-        seconds, reply = call(self.connection, "POST", "/api/v1/diagnose", {"text": text})
-        return seconds, reply["match"]
+def known(connection, fault):
+    seconds, match = diagnose(connection, fault.report())
+    assert match["ref"] == fault.id and match["similarity"] >= SAME_FAULT, match
+    return seconds
+
+
+def new(connection, fault):
+    seconds, match = diagnose(connection, f"it looks like {fault.service} {fault.in_words}")
+    assert not match or match["similarity"] < SAME_FAULT, match
+    return seconds
 
 
 class Hindsight:
     """At its fastest: no model call, no reranker, no graph, and a short reply."""
 
-    def __init__(self, stack, url):
-        address = urlsplit(url)
-        kind = HTTPSConnection if address.scheme == "https" else HTTPConnection
-        self.connection = kind(address.netloc)
-        self.bank = f"{address.path.rstrip('/')}/v1/default/banks/benchmark-{uuid.uuid4().hex}"
+    def __init__(self, server, records):
+        self.server, self.records = server, records
+        self.connection = HTTPConnection(server.url.removeprefix("http://"))
+        self.bank = f"/v1/default/banks/benchmark-{uuid.uuid4().hex}"
         off = "observations", "graph_retrieval", "temporal_retrieval", "reranking"
         tuning = {"retain_extraction_mode": "chunks"} | {f"enable_{each}": False for each in off}
         self._call("PUT", "", tuning)
-        stack.callback(self._delete_bank)
-        for start in range(0, HINDSIGHT_RECORDS, 50):
+        for start in range(0, records, 50):
             faults = map(Fault, range(start, start + 50))
             items = [{"content": self._text(each), "document_id": each.id} for each in faults]
             self._call("POST", "/memories", {"items": items})
 
     def recall(self):
-        query = self._text(Fault(random.randrange(HINDSIGHT_RECORDS)))
+        query = self._text(Fault(random.randrange(self.records)))
         seconds, reply = self._call("POST", "/memories/recall", {"query": query, "max_tokens": 512})
         assert reply["results"], reply
         return seconds
@@ -147,64 +94,119 @@ class Hindsight:
     def _text(self, fault):
         return signature_of(fault.report()).text
 
-    def _delete_bank(self):
-        self.connection.close()
-        self._call("DELETE", "")
-
     def _call(self, method, path, body=None):
-        key = os.environ.get("HINDSIGHT_API_KEY")
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        headers = {"Authorization": f"Bearer {self.server.api_key}"}
         return call(self.connection, method, self.bank + path, body, headers)
 
 
-def measure(autofix, hindsight, rounds):
-    """Milliseconds by contender. They take turns, ten requests at a time, after an untimed turn."""
-    contenders = {KNOWN: autofix.known, NEW: autofix.new, HINDSIGHT: hindsight.recall}
+def in_turns(*contenders):
+    """The median of each. They take turns, ten requests at a time, after an untimed turn."""
+    samples = {contender: [] for contender in contenders}
+    for _ in range(1 + ROUNDS):
+        for contender in random.sample(contenders, len(contenders)):
+            samples[contender] += [contender() for _ in range(10)]
+    return [median(taken[10:]) for taken in samples.values()]
+
+
+def diagnoses(engine, lessons, hindsight, share_for_new):
+    unasked = map(Fault, itertools.cycle(random.sample(range(lessons), lessons)))
     hindsight.connection.close()  # it has timed out during the import
-    samples = {name: [] for name in contenders}
-    for _ in range(1 + rounds):
-        for name in random.sample(list(contenders), len(contenders)):
-            samples[name] += [1000 * contenders[name]() for _ in range(10)]
-    return {name: taken[10:] for name, taken in samples.items()}
-
-
-def show(lessons, samples):
-    """Returns whether no target was missed."""
-    targets = {KNOWN: 15, NEW: 4 if lessons <= 10_000 else 2}
-    met = True
-    for name, taken in samples.items():
-        line = (
-            f"  {name:18} median {median(taken):6.2f} ms, p95 {quantiles(taken, n=20)[-1]:6.2f} ms"
+    with connected(engine) as connection:
+        of_known, of_new, recall = in_turns(
+            lambda: known(connection, next(unasked)),
+            lambda: new(connection, next(unasked)),
+            hindsight.recall,
         )
-        if name in targets:
-            ratio = median(samples[HINDSIGHT]) / median(taken)
-            met &= ratio >= targets[name]
-            verdict = "met" if ratio >= targets[name] else "MISSED"
-            line += f", 1/{ratio:.1f} of Hindsight's (target 1/{targets[name]}: {verdict})"
-        print(line)
-    return met
+    work, peer = f"Diagnosis, {lessons:,} lessons", ("Hindsight's recall", recall)
+    yield Figure(f"{work}, known signature", of_known, beside=peer, at_most=1 / 15)
+    yield Figure(f"{work}, new wording", of_new, beside=peer, at_most=share_for_new)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--lessons", type=int, nargs="+", default=[10_000, 100_000])
-    parser.add_argument("--rounds", type=int, default=20, help="turns of ten requests each")
-    arguments = parser.parse_args()
-    if min(arguments.rounds, *arguments.lessons) < 1:
-        parser.error("--rounds and --lessons must be at least 1")
+def start_to(engine, answer):
+    engine.stop()
+    began = time.perf_counter()
+    engine.start()
+    with connected(engine) as connection:
+        answer(connection, Fault(7))
+    return time.perf_counter() - began
+
+
+def longest_wait(engine, work):
+    """Of the diagnoses that are asked for, one after another, while the work is done."""
+    with connected(engine) as connection, ThreadPoolExecutor() as pool:
+        waits, working = [known(connection, Fault(7))], pool.submit(work)
+        while not working.done():
+            waits.append(known(connection, Fault(7)))
+        working.result()
+    return max(waits)
+
+
+def upkeep(engine):
+    """Seconds by work, with the most times that ten times the lessons may take."""
+
+    def export():
+        return sum(map(len, engine.client.export_memory()))
+
+    def listing(search):
+        with connected(engine) as connection:
+            return typical(call, connection, "GET", f"/api/v1/runbooks?search={search}")
+
+    return {
+        "Export": (typical(export, rounds=3), TEN_TIMES),
+        "Longest wait of a diagnosis during an export": (longest_wait(engine, export), None),
+        "Longest wait during the first search": (longest_wait(engine, lambda: listing("a")), None),
+        "Runbooks, a page": (listing(""), HARDLY_SLOWER),
+        "Runbooks, search for one service": (listing(Fault(7).service), HARDLY_SLOWER),
+        "Runbooks, search that finds all": (listing("restart+deadlock"), HARDLY_SLOWER),
+        START: (median(start_to(engine, known) for _ in range(3)), TEN_TIMES),
+        "Start to a diagnosis that needs the model": (start_to(engine, new), TEN_TIMES),
+    }
+
+
+def by_size(lessons, hindsight):
+    def measure(lessons, share_for_new):
+        with engine_with_model() as engine:
+            (file := engine.home / "history.jsonl").write_bytes(history(lessons))
+            importing = timed(engine.json, "memory", "import", file)
+            yield from diagnoses(engine, lessons, hindsight, share_for_new)
+            return {"Import": (importing, TEN_TIMES), **upkeep(engine)}
+
+    usual = yield from measure(lessons, 1 / 4)
+    large = yield from measure(10 * lessons, 1 / 2)
+    for work, (seconds, most) in large.items():
+        smaller = usual[work][0]
+        if work == START:
+            yield Figure(f"{work}, {lessons:,} lessons", smaller, at_most=0.7)
+        beside = f"{lessons:,} lessons", smaller
+        yield Figure(f"{work}, {10 * lessons:,} lessons", seconds, beside=beside, at_most=most)
+
+
+def by_runs(runs):
+    """Each turn files a report, records a fix for it and reads the ticket with its timeline."""
+    seldom, often, hosts = Fault(0), Fault(21), (f"web-{number}" for number in itertools.count())
+
+    def learn(fault):
+        ticket = engine.report(fault.report(), next(hosts))
+        engine.client.record_outcome(ticket.id, FixTried(True, (fault.lesson()["fix"],)))
+        assert engine.client.ticket(ticket.id).timeline[-1].ref == ticket.id
+
+    with engine_with_model() as engine:
+        engine.client.import_file("runs.jsonl", runs_of(seldom, 10) + runs_of(often, runs))
+        with connected(engine) as connection:
+            diagnosing = in_turns(
+                lambda: diagnose(connection, seldom.report())[0],
+                lambda: diagnose(connection, often.report())[0],
+            )
+        learning = typical(learn, seldom), typical(learn, often)
+    for work, (few, many) in ("Diagnosis", diagnosing), ("Report, outcome and timeline", learning):
+        yield Figure(f"{work} after {runs:,} runs", many, beside=("after 10", few), at_most=1.5)
+
+
+def figures(options):
     random.seed(1)
-    met = True
-    with ExitStack() as outer:
-        server = outer.enter_context(real_server())
-        os.environ["HINDSIGHT_API_KEY"] = server.api_key
-        hindsight = Hindsight(outer, server.url)
-        for lessons in arguments.lessons:
-            with ExitStack() as stack:
-                autofix = Autofix(stack, lessons)
-                met &= show(lessons, measure(autofix, hindsight, arguments.rounds))
-                print(f"  engine: {autofix.megabytes():.0f} MB; load {os.getloadavg()[0]:.1f}")
-    sys.exit(0 if met else 1)
-
-
-if __name__ == "__main__":
-    main()
+    lessons = max(100, int(USUAL_LESSONS * options.scale))
+    yield from by_runs(lessons)
+    with real_server() as server:
+        hindsight = Hindsight(server, min(lessons, HINDSIGHT_RECORDS))
+        with closing(hindsight.connection):
+            yield from by_size(lessons, hindsight)

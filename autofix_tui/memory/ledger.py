@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from autofix_tui.domain.lessons import BRAKES, ERASERS, OF_A_FIX, Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.memory.listing import Listing
 from autofix_tui.memory.provenance import position
 from autofix_tui.memory.stories import Stories
 from autofix_tui.memory.story import Story
@@ -36,6 +37,7 @@ class Ledger:
         self.flags: dict[str, dict[Kind, Lesson]] = {}
         self.replaced: set[str] = set()
         self.verified: set[str] = set()
+        self.listing = Listing()
         self.links = Wordings()
         self._stories = Stories(self.links.incident_of)
         self._marks: dict[str, list[Lesson]] = {}
@@ -134,6 +136,7 @@ class Ledger:
             identity = runbook_id(lesson.runbook)
             if self.by_runbook.get(identity, [lesson])[0].hearsay:
                 _file(self.by_runbook, identity, lesson)
+                self.listing.add(identity, lesson)
 
     def _add_experience(self, lesson: Lesson) -> None:
         _file(self.by_signature, lesson.signature, lesson)
@@ -146,6 +149,7 @@ class Ledger:
         if self.by_runbook.get(identity, [lesson])[0].hearsay:
             del self.by_runbook[identity]
         _file(self.by_runbook, identity, lesson)
+        self.listing.add(identity, lesson)
         if lesson.taught_here and (lesson.approval or lesson.kind is Kind.WRITTEN):
             self.replaced.discard(identity)
         if _is_edit(lesson):

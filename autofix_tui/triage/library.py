@@ -1,5 +1,6 @@
 """The runbooks in memory: listed, shown and corrected."""
 
+import asyncio
 from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -25,6 +26,7 @@ from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 
 SIGNATURES_SHOWN = 50
+SUMMED_UP_AT_ONCE = 25
 SHORTEST_ID = 4
 
 
@@ -41,12 +43,15 @@ class Library:
     async def page(self, wanted: RunbookFilter) -> RunbookPage:
         """The most recently used first."""
         counts = await self._parts.store.read(_run_counts)
-        words = (wanted.search or "").lower().split()
-        by_runbook = self._memory.ledger.by_runbook
-        found = [identity for identity, lessons in by_runbook.items() if _mentions(lessons, words)]
-        found.sort(key=lambda identity: by_runbook[identity][-1].at, reverse=True)
-        shown = found[wanted.offset :][: wanted.limit]
-        return RunbookPage([self._summary(identity, counts) for identity in shown], len(found))
+        listing = self._memory.ledger.listing
+        shown, total = await listing.page(wanted.search or "", wanted.offset, wanted.limit)
+        summaries = []
+        for number, identity in enumerate(shown, 1):
+            if identity in self._memory.ledger.by_runbook:  # unless it was forgotten meanwhile
+                summaries.append(self._summary(identity, counts))
+            if number % SUMMED_UP_AT_ONCE == 0:
+                await asyncio.sleep(0)
+        return RunbookPage(summaries, total)
 
     async def detail(self, typed_id: str) -> RunbookDetail:
         counts = await self._parts.store.read(_run_counts)
@@ -141,14 +146,6 @@ class Library:
 
 def _run_counts(tx: Transaction) -> RunCounts:
     return RunCounts(tx.runs.repeated(MASKING_RUNS, now()), tx.runs.rehearsals())
-
-
-def _mentions(lessons: list[Lesson], words: list[str]) -> bool:
-    if not words:
-        return True
-    assert lessons[0].runbook
-    text = " ".join([*lessons[0].runbook.commands, *{lesson.signature for lesson in lessons}])
-    return all(word in text.lower() for word in words)
 
 
 def _only_match(typed: str, ids: Collection[str], noun: str) -> str:

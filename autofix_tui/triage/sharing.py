@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -15,13 +16,13 @@ from autofix_tui.domain.sharing import Passage, Sync
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import Status
-from autofix_tui.memory.hindsight.checkup import findings
-from autofix_tui.memory.hindsight.exchange import Exchange
-from autofix_tui.memory.hindsight.history import History
-from autofix_tui.memory.hindsight.keys import EngineKey
 from autofix_tui.store import Commit, Transaction
 from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
+
+if TYPE_CHECKING:
+    from autofix_tui.memory.hindsight.exchange import Exchange
+    from autofix_tui.memory.hindsight.history import History
 
 DIAGNOSIS_SECONDS = 1.0
 DOCTOR_SECONDS = 20.0
@@ -71,35 +72,40 @@ class Sharing:
             return [Finding("error", "Hindsight", self._key_trouble)]
         if (exchange := self._exchange) is None:
             return []
+        from autofix_tui.memory.hindsight.checkup import findings
+
         with suppress(TimeoutError):
             await asyncio.wait_for(exchange.tried.wait(), DOCTOR_SECONDS)
         return list(findings(exchange, self._parts.memory))
 
     def _configure(self) -> None:
         """Trust changes here and now, before anything acts on the new config."""
-        parts, settings = self._parts, self._parts.settings.hindsight
+        settings = self._parts.settings.hindsight
         if settings == self._settings and not self._key_trouble:
             return
-        self._settings, self._exchange, self._history, self._key_trouble = (
-            settings,
-            None,
-            None,
-            None,
-        )
-        trusted = settings.trusted_keys if settings else frozenset()
-        if settings:
-            try:
-                key = EngineKey(parts.config.paths.engine_key)
-            except ConfigError as error:
-                self._key_trouble = str(error)
-            else:
-                trusted |= {key.public}
-                self._exchange = Exchange(settings, key, parts.store, parts.memory, self._reread)
-                self._history = History(self._exchange, parts.memory)
-        parts.memory.trust(trusted)
+        self._settings = settings
+        self._exchange = self._history = self._key_trouble = None
+        self._parts.memory.trust(self._switch_on(settings) if settings else frozenset())
         if self._work:
             self._work.cancel()
         self._reconfigured.set()
+
+    def _switch_on(self, settings: HindsightSettings) -> frozenset[str]:
+        """Returns the keys to trust."""
+        # Signing takes cryptography, which an engine without Hindsight starts sooner without.
+        from autofix_tui.memory.hindsight.exchange import Exchange
+        from autofix_tui.memory.hindsight.history import History
+        from autofix_tui.memory.hindsight.keys import EngineKey
+
+        parts = self._parts
+        try:
+            key = EngineKey(parts.config.paths.engine_key)
+        except ConfigError as error:
+            self._key_trouble = str(error)
+            return settings.trusted_keys
+        self._exchange = Exchange(settings, key, parts.store, parts.memory, self._reread)
+        self._history = History(self._exchange, parts.memory)
+        return settings.trusted_keys | {key.public}
 
     def _reread(self) -> HindsightSettings | None:
         self._parts.config.refresh()
@@ -115,7 +121,7 @@ class Sharing:
                 self._waiting[event.ticket_id] = None
                 self._ticket_came.set()
 
-    async def _share(self, exchange: Exchange, history: History) -> None:
+    async def _share(self, exchange: "Exchange", history: "History") -> None:
         async with asyncio.TaskGroup() as group:
             group.create_task(exchange.run())
             while True:
@@ -127,7 +133,7 @@ class Sharing:
                     with suppress(UnavailableError):
                         await self._add_history(history)
 
-    async def _add_history(self, history: History) -> None:
+    async def _add_history(self, history: "History") -> None:
         """The newest first, and one recall at a time: a storm of tickets is none for Hindsight."""
         ids = list(islice(reversed(self._waiting), TICKETS_AT_ONCE))
         alike: dict[str, list[str]] = {}

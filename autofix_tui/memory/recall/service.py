@@ -16,7 +16,7 @@ from autofix_tui.domain.signatures import Likeness, Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.memory.recall import model
 from autofix_tui.memory.recall.exact import AgreementIndex
-from autofix_tui.memory.recall.worker import Worker
+from autofix_tui.memory.recall.worker import Worker, give_back_memory
 from autofix_tui.rules.signatures import compare
 from autofix_tui.rules.signatures.agreement import CLOSEST_LOOK_ALIKE
 
@@ -178,6 +178,7 @@ class Recall:
             from autofix_tui.memory.recall.embedder import Embedder
 
             index.use(Embedder(self._folder, self._vectors))
+            give_back_memory()
 
         self.state = "loading"
         try:

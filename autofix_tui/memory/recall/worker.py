@@ -15,6 +15,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _STEP_SECONDS = 0.002
+_MANY_STEPS = 50
+
+
+def give_back_memory() -> None:
+    """glibc keeps what was freed: 10 MB after loading the model, and more after an import."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 class Worker:
@@ -72,8 +81,12 @@ class Worker:
             self._index.close()
 
     async def _work_off_backlog(self) -> None:
+        steps = 0
         while self.pending and not self._closed:
             await asyncio.wrap_future(self._thread.submit(self._step))
+            steps += 1
+        if steps >= _MANY_STEPS:
+            self._thread.submit(give_back_memory)
 
     def _step(self) -> None:
         index, until = self._index, time.monotonic() + _STEP_SECONDS
