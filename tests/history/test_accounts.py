@@ -45,6 +45,8 @@ WORKED = [
     "Ran § and users could log in again.",
     "Workaround: §",
     "Ran §. The restart fixed it.",
+    "Restarted the daemon with § as root and the errors stopped.",
+    "Ran §. Recovered. The root cause was a descriptor leak.",
     "Ran § on all three nodes and checkout recovered within a minute.",
 ]
 FAILED = [
@@ -153,11 +155,28 @@ def test_closing_notes_count_only_on_a_ticket_that_was_fixed():
         "A user had run §, filling the disk. Deleted the copy.",
         "Restarted the broker. § is NOT to be used.",
         "For reference, what broke it: §",
+        "§ was a red herring.",
+        "Under no circumstances run §.",
+        "The deploy script runs § on every push. Fixed the script.",
+        "Told the customer to run §.",
+        "Ran §, permission denied.",
+        "Ran § out of habit; the switch replacement is what mattered.",
+        "Ran § at 10:02. Vendor fix landed at 10:30. Recovered.",
+        "Ran §. It recovered, then died.",
+        "Ran §. Recovered. Correction: it was the firewall rule.",
+        "Ran §. Errors tripled.",
+        "After § things went downhill.",
+        "§ => error",
     ],
 )
-def test_not_everything_in_a_resolution_is_the_fix(words):
+def test_a_fix_must_be_plainly_told_even_where_one_is_expected(words):
     assert ticket(close_notes=words.replace("§", A)) == []
+    assert ticket(words.replace("§", "{{" + A + "}}")) == []
     assert outcomes(page("## Resolution\n\n" + words.replace("§", f"`{A}`"))) == []
+
+
+def test_a_word_processors_quotes_are_undone():
+    assert outcomes(page("Fixed with `psql\xa0-c “VACUUM”`.")) == [("worked", 'psql -c "VACUUM"')]
 
 
 def test_an_account_with_no_telling_title_is_no_runbook():
@@ -248,3 +267,15 @@ def test_each_fault_of_a_guide_keeps_its_own_fix():
     first, second = read_history("shop.md", text.encode(), "me").lessons
     assert ("open files" in first.text, first.runbook.commands) == (True, (A,))
     assert ("parse config" in second.text, second.runbook.commands) == (True, (B,))
+
+
+def test_each_chapter_has_its_own_date():
+    chapter = "## {0}\n\nOn {1}, {0} was down.\n\n### Fix\n\n    {2}\n\n"
+    text = chapter.format("ledger", "2026-01-05", A) + chapter.format("cart", "2026-02-06", B)
+    lessons = read_history("a.md", f"# Postmortems\n\n{text}".encode(), "me").lessons
+    assert [lesson.at.month for lesson in lessons] == [1, 2]
+
+
+def test_a_page_of_open_quotes_hangs_nothing():
+    text = f"# The disk is full\n\nIt {'“' * 200_000}"
+    assert len(read_history("a.md", text.encode(), "me").lessons) == 1

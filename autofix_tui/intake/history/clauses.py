@@ -8,7 +8,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from autofix_tui.intake.history import cues
-from autofix_tui.intake.history.commands import commands_in, is_command
+from autofix_tui.intake.history.commands import commands_in, is_command, only_reads
 from autofix_tui.intake.history.cues import Cue
 
 _CODE = re.compile(r"``(.+?)``|`([^`]+)`")
@@ -19,6 +19,8 @@ _CLAUSE_BREAK = re.compile(
 )
 REASON = ("because", "since")
 _RAN = re.compile(r"\b(?:ran|run|running|executed|tried):? $", re.IGNORECASE)
+_AS_TYPED = str.maketrans("‘’“”\xa0", "''\"\" ")
+"""Undoes what a word processor does to a command."""
 REACH = 6
 """How many clauses away from a command its outcome may be told."""
 
@@ -51,6 +53,11 @@ class Clause:
         return None if self.words.startswith(REASON) else cues.cue_of(self.words)
 
     @property
+    def changes(self) -> bool:
+        """One of its commands does more than look."""
+        return not all(map(only_reads, self.commands))
+
+    @property
     def is_block(self) -> bool:
         return self.passage.language is not None
 
@@ -65,7 +72,7 @@ def clauses_of(passages: Iterable[Passage]) -> list[Clause]:
         if passage.language is None:
             for sentence in sentences(passage.text):
                 clauses += _clauses(passage, sentence)
-        elif commands := commands_in(passage.text, passage.language):
+        elif commands := commands_in(passage.text.translate(_AS_TYPED), passage.language):
             comments = " ".join(re.findall(r"(?:^|\s)# (.{0,200})", passage.text)).lower()
             clauses.append(Clause(passage, "", comments, commands))
     return clauses
@@ -75,7 +82,7 @@ def _clauses(passage: Passage, sentence: str) -> Iterator[Clause]:
     commands = []
 
     def mark(code: re.Match[str]) -> str:
-        text = (code[1] or code[2]).strip().removeprefix("$ ")
+        text = (code[1] or code[2]).translate(_AS_TYPED).strip().removeprefix("$ ")
         said_to_run = _RAN.search(sentence, max(0, code.start() - 12), code.start())
         if is_command(text) or (said_to_run and re.match(r"[a-z][\w./-]* [^=]", text)):
             commands.append(text)

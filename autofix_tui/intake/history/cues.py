@@ -21,7 +21,7 @@ def any_of(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{joined})(?!\w)")
 
 
-_NOT = r"(?:not|never|(?:did|does|do|has|have|had|was|were|is|would|could|wo|ca)n'?t)"
+NOT = r"(?:not|never|(?:did|does|do|has|have|had|was|were|is|would|could|wo|ca)n'?t)"
 _SYMPTOM = r"(?:errors?|problem|issue|fault|alerts?|timeouts?|outage|incident|oom|leak|\d+s)"
 WARNING = any_of(
     r"""(?:do not|don'?t|never|must not|should not|shouldn'?t|not to)(?: ever| just| simply)?
@@ -31,9 +31,9 @@ WARNING = any_of(
     | §(?: \w+){0,2} (?:(?:must|should) (?:not|never)|is (?:unsafe|dangerous|forbidden|not to))"""
 )
 DISOWNED = any_of(
-    rf"""{_NOT} (?:yet |been |actually |ever |to )*
+    rf"""{NOT} (?:yet |been |actually |ever |to )*
       (?:run|ran|tried|executed|applied|needed|approved|necessary)
-    | {_NOT} (?:do|try|use|apply|execute) (?:it|this|that|so) | (?:nobody|no one) (?:ran|should)
+    | {NOT} (?:do|try|use|apply|execute) (?:it|this|that|so) | (?:nobody|no one) (?:ran|should)
     | (?:decided|advised|voted|argued) (?:against|not to) | ruled (?:it |that |this )?out | vetoed
     | (?:it|that|this|which|idea|§) was (?:rejected|dropped|declined|abandoned|skipped)
     | (?:rejected|declined) (?:it|that|this|§) | untested | too risky | held off
@@ -53,7 +53,7 @@ _PROPOSED = any_of(
 )
 TAKEN_UP = any_of(r"(?<!not )(?<!never )(?<!nobody )(?<!no one )(?:ran|did|tried) (?:it|that|so)")
 RELAPSE = any_of(
-    rf"""{_NOT} (?:really |actually |fully |seem to )?(?:help|work|fix|resolve|solve|cure|clear
+    rf"""{NOT} (?:really |actually |fully |seem to )?(?:help|work|fix|resolve|solve|cure|clear
       |last|hold|recover|change|improve|stop|stick|make a|do any|bring|enough|free)(?:e?d)?
     | no (?:\w+ )?(?:effect|change|difference|use|better|luck|help|improvement|good|joy|avail)
     | (?:changed|did|fixed|solved|achieved|freed) nothing | nothing (?:changed|happened)
@@ -88,7 +88,7 @@ WORKED = any_of(
     | (?:{_SYMPTOM}|alarms?) (?:\w+ )?(?:stop|clear|cease|gone|went away|disappear)\w*
     | (?:service|traffic|access) (?:\w+ )?restored | restored (?:service|traffic|access)"""
 )
-_HEDGE = any_of(rf"{_NOT} | if | whether | should | hopefully | might | may | will")
+_HEDGE = any_of(rf"{NOT} | if | whether | should | hopefully | might | may | will")
 BY_ITSELF = any_of(
     r"by itself | on (?:its|their) own | by themselves | (?:self|auto)-?(?:resolved|healed)"
 )
@@ -102,24 +102,9 @@ ACTION = any_of(
     | (?:restart|reboot|reload|(?:re)?deploy|(?:re)?install|add|roll|kill|clear|flush|patch|ship
       |revert|start|stop|repair|correct|switch|drain|extend|renew|bump|drop|edit|lower|swap)(?:p?ed|s)
     | (?:rais|delet|remov|increas|scal|upgrad|updat|replac|chang|restor|disabl|enabl|resiz|recreat
-      |mov|purg|rotat|releas|merg|fre)e[ds]
+      |bounc|mov|purg|rotat|releas|merg|fre)e[ds]
     | did § | failed over | rollback | rebuilt | grew | reset
     | ^\W*(?:raising|restarting|deploying|rolling|deleting|rebooting|set)"""
-)
-DOUBT = any_of(
-    rf"""{_NOT} | but no | had (?:been )?r[au]n | broke | caused | culprit | offending | reference
-    | (?:user|someone|somebody) (?:\w+ )?r[au]n | alternativ\w+ | otherwise | example | thought
-    | dangerous | risky | unsafe
-    | (?:in|on) (?:a )?(?:staging|dev|test|qa|the lab) | last (?:week|month)
-    | (?:per|according to) the | against | oppos\w+ | refus(?:ed|es) to"""
-)
-"""Words that keep a command from being credited, whatever else is said."""
-LEADS_TO_A_RUN = re.compile(
-    r"""(?: ^\W* | [:(>–—-] | \d | \b(?:(?:re-?)?r[au]n(?:s|ning)?|with|by|via|using|used|then|after
-          |and|but|so|executed|executing|issued|applied|did|tried|was|finally|only|a|once|command
-          |suggested|proposed))
-        \W*§""",
-    re.VERBOSE,
 )
 TRIED = any_of(r"tried | tries | trying | attempt\w* | at first | initially")
 ONSET = any_of(
@@ -130,7 +115,7 @@ CAUSE = any_of(r"root cause | caused by | the cause | cause(?=:) | due to | beca
 
 _HEADINGS = {
     Cue.FAILED: any_of(
-        rf"""{_NOT} (?:work|help|fix) | failed (?:attempt|fix|mitigation)\w* | what failed to
+        rf"""{NOT} (?:work|help|fix) | failed (?:attempt|fix|mitigation)\w* | what failed to
         | dead ends? | unsuccessful"""
     ),
     Cue.NOT_RUN: any_of(

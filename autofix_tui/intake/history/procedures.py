@@ -4,13 +4,7 @@ import re
 
 from autofix_tui.domain.lessons import Kind
 from autofix_tui.intake.history import cues
-from autofix_tui.intake.history.clauses import (
-    Clause,
-    Passage,
-    clauses_of,
-    introduction,
-)
-from autofix_tui.intake.history.commands import only_reads
+from autofix_tui.intake.history.clauses import Clause, Passage, clauses_of, introduction
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.outline import Outline
 from autofix_tui.intake.history.records import Attempt
@@ -47,7 +41,7 @@ def procedures_in(page: Outline, passages: list[Passage]) -> tuple[Attempt, ...]
 
 
 def _is_step(clause: Clause, lead: list[Clause], following: list[Clause]) -> bool:
-    if not clause.commands or all(map(only_reads, clause.commands)):
+    if not clause.changes:
         return False
     own = [clause, *(one for one in lead if not one.commands)]
     after = [one for one in following if one.sentence == clause.sentence and not one.commands]

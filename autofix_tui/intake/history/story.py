@@ -13,8 +13,7 @@ from autofix_tui.intake.history.clauses import (
     clauses_of,
     introduction,
 )
-from autofix_tui.intake.history.commands import only_reads
-from autofix_tui.intake.history.credit import QUALIFIED, is_plainly_told, names_another_cure
+from autofix_tui.intake.history.credit import is_credited
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.intake.history.records import Attempt
 
@@ -25,44 +24,26 @@ def attempts_in(passages: Iterable[Passage], closed_as_fixed: bool = False) -> t
     clauses = clauses_of(passages)
     told: list[tuple[Clause, Cue | None, list[str]]] = []
     for index, clause in enumerate(clauses):
-        if clause.commands and not all(map(only_reads, clause.commands)):
-            outcome, words = _outcome(clauses, index)
-            if outcome is Cue.WORKED and _is_doubtful(clauses, index, words):
-                outcome = Cue.NOT_RUN
-            if outcome is not Cue.CHECK:
-                told.append((clause, outcome, words))
-    if closed_as_fixed and told and told[-1][1] is Cue.ACTION:
-        clause, _, words = told[-1]
-        if _is_last_word(clause, clauses):
-            told[-1] = (clause, Cue.WORKED, words)
+        if not clause.changes:
+            continue
+        outcome, words = _outcome(clauses, index)
+        if closed_as_fixed and outcome is Cue.ACTION and _is_last_word(clauses, index):
+            outcome = Cue.WORKED
+        if outcome is Cue.WORKED and not is_credited(
+            clause, introduction(clauses, index), list(_sequel(clauses, index))
+        ):
+            outcome = Cue.NOT_RUN
+        if outcome is not Cue.CHECK:
+            told.append((clause, outcome, words))
     return _told_once(_gathered(told))
 
 
-def _is_doubtful(clauses: list[Clause], index: int, telling: list[str]) -> bool:
-    """A wrong fix costs more than a missed one, so a success must be plainly told."""
-    clause = clauses[index]
-    sequel = [one for one in _sequel(clauses, index) if one.sentence in telling]
-    if any(QUALIFIED.search(one.words) for one in sequel):
-        return True
-    success = next((one for one in (clause, *sequel) if one.cue is Cue.WORKED), None)
-    vouched_for = clause.passage.setting is Cue.WORKED
-    if success and (
-        names_another_cure(success) or not (vouched_for or is_plainly_told(success, clause))
-    ):
-        return True
-    if clause.is_block:
-        return any(cues.DOUBT.search(one.words) for one in introduction(clauses, index)[:1])
-    words = clause.words.removeprefix("but ")
-    doubted = cues.DOUBT.search(clause.words) or QUALIFIED.search(words)
-    return bool(doubted) or not cues.LEADS_TO_A_RUN.search(clause.words)
-
-
-def _is_last_word(clause: Clause, clauses: list[Clause]) -> bool:
-    """A fixed ticket ends on it, and nobody calls it a try."""
-    last = [other for other in clauses if other.passage.part == clause.passage.part]
-    doubts = cues.DOUBT, QUALIFIED, cues.TRIED, cues.BY_ITSELF
-    doubted = any(doubt.search(one.words) for one in last for doubt in doubts)
-    return clauses[-1].sentence == clause.sentence and last[-1] is clauses[-1] and not doubted
+def _is_last_word(clauses: list[Clause], index: int) -> bool:
+    """The account ends on it, and its note does not call it a try."""
+    note = [one for one in clauses[-REACH:] if one.passage.part == clauses[index].passage.part]
+    if any(cues.TRIED.search(one.words) or cues.BY_ITSELF.search(one.words) for one in note):
+        return False
+    return clauses[index] is clauses[-1]
 
 
 def _outcome(clauses: list[Clause], index: int) -> tuple[Cue | None, list[str]]:
@@ -126,7 +107,7 @@ def _sequel(clauses: list[Clause], index: int) -> Iterator[Clause]:
         if later.passage.part != passage.part and not passage.in_thread:
             return
         if later.commands:
-            if later.cue is not Cue.CHECK and not all(map(only_reads, later.commands)):
+            if later.cue is not Cue.CHECK and later.changes:
                 return
         elif _introduces_block(clauses, position) and later.passage is not passage:
             return
@@ -138,7 +119,7 @@ def _introduces_block(clauses: list[Clause], position: int) -> bool:
     sentence = clauses[position].sentence
     rest = clauses[position : position + REACH]
     block = next((clause for clause in rest if clause.sentence != sentence), None)
-    return bool(block and block.is_block and not all(map(only_reads, block.commands)))
+    return bool(block and block.is_block and block.changes)
 
 
 def _moves_on(clause: Clause) -> bool:

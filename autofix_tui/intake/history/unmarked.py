@@ -26,6 +26,8 @@ _NEEDS_AN_OBJECT = re.compile(
     r"(?:sudo )?(?:systemctl|kubectl|oc|helm|docker|podman|git|apt|yum|dnf|pip|npm)"
     r"(?: rollout)? [a-z]+"
 )
+_RUNS_ON = re.compile(r"(?<!rollout) (?:(?:re)?start|stop|reload) [\w.@-]+ [a-z]+(?: |$)")
+"""A second unit, or the sentence going on: there is no telling."""
 _CLOSERS = {'"': '"', "'": "'", "“": "”", "(": ")"}
 _LONGEST_BARE = 1000
 
@@ -67,7 +69,7 @@ def _stands_alone(command: str) -> bool:
     """`lsnrctl start` is a command, but `docker restart` and `service outage` are only talk."""
     if command in ("iisreset", "gpupdate"):
         return True
-    if not is_command(command) or _NEEDS_AN_OBJECT.fullmatch(command):
+    if not is_command(command) or _NEEDS_AN_OBJECT.fullmatch(command) or _RUNS_ON.search(command):
         return False
     if re.match(rf"sudo \S+ |{CMDLET} |{SCRIPT}|service \S+ (?:re|st)|net st\w+ |kill \d", command):
         return not command.startswith("/") or " -" in command or command.endswith(".sh")
