@@ -1,17 +1,16 @@
-"""Measures screenshot reading beside plain Tesseract.
+"""Reading screenshots, beside plain Tesseract.
 
-    python -m benchmarks.screenshots [FOLDER ...] [--drawn ROUNDS] [--kept-apart ROUNDS]
-
-A folder holds images and a truth.jsonl of {file, text, keys}: the error as typed, and the tokens
-that must be read. The other sets are drawn by tests/support/screenshots.py.
+The screens are drawn by tests/support/screenshots.py, with errors that are kept apart from tuning.
+A `screenshots` folder in the data holds more: images, and a truth.jsonl of {file, text, keys}.
+Keys are the tokens that must be read. For autofix they count only in the lines that it picks as
+the error, and for Tesseract anywhere. Times are CPU seconds, Tesseract's included.
 """
 
-import argparse
 import json
 import os
 import re
 from io import BytesIO
-from pathlib import Path
+from statistics import mean
 
 import pytesseract
 from PIL import Image
@@ -22,19 +21,45 @@ from autofix_tui.domain.tickets import Ocr
 from autofix_tui.intake.screenshots import Screenshot, read_screenshot
 from autofix_tui.intake.screenshots.wordings import unwrapped, wordings
 from autofix_tui.rules.signatures import compare, signature_of
-from tests.support.screenshots import Shot, shots
+from benchmarks.table import Figure
+from tests.support.screenshots import Shot, full_of_logs, saved, shots
 
-COLUMNS = (
-    "Set",
-    "Text",
-    "Keys read",
-    "Images with all keys",
-    "Length to typed",
-    "Finds typed",
-    "Found by typed",
-    "Wrong matches",
-    "CPU s: mean, most",
-)
+PLAIN = "plain Tesseract"
+CPU_SECONDS = 1.5
+
+
+def figures(options):
+    ours(saved(Image.new("RGB", (9, 9))))
+    yield from accuracy("Drawn screens", list(shots(max(1, round(2 * options.scale)), True)))
+    if options.data and (folder := options.data / "screenshots").is_dir():
+        yield from accuracy("Further screens", list(shots_in(folder)))
+    text = "upstream returned 502: connection refused"
+    dense = [Shot("", saved(full_of_logs(text, seed)[0]), text, []) for seed in range(3)]
+    reads, cost = read_all(ours, dense)
+    assert all(text in read.error for read in reads), reads
+    yield Figure("A 4K screen full of logs", cost, at_most=CPU_SECONDS)
+
+
+def accuracy(name, chosen):
+    (reads, cost), (plain_reads, plain_cost) = read_all(ours, chosen), read_all(plain, chosen)
+    aims = {"keys read": (keys_read, 95), "images with all keys": (whole_images, 85)}
+    for work, (share, aim) in aims.items():
+        yield Figure(f"{name}: {work}", share(chosen, reads), "%", at_least=aim)
+        yield Figure(f"{name}: {work}, by {PLAIN}", share(chosen, plain_reads), "%")
+    yield Figure(f"{name}: one image", cost, at_most=CPU_SECONDS)
+    yield Figure(f"{name}: one image, by {PLAIN}", plain_cost)
+
+    pairs, typed = list(zip(chosen, reads, strict=True)), {shot.text for shot in chosen}
+    for work, matches in ("finds the typed error", finds_typed), ("is found by it", found_by_typed):
+        found = mean(matches(read, shot.text) for shot, read in pairs)
+        yield Figure(f"{name}: {work}", 100 * found, "%")
+    wrong = sum(
+        finds_typed(read, other) or found_by_typed(read, other)
+        for shot, read in pairs
+        for other in typed
+        if not agree(shot.text, other)
+    )
+    yield Figure(f"{name}: wrong matches", wrong, "", at_most=0)
 
 
 def shots_in(folder):
@@ -53,22 +78,29 @@ def ours(data):
 def plain(data):
     with Image.open(BytesIO(data)) as image:
         image.format = "PNG"
-        return pytesseract.image_to_string(image)
+        text = pytesseract.image_to_string(image)
+    return Screenshot(text, text)
 
 
-def timed(reader, chosen):
-    """The answers, and the CPU seconds of each, Tesseract's included."""
-    answers, costs = [], []
-    for shot in chosen:
-        start = sum(os.times()[:4])
-        answers.append(reader(shot.data))
-        costs.append(sum(os.times()[:4]) - start)
-    return answers, f"{sum(costs) / len(costs):.2f}, {max(costs):.2f}"
+def read_all(reader, chosen):
+    """The answers, and the mean cost of one."""
+    start = sum(os.times()[:4])
+    reads = [reader(shot.data) for shot in chosen]
+    return reads, (sum(os.times()[:4]) - start) / len(chosen)
 
 
-def missed(shot, text):
-    text = " ".join(text.split())
+def missed(shot, read):
+    text = " ".join(read.error.split())
     return [key for key in shot.keys if not re.search(rf"(?i)(?<!\w){re.escape(key)}(?!\w)", text)]
+
+
+def keys_read(chosen, reads):
+    misses = sum(map(len, map(missed, chosen, reads)))
+    return 100 * (1 - misses / sum(len(shot.keys) for shot in chosen))
+
+
+def whole_images(chosen, reads):
+    return 100 * mean(not misses for misses in map(missed, chosen, reads))
 
 
 def agree(known, text):
@@ -82,55 +114,3 @@ def finds_typed(read, typed):
 
 def found_by_typed(read, typed):
     return agree(read.error, typed) or agree(read.error, unwrapped(typed))
-
-
-def scores(chosen, reads):
-    pairs = list(zip(chosen, reads, strict=True))
-    misses = [missed(shot, read.error) for shot, read in pairs]
-    typed = {shot.text for shot in chosen}
-    wrong = sum(
-        finds_typed(read, other) or found_by_typed(read, other)
-        for shot, read in pairs
-        for other in typed
-        if not agree(shot.text, other)
-    )
-    return (
-        f"{1 - sum(map(len, misses)) / sum(len(shot.keys) for shot in chosen):.1%}",
-        f"{misses.count([])} of {len(chosen)}",
-        f"{sum(len(read.error) for read in reads) / sum(len(shot.text) for shot in chosen):.1f}",
-        str(sum(finds_typed(read, shot.text) for shot, read in pairs)),
-        str(sum(found_by_typed(read, shot.text) for shot, read in pairs)),
-        str(wrong),
-    )
-
-
-def whole(texts):
-    return [Screenshot(text, text) for text in texts]
-
-
-def row(*cells):
-    print(f"| {' | '.join(cells)} |", flush=True)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folders", nargs="*", type=Path)
-    parser.add_argument("--drawn", type=int, default=0, metavar="ROUNDS")
-    parser.add_argument("--kept-apart", type=int, default=0, metavar="ROUNDS")
-    arguments = parser.parse_args()
-    sets = {folder.name: list(shots_in(folder)) for folder in arguments.folders}
-    sets["drawn"] = list(shots(arguments.drawn))
-    sets["kept apart"] = list(shots(arguments.kept_apart, kept_apart=True))
-    row(*COLUMNS)
-    row(*["---"] * len(COLUMNS))
-    for name, chosen in sets.items():
-        if chosen:
-            read, cost = timed(ours, chosen)
-            row(name, "error", *scores(chosen, read), cost)
-            row(name, "trace", *scores(chosen, whole(each.trace for each in read)), "")
-            texts, cost = timed(plain, chosen)
-            row(name, "plain Tesseract", *scores(chosen, whole(texts)), cost)
-
-
-if __name__ == "__main__":
-    main()

@@ -5,13 +5,14 @@ import zlib
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
+from rapidfuzz.distance import Levenshtein
 
 from autofix_tui.domain.errors import InvalidInputError, TooLargeError, UnavailableError
 from autofix_tui.domain.protocol import MAX_IMAGE_BYTES
-from autofix_tui.intake.screenshots import read_screenshot, tesseract, tesseract_finding
+from autofix_tui.intake.screenshots import read_screenshot, reading, tesseract, tesseract_finding
 from autofix_tui.intake.screenshots.reading import Reading, _vote
 from autofix_tui.intake.screenshots.secrets import without_secrets
-from tests.support.screenshots import STYLES, Screen, saved, terminal
+from tests.support.screenshots import STYLES, Screen, full_of_logs, saved, terminal
 
 ERROR = "Upload failed with error 4417: quota exceeded"
 
@@ -55,6 +56,18 @@ def test_the_error_is_found_among_the_clutter(style):
 @pytest.mark.parametrize("kind", FILES)
 def test_every_kind_of_file_reads_alike(kind):
     assert read_screenshot(FILES[kind]()).error == ERROR
+
+
+def test_a_screen_full_of_logs_is_spelt_out_from_a_few_words(monkeypatch):
+    pages = []
+    monkeypatch.setattr(
+        reading, "words_on", lambda page: pages.append(tesseract.words_on(page)) or pages[-1]
+    )
+    image, lines = full_of_logs(ERROR, size=(1100, 1400), zoom=1)
+    shot, shown = read_screenshot(saved(image)), "\n".join(lines)
+    assert shot.error.endswith(ERROR)
+    assert Levenshtein.normalized_distance(shot.trace, shown) < 0.02
+    assert sum(len(word.text) for page in pages for word in page) < len(shown) / 3
 
 
 def test_a_word_cut_by_the_terminal_is_joined():
@@ -140,11 +153,18 @@ def test_a_run_past_the_time_limit_leaves_no_files(monkeypatch, tmp_path):
     [
         ("browser", "Secure Connection Failed\nError code: SSL_ERROR_NO_CYPHER_OVERLAP"),
         ("dialog", "Your password has expired.\nRequest number: 4471"),
+        ("browser", "We can't sign you in because your domain isn't available."),
+        ("terminal", "ERROR: could not serialize access\nSQLSTATE 40001"),
         ("terminal", "Job for haproxy.service failed.\nSee the journal for details."),
     ],
 )
 def test_an_error_keeps_its_heading_and_details(style, text):
     assert read_screenshot(STYLES[style][1](text, 3)).error == text
+
+
+def test_a_zero_in_a_word_is_no_count_of_errors():
+    text = "XFS (dm-2): metadata I/0 error in the log, error 5"
+    assert "metadata" in read_screenshot(STYLES["chat"][1](text, 3)).error
 
 
 def test_noise_is_not_text():

@@ -81,6 +81,11 @@ _ROUTINE = [
     "Reading package lists... Done",
     "Last login: Tue Mar  3 09:58:11 from 10.2.0.14",
 ]
+_LOGGED = [
+    "INFO [http-7] served GET /api/orders/{}?page=2 in 41 ms trace={}",
+    'INFO Worker_Pool: "Synced volume" size={}Mi (21% used) pod="shop/cart-{}"',
+    "DEBUG org.example.cache.Loader - refreshed {} keys of shard {}, waiting for the next window",
+]
 _COMMANDS = ["./deploy.sh", "tail -n 3 error.log", "make release", "sudo ./run --check"]
 _TALK = ["morning all", "is the wiki broken for anyone else?", "I get this:", "thanks, looking"]
 _CELLS = ["North", "Paid", "1,204.50", "Cable", "2026-03-04", "Open", "INV-20417", "38", "West"]
@@ -162,6 +167,21 @@ def _shell(screen, x, y, text, size, columns):
     for lines, colour in (before, ink), (cut(text, columns), pick.choice((ink, red))):
         y = screen.write(x + 4, y, lines, colour, size, mono=True, leading=1.2)
     screen.write(x + 4, y, ["ops@jump:~$"], "#4e9a06", size, mono=True)
+
+
+def full_of_logs(text, seed=0, size=(1920, 1080), zoom=2):
+    """By default 4K. Returns the image, and the lines on it."""
+    paper, ink, _ = _TERMINALS[seed % len(_TERMINALS)]
+    screen = Screen(size, paper, zoom, seed)
+    pick = screen.random
+    lines = [
+        f"2026-03-04T10:{row // 9:02}:{pick.randrange(60):02}Z "
+        + pick.choice(_LOGGED).format(pick.randrange(9999), pick.randbytes(8).hex())
+        for row in range(size[1] // 18)
+    ]
+    lines[pick.randrange(len(lines))] = f"2026-03-04T10:03:11Z ERROR {text}"
+    screen.write(4, 4, lines, ink, 14, mono=True, leading=1.25)
+    return screen.image, lines
 
 
 def desktop(text, seed=0, zoom=1, size=(1600, 900)):

@@ -31,16 +31,21 @@ _DENIAL = re.compile(
 )
 _ROUTINE = re.compile(
     r"\b(?:INFO|DEBUG|TRACE|NOTICE)\b|(?i:[\[=](?:info|debug|notice)\b"
-    r"|\b(?:0|no) (?:errors?|failed|failures?|warnings?|problems?)\b|\b(?:errors?|failed)[=:] ?0\b)"
+    r"|(?<![\w/.])(?:0|no) (?:errors?|failed|failures?|warnings?|problems?)\b"
+    r"|\b(?:errors?|failed)[=:] ?0\b)"
 )
 _SPEECH = listed("i i'm i've me my we we're hi hey thanks anyone anybody someone says lol pls fyi")
+_APOLOGY = re.compile(
+    r"We(?:'re sorry| (?:can|could|were|did|are)(?:n?'t| ?not| unable)| ran into)"
+)
+"""A program's "we", which is nobody's speech."""
 _OUTCOMES = (FAILURES | CAUSES) - listed("error failures timeouts warning")
 """A heading that ends in one tells of a failure, and is no window's or graph's title."""
 _TRACE = re.compile(r'Traceback \(|File ["\']|at [\w$.<>]+ ?[(\[]|Caused by|At line:|DETAIL:|HINT:')
 _BYLINE = re.compile(r".{0,30}\d:?\d\d ?[AP]M$", re.IGNORECASE)
 _WINDOW_TITLE = re.compile(r"(?:\S{1,2} )?\S+\.exe - [A-Za-z ]+$")
 _LEAD_IN = re.compile(r"[a-z].*(?::| (?:of|with|says|shows|this))$")
-_DETAIL = re.compile(r"\w: \S|[A-Za-z]/\d")
+_DETAIL = re.compile(r"\w: \S|[A-Za-z]/\d|[A-Z]{3} \d{3}")
 
 _SUSPECT, _CERTAIN = 2, 5
 _LONGEST_MESSAGE = 6
@@ -112,7 +117,8 @@ def _weigh(text: str, line: Line) -> float:
     if printed:
         return printed + told + red
     leads_in = not line.strip.pitch and _LEAD_IN.match(text)
-    if leads_in or text.endswith("?") or _SPEECH.intersection(re.findall(r"[\w/']+", text.lower())):
+    is_speech = _SPEECH.intersection(re.findall(r"[\w/']+", _APOLOGY.sub("", text).lower()))
+    if leads_in or is_speech or text.endswith("?"):
         return min(told, 1) - 0.5
     is_label = len(re.findall(r"[^\W\d]{2,}", text)) <= 3 and not re.search(r"[:.!](?: |$)", text)
     if is_label:

@@ -10,6 +10,7 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 
 from autofix_tui.domain.errors import TooLargeError
+from autofix_tui.intake.screenshots.glyphs import cuttings_of, font_of, specimens
 from autofix_tui.intake.screenshots.strips import Strip
 from autofix_tui.intake.screenshots.tesseract import Word, words_on
 from autofix_tui.rules.misreads import is_word, respelt, tidy
@@ -24,8 +25,10 @@ _CHARACTERS_READ_AGAIN = 1800
 _GUTTER = 16
 _LONGEST_SIDE = 30_000
 """Tesseract takes no side over 32,767 pixels."""
-_SURE = 80
-_EDGE_OF_ICON = re.compile(r"^[_|]+ ")
+_SURE, _SPELT = 80, 65
+_DENSE = 1500
+"""In characters."""
+_EDGE_OF_ICON = re.compile(r"^(?:[_|]+|[Il](?= [A-Z][a-z])) ")
 
 
 class Reading(Struct, frozen=True):
@@ -36,8 +39,36 @@ class Reading(Struct, frozen=True):
 
 
 def read(strips: Sequence[Strip]) -> list[Reading]:
-    check_amount(sum(2 * strip.image.width // strip.place.box.height for strip in strips))
-    return _read([(strip, *_FIRST_LOOK) for strip in strips])
+    characters = sum(2 * strip.image.width // strip.place.box.height for strip in strips)
+    check_amount(characters)
+    readings = _spelt_out(strips) if characters > _DENSE else {}
+    rest = [strip for strip in strips if strip not in readings]
+    readings |= zip(rest, _read([(strip, *_FIRST_LOOK) for strip in rest]), strict=True)
+    return [readings[strip] for strip in strips]
+
+
+def _spelt_out(strips: Sequence[Strip]) -> dict[Strip, Reading]:
+    """Those that can be. In a JPEG or a scaled picture no two glyphs are alike, so none can."""
+    lines = {strip: cuttings for strip in strips if (cuttings := cuttings_of(strip))}
+    every = [cutting for cuttings in lines.values() for cutting in cuttings]
+    chosen = specimens(every)
+    if 2 * sum(it.right - it.left for it in chosen) >= sum(it.right - it.left for it in every):
+        return {}
+    readings = zip(chosen, _read([(it.as_strip(), *_FIRST_LOOK) for it in chosen]), strict=True)
+    seen = [(it.spelling, read.text.replace(" ", ""), read.confidence) for it, read in readings]
+    font, whole = font_of(seen), {spelling: text for spelling, text, _ in seen}
+    spelt = {}
+    for strip, cuttings in lines.items():
+        words = [
+            "".join(map(font.__getitem__, it.spelling))
+            if font.keys() >= set(it.spelling)
+            else whole.get(it.spelling)
+            for it in cuttings
+        ]
+        if None not in words:
+            text = " ".join(map(respelt, tidy(" ".join(filter(None, words))).split()))
+            spelt[strip] = Reading(text, _SPELT, frozenset(text.split()))
+    return spelt
 
 
 def check_amount(characters: int) -> None:
@@ -99,7 +130,7 @@ def _reading(words: list[Word], strip: Strip, zoom: float) -> Reading:
         return Reading("", 0, frozenset())
     seen = words[0].text
     for one, other in pairwise(words):
-        in_code = "_" in one.text + other.text
+        in_code = "_" in one.text + other.text or one.text.startswith("0x")
         link = strip.between((one.right - _GUTTER) / zoom, (other.left - _GUTTER) / zoom, in_code)
         is_constant = "_" in one.text and (one.text + other.text).isupper()
         if link == " " and is_constant and strip.is_letter_gap((other.left - _GUTTER) / zoom):

@@ -1,7 +1,9 @@
 """Cuts a line out of the picture as black on white, at the size that Tesseract reads best."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
-from msgspec import Struct
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image, ImageOps
 
@@ -11,7 +13,8 @@ from autofix_tui.intake.screenshots.layout import Place
 Colour = tuple[int, int, int]
 
 
-class Strip(Struct, frozen=True):
+@dataclass(frozen=True, eq=False)
+class Strip:
     place: Place
     image: Image.Image
     ink: Colour
@@ -24,9 +27,13 @@ class Strip(Struct, frozen=True):
         """Wide blanks were cut out of it."""
         return self.image.width < self.place.box.width
 
+    @cached_property
+    def inked(self) -> Mask:
+        return np.asarray(self.image) < 150
+
     def is_letter_gap(self, at: float) -> bool:
         """Whether the blank there is hardly wider than those between the line's letters."""
-        inked = np.flatnonzero((np.asarray(self.image) < 150).any(axis=0))
+        inked = np.flatnonzero(self.inked.any(axis=0))
         blanks = np.diff(inked) - 1
         near = blanks[np.abs(inked[1:] - at) <= 0.6 * self.place.box.height]
         return bool(near.any() and near.max() <= np.median(blanks[blanks > 0]) + 1)
@@ -40,23 +47,29 @@ class Strip(Struct, frozen=True):
     def between(self, left: float, right: float, in_code: bool) -> str:
         """What parts two words there. Tesseract invents spaces, and drops underscores."""
         height = self.place.box.height
-        inked = np.asarray(self.image) < 150
-        start = max(0, round(min(left, right) - height / 2))
-        gap = inked[:, start : round(max(left, right) + height / 2)]
-        blank = _longest(~gap.any(axis=0))
+        gap = slice(
+            max(0, round(min(left, right) - height / 2)), round(max(left, right) + height / 2)
+        )
+        blanks, underscores = self._columns
+        blank = _longest(blanks[gap])
+        if _longest(underscores[gap]) >= 0.38 * height and blank < 0.3 * height:
+            return "_"
+        space = min(0.9 * self.pitch, 0.7 * _longest(blanks.strip(b"\1")))
+        return "" if blank < max(space, 0.27 * height * in_code) else " "
+
+    @cached_property
+    def _columns(self) -> tuple[bytes, bytes]:
+        """A byte for each: whether it is blank, and whether it may be part of an underscore."""
+        inked = self.inked
         rows = inked.sum(axis=1)
         baseline = int(np.flatnonzero(rows >= 0.4 * rows.max())[-1]) + 1
         is_underlined = rows.max() > 0.8 * inked.shape[1]
-        bar = _longest(~gap[:baseline].any(axis=0) & gap[baseline:].any(axis=0))
-        if bar >= 0.38 * height and blank < 0.3 * height and not is_underlined:
-            return "_"
-        widest_blank = _longest(~np.trim_zeros(inked.sum(axis=0) > 0))
-        space = min(0.9 * self.pitch, 0.7 * widest_blank)
-        return "" if blank < max(space, 0.27 * height * in_code) else " "
+        only_below = ~inked[:baseline].any(axis=0) & inked[baseline:].any(axis=0)
+        return (~inked.any(axis=0)).tobytes(), (only_below & ~is_underlined).tobytes()
 
 
-def _longest(run: Mask | np.bool_) -> int:
-    return int(np.diff(np.flatnonzero(~np.pad(run, 1))).max()) - 1
+def _longest(flags: bytes) -> int:
+    return max(map(len, flags.split(b"\0")))
 
 
 def strip_at(picture: Image.Image, place: Place) -> Strip:
