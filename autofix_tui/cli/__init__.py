@@ -57,6 +57,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except AutofixError as error:
             fail(str(error))
+        except UnicodeEncodeError:
+            fail("An argument is not text in this locale's encoding.")
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -34,6 +34,9 @@ class Client:
     def file(self, report: requests.NewReport) -> Ticket:
         return self._call("POST /tickets", Ticket, report)
 
+    def push_alerts(self, source: str, body: bytes) -> None:
+        self._call(f"POST /alerts/{_part(source)}", dict, body)
+
     def image(self, ticket_id: str, position: int = 0) -> bytes:
         return b"".join(self._download(f"/tickets/{_part(ticket_id)}/image?position={position}"))
 
@@ -196,16 +199,13 @@ class Client:
 
     def follow(self, after: int) -> Iterator[Event | Live]:
         """Every event after that one, for as long as the engine lives."""
-        with self.connection.request("GET", f"/events?after={after}") as feed:
-            is_live = False
-            for line in feed:
+        is_live, unfinished = False, b""
+        for piece in self._download(f"/events?after={after}"):
+            *lines, unfinished = (unfinished + piece).split(b"\n")
+            for line in lines:
                 if line.startswith(b"data:"):
-                    yield (
-                        msgspec.json.decode(line[5:], type=Live)
-                        if is_live
-                        else msgspec.json.decode(line[5:], type=Event)
-                    )
-                is_live = line == b"event: live\n"
+                    yield msgspec.json.decode(line[5:], type=Live if is_live else Event)
+                is_live = line == b"event: live"
         raise UnavailableError("The engine has stopped.")
 
     def _act(self, ticket_id: str, action: str, body: Struct | None = None) -> Ticket:
@@ -213,14 +213,12 @@ class Client:
 
     def _call(self, request: str, reply: type[Reply], body: Struct | bytes | None = None) -> Reply:
         method, path = request.split(" ", 1)
-        content = msgspec.json.encode(body) if isinstance(body, Struct) else body
-        with self.connection.request(method, path, content) as response:
-            return msgspec.json.decode(response.read(), type=reply)
+        content = msgspec.json.encode(body) if isinstance(body, Struct) else body or b""
+        pieces = self.connection.request(method, path, content)
+        return msgspec.json.decode(b"".join(pieces), type=reply)
 
     def _download(self, path: str) -> Iterator[bytes]:
-        with self.connection.request("GET", path) as response:
-            while chunk := response.read(1 << 16):
-                yield chunk
+        return self.connection.request("GET", path)
 
 
 def _part(name: str) -> str:

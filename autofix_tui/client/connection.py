@@ -1,13 +1,13 @@
-"""HTTP over the engine's Unix socket."""
+"""HTTP over the engine's Unix socket. Importing http.client would slow a command by a fifth."""
 
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
-from http.client import HTTPConnection, HTTPException, HTTPResponse
+from contextlib import suppress
 from urllib.parse import quote
 
 import msgspec
+from httptools import HttpParserError, HttpResponseParser
 
 from autofix_tui import __version__
 from autofix_tui.client.launcher import start_engine
@@ -19,6 +19,20 @@ from autofix_tui.domain.protocol import AGENT_HEADER, PREFIX, VERSION_HEADER
 ERRORS = {error.status: error for error in errors.AutofixError.__subclasses__()}
 
 
+class _Reply:
+    """What the parser has found so far."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+        self.is_whole = False
+
+    def on_body(self, body: bytes) -> None:
+        self.pieces.append(body)
+
+    def on_message_complete(self) -> None:
+        self.is_whole = True
+
+
 class Connection:
     """Each request has a socket of its own, so threads can share this."""
 
@@ -28,27 +42,29 @@ class Connection:
         self.socket = self.team.socket if self.team else paths.socket
         self.autostart = autostart and self.team is None
 
-    @contextmanager
-    def request(self, method: str, path: str, body: bytes | None = None) -> Iterator[HTTPResponse]:
-        http = HTTPConnection("autofix")
-        http.sock = self._connect()
-        try:
-            http.request(method, PREFIX + path, body, self._headers())
-            with http.getresponse() as response:
-                if response.status >= 400:
-                    message = msgspec.json.decode(response.read())["error"]
-                    raise ERRORS.get(response.status, errors.AutofixError)(message)
-                yield response
-        except (ConnectionError, HTTPException) as error:
-            raise errors.UnavailableError("The engine went away before it answered.") from error
-        finally:
-            http.close()
+    def request(self, method: str, path: str, body: bytes = b"") -> Iterator[bytes]:
+        """The reply's body, in pieces as they arrive. One that is cut short raises."""
+        reply = _Reply()
+        parser = HttpResponseParser(reply)
+        with self._connect() as opened, suppress(ConnectionError, HttpParserError):
+            opened.sendall(self._head(method, path, len(body)) + body)
+            while not reply.is_whole and (received := opened.recv(1 << 16)):
+                parser.feed_data(received)
+                if parser.get_status_code() < 400:
+                    yield from reply.pieces
+                    reply.pieces.clear()
+        if not reply.is_whole:
+            raise errors.UnavailableError("The engine went away before it answered.")
+        if (status := parser.get_status_code()) >= 400:
+            message = msgspec.json.decode(b"".join(reply.pieces))["error"]
+            raise ERRORS.get(status, errors.AutofixError)(message)
 
-    def _headers(self) -> dict[str, str]:
-        headers = {VERSION_HEADER: __version__}
+    def _head(self, method: str, path: str, length: int) -> bytes:
+        headers = {"Host": "autofix", "Content-Length": length, VERSION_HEADER: __version__}
         if self.team is None and (agent := os.environ.get("SSH_AUTH_SOCK")):
             headers[AGENT_HEADER] = quote(agent)
-        return headers
+        lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        return f"{method} {PREFIX}{path} HTTP/1.1\r\n{lines}\r\n".encode()
 
     def _connect(self) -> socket.socket:
         try:

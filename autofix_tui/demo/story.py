@@ -101,8 +101,7 @@ class Story:
     def _alert(self, status: Literal["firing", "resolved"], names: Sequence[str]) -> None:
         errors = {name: self._storm_errors[name] for name in names}
         body = reports.webhook(status, errors, STORM.severity, self._storm_began)
-        with self._client.connection.request("POST", "/alerts/alertmanager", body) as reply:
-            reply.read()
+        self._client.push_alerts("alertmanager", body)
 
     def _keep_broken(self, ticket: Ticket) -> None:
         """After a slip that cured the host but taught nothing, the next try can be verified."""
