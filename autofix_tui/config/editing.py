@@ -8,13 +8,13 @@ import tomlkit
 
 from autofix_tui.config.files import replacing
 from autofix_tui.config.loading import parse_settings, read_config
+from autofix_tui.config.settings import Settings
 from autofix_tui.domain.errors import ConflictError, NotFoundError
 from autofix_tui.domain.requests import NewHost
 
 
 def add_host(path: Path, host: NewHost) -> None:
-    document = _document(path)
-    settings = parse_settings(document.as_string(), path)
+    document, settings = _read(path)
     listed = [entry for entry in settings.hosts if host.name.lower() in map(str.lower, entry.match)]
     covered = settings.find_host(host.name)
     if entry := covered.entry if covered else next(iter(listed), None):
@@ -42,7 +42,7 @@ def add_host(path: Path, host: NewHost) -> None:
 
 
 def remove_host(path: Path, name: str) -> None:
-    document = _document(path)
+    document, _ = _read(path)
     entries: Any = document.get("hosts", [])
     found = False
     for position, table in reversed(list(enumerate(entries))):
@@ -61,15 +61,14 @@ def remove_host(path: Path, name: str) -> None:
 
 
 def set_values(path: Path, section: str, values: dict[str, str]) -> None:
-    document = _document(path)
+    document, _ = _read(path)
     document.setdefault(section, tomlkit.table()).update(values)
     _save(path, document)
 
 
-def _document(path: Path) -> tomlkit.TOMLDocument:
-    text = read_config(path)
-    parse_settings(text, path)
-    return tomlkit.parse(text)
+def _read(path: Path) -> tuple[tomlkit.TOMLDocument, Settings]:
+    settings = parse_settings(text := read_config(path), path)
+    return tomlkit.parse(text), settings
 
 
 def _save(path: Path, document: tomlkit.TOMLDocument) -> None:

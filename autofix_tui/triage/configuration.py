@@ -81,5 +81,9 @@ def _flattened(key: str, value: Any) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for name, inner in value.items():
             yield from _flattened(f"{key}.{name}".lstrip("."), inner)
+    elif isinstance(value, tuple) and value and isinstance(value[0], dict):
+        # Key by key, since the log shortens a long value and would hide what changed in it.
+        for number, inner in enumerate(value):
+            yield from _flattened(f"{key}[{number}]", inner)
     elif value not in (None, (), []):
         yield key, msgspec.json.encode(value).decode()

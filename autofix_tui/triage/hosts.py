@@ -1,5 +1,7 @@
 """The allow-list, and the keys that its hosts are known by."""
 
+import asyncio
+
 from autofix_tui.config.settings import HOST_NAME
 from autofix_tui.domain.errors import ConflictError, InvalidInputError
 from autofix_tui.domain.events import engine_event
@@ -15,6 +17,7 @@ class Hosts:
     def __init__(self, parts: Parts, fleet: Fleet) -> None:
         self._parts = parts
         self._fleet = fleet
+        self._editing = asyncio.Lock()
 
     def listed(self, caller: Caller) -> HostList:
         return HostList(
@@ -46,7 +49,8 @@ class Hosts:
         from autofix_tui.config.editing import add_host  # tomlkit would slow the engine's start
 
         caller.require_everywhere(Role.ADMIN, "add a host")
-        add_host(self._parts.config.paths.config, host)
+        async with self._editing:
+            await asyncio.to_thread(add_host, self._parts.config.paths.config, host)
         change = f"Added {host.name} to {host.group}, with autonomy {host.autonomy}."
         return await self._changed(caller, host.name, change)
 
@@ -54,7 +58,8 @@ class Hosts:
         from autofix_tui.config.editing import remove_host
 
         caller.require_everywhere(Role.ADMIN, "remove a host")
-        remove_host(self._parts.config.paths.config, name)
+        async with self._editing:
+            await asyncio.to_thread(remove_host, self._parts.config.paths.config, name)
         return await self._changed(caller, name, f"Removed {name}.")
 
     async def _changed(self, caller: Caller, name: str, change: str) -> HostList:

@@ -7,8 +7,10 @@ from msgspec.structs import replace
 
 from autofix_tui.config.editing import add_host, remove_host
 from autofix_tui.config.loading import load_settings, parse_settings
+from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import ConfigError, ConflictError, NotFoundError
 from autofix_tui.domain.requests import NewHost
+from autofix_tui.triage.configuration import Configuration
 
 WINDOW = "start = 2027-01-01T10:00:00Z\nend = 2027-01-01T11:00:00Z"
 CONFIG = """\
@@ -88,6 +90,11 @@ def test_the_first_entry_that_matches_decides(config):
     assert named == {"db-1": "a", "web-1": "a", "web-10": "b", "x": "b"}
     assert [settings.find_host(name).group for name in ("web-2", "web-20")] == ["a", "b"]
     assert replace(settings, hosts=()).find_host("db-1") is None
+
+
+def test_the_audit_log_is_told_of_each_hosts_key(config):
+    described = Configuration(Paths.under(config.parent)).described()
+    assert (described["hosts[0].group"], described["hosts[0].autonomy"]) == ('"prod"', '"ask"')
 
 
 def test_adding_and_removing_a_host_keeps_comments_and_the_groups_limits(config):
