@@ -25,5 +25,6 @@ def client(tmp_path_factory):
     with ExitStack() as stack:
         with patch.dict(os.environ, PATH=str(programs)):
             connected = stack.enter_context(Demo(quick=True)).connect()
+        connected.ticket("T-1", wait=60)
         yield connected
         assert "Traceback" not in connected.connection.paths.log.read_text()

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from autofix_tui.client import Client
 from autofix_tui.config.paths import Paths
 from autofix_tui.demo.acts import PAYMENTS, POOL, STORM, healed_itself
@@ -12,30 +14,42 @@ from tests.support.engine import AUTOFIX, eventually
 from tests.support.terminal import Terminal
 
 
+def enter(terminal, field, text):
+    terminal.type(text)
+    eventually(lambda: re.search(rf"{field}[ \d]+{text}", terminal.screen))
+
+
 def write(terminal, fix, probe):
     terminal.wait_for(f"Press e, type “{fix}”, Tab, type “{probe}”")
     terminal.press("e")
-    terminal.type(fix)
+    terminal.wait_for("escape Leave")
+    enter(terminal, "fix", fix)
     terminal.press("Tab")
-    terminal.type(probe)
+    enter(terminal, "probe", probe)
 
 
 def approve(terminal):
     terminal.press("C-t")
     terminal.wait_for("Run on")
     terminal.press("y")
+    terminal.wait_until_gone("Run on")
+
+
+def selected(terminal):
+    """The ticket whose status heads the workspace."""
+    return eventually(lambda: re.search(r"(T-\d+)  \S [A-Z_]{7,}", terminal.screen))[1]
 
 
 def go_to(terminal, ticket_id):
     """Presses what the hint says, until it is there."""
     way = re.compile(rf"{ticket_id} waits for you\. Press (.) to go")
-    screen = terminal.wait_for(f"{ticket_id} waits for you. Press")
-    while found := way.search(screen):
-        terminal.press(found[1])
-        eventually(lambda before=screen: terminal.screen != before)
-        screen = terminal.screen
+    [key] = way.findall(terminal.wait_for(f"{ticket_id} waits for you. Press"))
+    while (before := selected(terminal)) != ticket_id:
+        terminal.press(key)
+        eventually(lambda: selected(terminal) != before)
 
 
+@pytest.mark.timeout(300)
 def test_every_act_in_a_terminal_leaves_nothing_behind(tmp_path, temporary):
     users_own = ("HOME", "AUTOFIX_HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
     env = dict.fromkeys(users_own, str(tmp_path)) | {"TMPDIR": str(temporary)}
@@ -53,8 +67,10 @@ def test_every_act_in_a_terminal_leaves_nothing_behind(tmp_path, temporary):
         terminal.wait_for("The fix did not hold")
         terminal.wait_for("Avoid payctl restart")
         terminal.wait_for("make the fix “payctl rollback”")
-        terminal.press("e", "C-u")
-        terminal.type("payctl rollback")
+        terminal.press("e")
+        terminal.wait_for("escape Leave")
+        terminal.press("C-u")
+        enter(terminal, "fix", "payctl rollback")
         approve(terminal)
 
         go_to(terminal, "T-5")
@@ -140,7 +156,7 @@ def test_the_story_survives_every_slip(client):
     ticket = after(client, ticket)
     assert "apt install tesseract-ocr" in shown(client, ticket)
 
-    after(client, ticket)
+    eventually(lambda: len(STORM.among(client.tickets().tickets)) == len(STORM.hosts))
     *rest, last = (client.ticket(it.id, wait=30) for it in STORM.among(client.tickets().tickets))
     run(client, last, "webctl rotat", STORM.probe)
     assert "That did not fix it" in shown(client, last)

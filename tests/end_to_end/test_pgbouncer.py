@@ -44,7 +44,9 @@ def teach_in_mission_control(engine, fix, probe):
         terminal.wait_for("query_wait_timeout")
         terminal.wait_for("No match")
         terminal.press("e")
+        terminal.wait_for("escape Leave")
         terminal.paste(fix)
+        terminal.wait_for("pg_stat_activity")
         terminal.press("Tab")
         terminal.paste(probe)
         terminal.press("C-t")
@@ -64,7 +66,7 @@ def assert_cured(pool, ticket, fix, probe):
     assert (after.result.exit_code, after.result.output.strip()) == (0, "1")
     assert ticket.run.verified
     eventually(lambda: pool.postgres.idle_in_transaction() == 0)
-    assert pool.run("SELECT 1").stdout == "1\n"
+    eventually(lambda: pool.run("SELECT 1").stdout == "1\n")
 
 
 def test_an_exhausted_pool_is_taught_confirmed_and_then_heals_itself(pool, engine):
