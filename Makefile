@@ -45,9 +45,11 @@ lock: $(BIN)/uv
 		--no-annotate pyproject.toml -o requirements.lock
 
 $(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"autofix needs Python 3.11 or later. Name one, as in: make PYTHON=python3.11")'
 	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/system-packages python3-venv
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -q uv
+	$(BIN)/pip install -q --disable-pip-version-check uv
 
 .venv/installed: requirements.lock pyproject.toml | $(BIN)/uv
 	@echo "Installing autofix and its Python packages into .venv"
