@@ -7,6 +7,7 @@ import shutil
 import tarfile
 import tempfile
 import zlib
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
@@ -31,7 +32,7 @@ def pack(paths: Paths, snapshot: Path, anchor: bytes, destination: Path) -> None
 def unpack(source: BinaryIO, paths: Paths) -> None:
     """Restores into a home with no store. A config that is there already is kept."""
     if paths.store.exists():
-        raise ConflictError(f"There is a store already. Move {paths.store} away first.")
+        raise ConflictError(f"There is a store already. Move it to {paths.store}.old first.")
     paths.create()
     with tempfile.TemporaryDirectory(dir=paths.state_dir) as folder:
         unpacked = Paths.under(Path(folder))
@@ -43,8 +44,9 @@ def unpack(source: BinaryIO, paths: Paths) -> None:
             if getattr(unpacked, name).exists() and not getattr(paths, name).exists():
                 shutil.move(getattr(unpacked, name), getattr(paths, name))
         # SQLite would replay an old store's journal into the restored one.
-        for leftover in paths.state_dir.glob(f"{paths.store.name}-[ws][ah][lm]"):
-            leftover.unlink()
+        for suffix in "-wal", "-shm":
+            with suppress(FileNotFoundError):
+                Path(f"{paths.store}{suffix}").replace(f"{paths.store}.old{suffix}")
         for name in state:
             getattr(unpacked, name).replace(getattr(paths, name))
 

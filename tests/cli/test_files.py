@@ -78,5 +78,7 @@ def test_a_damaged_backup_is_never_restored(tmp_path):
         with pytest.raises(InvalidInputError, match="not a whole backup"):
             restore(damaged)
         assert list(new.state_dir.iterdir()) == []
+    (new.state_dir / "autofix.db-wal").write_text("the old store's last writes")
     restore(whole)
+    assert [path.name for path in new.state_dir.glob("*-wal")] == ["autofix.db.old-wal"]
     assert new.store.read_bytes() == old.store.read_bytes()
