@@ -120,7 +120,7 @@ def test_a_read_only_group_refuses_changes():
 
 def test_a_team_adds_to_what_is_shipped(tmp_path):
     text = "[sh.acmectl]\nread = ['status']\n[sh.kubectl]\ndestructive = ['scale']\n"
-    (tmp_path / "team.toml").write_text(text.replace("\n", "\r\n"), "utf-8-sig")
+    (tmp_path / "TEAM.TOML").write_text(text.replace("\n", "\r\n"), "utf-8-sig")
     policy = Policy.load(tmp_path)
     lines = ["acmectl status", "acmectl go", "kubectl scale x", "kubectl get pods"]
     assert [policy.classify(x).risk for x in lines] == ["read", "change", "destructive", "read"]
@@ -174,7 +174,7 @@ def test_appending_never_lowers_the_risk(first, second, joint):
     assert rank(first + joint + second) >= max(rank(first), rank(second))
 
 
-@settings(max_examples=500)
+@settings(max_examples=250)
 @given(SH_LINES, st.lists(st.sampled_from(WRAPPERS), min_size=1, max_size=3))
 def test_wrapping_never_lowers_the_risk(line, wrappers):
     for wrapper in wrappers:

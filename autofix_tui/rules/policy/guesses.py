@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy.call import Call
 from autofix_tui.rules.policy.vocabulary import Vocabulary
-from autofix_tui.rules.shell.commands import Word
+from autofix_tui.rules.shell.commands import UnreadableError, Word
 
 _MOST_WORDS = 64
+_LONGEST_TEXT = 200
 _TERM = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PATH = re.compile(r"(?!/\w+$).*[/\\]", re.S)
 _REHEARSES = re.compile(r"--?(dry-?run|whatif|help)(=true)?", re.I)
@@ -28,7 +30,8 @@ def guess(call: Call, words: Sequence[Word]) -> None:
 
 
 def guess_unknown(call: Call) -> None:
-    guess(call, call.command.words)
+    said = call.input()
+    guess(call, (*call.command.words, said) if said else call.command.words)
     guess_wrapped(call)
     for word in call.words[:_MOST_WORDS]:
         if (path := word.text.rpartition("=")[2]).startswith("/dev/"):
@@ -40,10 +43,13 @@ def guess_wrapped(call: Call) -> None:
     knowledge, shell = call.findings.knowledge, call.context.shell
     for index, word in enumerate(call.words[:_MOST_WORDS]):
         first, *more = word.text.split(maxsplit=1) or [""]
-        if knowledge.program(first.rpartition("bin/")[2], shell):
+        ordinary = first.lower() in knowledge.words.ordinary
+        alone = not more and index == len(call.words) - 1
+        if not (ordinary or alone) and knowledge.program(first.rpartition("bin/")[2], shell):
             with call.aside() as aside:
                 if more:
-                    aside.run_script([word], shell)
+                    with suppress(UnreadableError):  # then it is prose
+                        aside.run_script([word], shell)
                 else:
                     aside.run(call.words[index:])
             return
@@ -92,18 +98,19 @@ class _Wording:
         """What a verb acts on is named in its own word, as in `cache:clear`, or next to it."""
         known = self._known
         lasting = bool(known.lasting.intersection(terms + near))
-        if known.passing.intersection(terms if lasting and "all" not in near else terms + near):
+        grave = known.wipes.intersection(terms) or (lasting and "all" not in near)
+        if known.passing.intersection(terms if grave else terms + near):
             return None
         return _first(terms, known.wipes | known.removes) or (
             _first(terms, known.resets) if lasting or insists else None
         )
 
     def _terms(self, text: str) -> list[str]:
-        """`dropAll`, `drop-all` and `dropall` alike. Of a sentence, only the first words count."""
-        terms = []
-        for term in map(str.lower, _TERM.findall(" ".join(text[:80].split()[:2]))):
-            terms += self._known.parts_of(term)
-        return terms
+        """`dropAll`, `drop-all` and `dropall` alike. A sentence may be prose, so only its first
+        words count, and its keywords in capitals."""
+        words = text[:_LONGEST_TEXT].split()
+        terms = _TERM.findall(" ".join(words[:2] + [one for one in words[2:] if one.isupper()]))
+        return [part for term in terms for part in self._known.parts_of(term.lower())]
 
 
 def _first(terms: list[str], among: frozenset[str]) -> str | None:

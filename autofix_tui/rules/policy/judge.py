@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
@@ -65,8 +65,7 @@ class Judge:
         """For words that need not be a command at all. Only damage that they would do counts."""
         other = Judge(self.knowledge, self.damage)
         other.spend(self._effort)
-        with suppress(UnreadableError):
-            yield other
+        yield other
         self.spend(other._effort - self._effort)
         self.parts += [part for part in other.parts if part.risk is Risk.DESTRUCTIVE]
 

@@ -1,7 +1,6 @@
 """What is known of programs and paths: the shipped TOML files, and a team's own."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -11,10 +10,9 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from autofix_tui.config.loading import read_config
 from autofix_tui.config.settings import Shell
-from autofix_tui.domain.errors import ConfigError
 from autofix_tui.domain.runbooks import Risk
+from autofix_tui.rules.data_files import converted, read_folder
 from autofix_tui.rules.policy.vocabulary import Vocabulary
 
 SHIPPED = Path(__file__).with_name("data")
@@ -85,13 +83,14 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 class Knowledge:
-    def __init__(self, files: Iterable[Path]) -> None:
+    def __init__(self, folders: Iterable[Path]) -> None:
         self.paths = Paths()
         self.words = Vocabulary()
         self.sql_functions: set[str] = set()
         self._programs: dict[str, dict[str, Program]] = {"sh": {}, "powershell": {}}
-        for file in files:
-            self._add(file)
+        for folder in folders:
+            for file, tables in read_folder(folder):
+                self._add(file, converted(tables, _File, file))
         self._wildcards = {
             shell: {name: name.replace("[", "[[]") for name in programs if "*" in name}
             for shell, programs in self._programs.items()
@@ -104,18 +103,14 @@ class Knowledge:
             name = next((one for one, glob in wildcards if fnmatchcase(name, glob)), "")
         return programs.get(name)
 
-    def _add(self, file: Path) -> None:
-        try:
-            content = msgspec.convert(tomllib.loads(read_config(file)), _File)
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-            raise ConfigError(f"{file}: {error}") from error
-        self.paths = _merged(self.paths, _convert(content.paths, Paths, file, "paths"), ())
+    def _add(self, file: Path, content: _File) -> None:
+        self.paths = _merged(self.paths, converted(content.paths, Paths, file, "paths"), ())
         words = {kind: text.lower().split() for kind, text in content.words.items()}
-        self.words = _merged(self.words, _convert(words, Vocabulary, file, "words"), ())
+        self.words = _merged(self.words, converted(words, Vocabulary, file, "words"), ())
         self.sql_functions.update(content.sql.functions.lower().split())
         for section in ("both", "sh", "powershell"):
             for names, table in getattr(content, section).items():
-                program = _convert(table, Program, file, f"{section}.{names}")
+                program = converted(table, Program, file, f"{section}.{names}")
                 for shell in self._programs if section == "both" else (section,):
                     self._learn(shell, f"{names} {program.also}", program, table)
 
@@ -123,13 +118,6 @@ class Knowledge:
         programs = self._programs[shell]
         for name in (names if shell == "sh" else names.lower()).split():
             programs[name] = _merged(programs[name], program, keys) if name in programs else program
-
-
-def _convert(table: object, kind: type[_Table], file: Path, key: str) -> _Table:
-    try:
-        return msgspec.convert(table, kind)
-    except msgspec.ValidationError as error:
-        raise ConfigError(f"{file}: in [{key}]: {error}") from error
 
 
 def _merged(known: _Table, more: _Table, keys: Iterable[str]) -> _Table:

@@ -5,7 +5,7 @@ import re
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy.call import Call
 from autofix_tui.rules.policy.patterns import Matcher
-from autofix_tui.rules.shell.commands import Word
+from autofix_tui.rules.shell.commands import Command, Word
 
 _NAME = r"\w[\w.@:-]*"
 _CURL_FLAGS = r"( -[sSfkL]+| (-m|--max-time) \d+| -[sSfkL]*o /dev/null| -w %\{http_code\})*"
@@ -18,6 +18,7 @@ _SELECTS = re.compile(r"(head|tail|cut|tr -d) [^\[]*|awk (NR ?== ?\d ?)?\{ ?prin
 _NARROWS = re.compile(
     r" (-[a-z]*[fl]|--(filter|pattern|name|\S*selector|label)|keys (?!\*$))", re.I
 )
+_GETS_ALL = re.compile(r"(get-\w+|gps|gsv)(( -filter| -name)? \*)?", re.I)
 
 
 def is_host_state(word: Word) -> bool:
@@ -32,5 +33,11 @@ def note_sweep(call: Call) -> None:
     """Removing one thing is a change. Removing all that the same program lists is not."""
     listings = [word.origin[0] for word in call.words if len(word.origin) == 1]
     everything = any(call.name in one.split() and not _NARROWS.search(one) for one in listings)
+    everything |= _lists_all(call.command.stdin)
     if everything and Matcher(call.arguments, call.program).anywhere(call.program.removes):
         call.note(Risk.DESTRUCTIVE, "removes everything that is listed")
+
+
+def _lists_all(source: object) -> bool:
+    words = source.words if isinstance(source, Command) else ()
+    return bool(_GETS_ALL.fullmatch(" ".join(word.text for word in words[:4])))

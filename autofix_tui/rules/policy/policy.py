@@ -4,7 +4,6 @@ from functools import lru_cache
 from pathlib import Path
 
 from autofix_tui.config.settings import HostGroup, Shell
-from autofix_tui.domain.errors import ConfigError
 from autofix_tui.domain.runbooks import Risk, Verdict
 from autofix_tui.rules.policy.allow import is_allowed
 from autofix_tui.rules.policy.call import Access, Part
@@ -28,7 +27,7 @@ class Policy:
     @classmethod
     def load(cls, folder: Path | None = None) -> "Policy":
         """The shipped knowledge, and a team's `*.toml` in `folder` if there are any."""
-        return cls(Knowledge([*_data_files(SHIPPED), *(_data_files(folder) if folder else ())]))
+        return cls(Knowledge([SHIPPED, folder] if folder else [SHIPPED]))
 
     def classify(self, command: str, shell: Shell = "sh") -> Verdict:
         return self._verdict(command[: MAX_CHARACTERS + 1], shell, None)
@@ -59,15 +58,6 @@ class Policy:
             reason = "every part of it only reads"
         refusal = _refusal(judge.parts, entry) if entry else None
         return Verdict(worst.risk, reason, sensitive, refusal)
-
-
-def _data_files(folder: Path) -> list[Path]:
-    try:
-        return sorted(file for file in folder.iterdir() if file.match("[!.]*.toml"))
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        raise ConfigError(f"{folder}: {error.strerror}") from error
 
 
 def _exposes(access: Access, paths: PathSet) -> bool:

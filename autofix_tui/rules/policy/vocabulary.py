@@ -14,6 +14,7 @@ class Vocabulary(Struct, frozen=True, forbid_unknown_fields=True):
     lasting: Terms = frozenset()
     insists: Terms = frozenset()
     admits: Terms = frozenset()
+    ordinary: Terms = frozenset()
 
     def parts_of(self, term: str) -> list[str]:
         """A noun in the singular, and a verb apart from the noun that is joined to it."""

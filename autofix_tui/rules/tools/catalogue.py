@@ -1,19 +1,15 @@
 """The shipped tools and a team's own, and which of them suit a fault."""
 
 import re
-import tomllib
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
-import msgspec
-
-from autofix_tui.config.loading import read_config
 from autofix_tui.config.settings import Shell
 from autofix_tui.domain.errors import ConfigError
 from autofix_tui.domain.runbooks import Advice
 from autofix_tui.domain.signatures import Signature
+from autofix_tui.rules.data_files import converted, read_folder
 from autofix_tui.rules.tools.parameters import Parameter
 from autofix_tui.rules.tools.signs import Signs, words_of
 from autofix_tui.rules.tools.tool import Recipe, Tool
@@ -25,7 +21,6 @@ NO_FIX = "no_fix"
 
 _TOOL_NAME = re.compile(r"[A-Za-z][\w-]{0,63}", re.ASCII)
 _WINDOWS = re.compile(r"windows|event ?id|service control manager|\b[a-z]:(?:\\| |$)|\.exe\b")
-_Table = TypeVar("_Table", Tool, Parameter)
 
 
 class _Entry(NamedTuple):
@@ -100,38 +95,20 @@ def _shipped() -> dict[str, Tool]:
 
 
 def _read_folder(folder: Path) -> dict[str, Tool]:
-    try:
-        files = sorted(file for file in folder.iterdir() if file.match("[!.]*.toml"))
-    except FileNotFoundError:
-        return {}
-    except OSError as error:
-        raise ConfigError(f"Cannot read {folder}: {error.strerror}.") from None
     tools: dict[str, Tool] = {}
-    for file in files:
-        for name, tool in _read_file(file):
-            if tools.setdefault(name, tool) is not tool:
+    for file, tables in read_folder(folder):
+        for name, table in tables.items():
+            if name in tools:
                 raise ConfigError(f"{file}: `{name}` is in another file of that folder too.")
+            tools[name] = _tool(name, table, file)
     return tools
 
 
-def _read_file(file: Path) -> Iterator[tuple[str, Tool]]:
-    try:
-        tables = tomllib.loads(read_config(file))
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{file} is not valid TOML: {error}.") from None
-    for name, table in tables.items():
-        if name == NO_FIX or not _TOOL_NAME.fullmatch(name):
-            raise ConfigError(f"{file}: `{name}` cannot name a tool. Write it like `clear_cache`.")
-        # One by one, because msgspec does not say which key of a table holds a mistake.
-        if isinstance(table, dict) and isinstance(parameters := table.get("parameters"), dict):
-            for key, each in parameters.items():
-                _converted(each, Parameter, file, f"{name}.parameters.{key}")
-        yield name, _converted(table, Tool, file, name)
-
-
-def _converted(table: Any, kind: type[_Table], file: Path, key: str) -> _Table:
-    try:
-        return msgspec.convert(table, kind)
-    except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at `$")
-        raise ConfigError(f"{file}: `{key}{place.rstrip('`')}`: {problem}.") from None
+def _tool(name: str, table: object, file: Path) -> Tool:
+    if name == NO_FIX or not _TOOL_NAME.fullmatch(name):
+        raise ConfigError(f"{file}: `{name}` cannot name a tool. Write it like `clear_cache`.")
+    # One by one, because msgspec does not say which key of a table holds a mistake.
+    if isinstance(table, dict) and isinstance(parameters := table.get("parameters"), dict):
+        for key, each in parameters.items():
+            converted(each, Parameter, file, f"{name}.parameters.{key}")
+    return converted(table, Tool, file, name)

@@ -65,7 +65,9 @@ def kill(call: Call) -> None:
             loose and not (last.text == UNKNOWN and is_host_state(last))
         ):
             call.note(Risk.CHANGE, "has a computed argument, which could be a signal; quote it")
-    elif "-1" in texts[1:] or ("1" in texts and texts[0].upper() in ("-9", "-KILL", "-SIGKILL")):
+    elif "-1" in texts[1:] or (
+        "1" in texts and re.fullmatch("(?i)-9|-(sig)?(kill|stop)", texts[0])
+    ):
         call.note(Risk.DESTRUCTIVE, "kills every process")
     else:
         call.note(Risk.CHANGE, "signals a process")

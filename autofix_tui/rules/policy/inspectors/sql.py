@@ -32,7 +32,7 @@ _DESTROYS = re.compile(
     r"|^(do|system|prepare|execute|exec|restore)\b|xp_cmdshell|dblink|lo_export|lo_unlink|!!"
 )
 _SWEEPS = re.compile(r"\bdelete\b|(?<!for )(?<!do )(?<!on )(?<!key )\bupdate\b")
-_NARROWED = re.compile(r"\bwhere (?!(true|1|1 ?= ?1) ?$)")
+_NARROWED = re.compile(r"\bwhere (?!(true|1|1 ?= ?1|id ?(>=? ?0|is not null)) ?$)")
 _SECRETS = re.compile(
     r"pg_(shadow|authid|user_mapping|read_(binary_)?file)|mysql\W+(user|global_priv)|load_file",
     re.I,
