@@ -34,6 +34,7 @@ LOOKUPS_AT_ONCE = 3
 ROUTES_KEPT = 256
 RETRY_PAUSES = (0.05, 0.25)
 
+HUNG_UP = asyncssh.ConnectionLost, ConnectionResetError, BrokenPipeError
 FAMILIES = {"inet": socket.AF_INET, "inet6": socket.AF_INET6}
 
 
@@ -125,7 +126,7 @@ class Dialer:
                     return await handshake.perform(keyring, await self._way(hop, tunnel, proxy))
                 except CertificateRefusedError:
                     certificates = False
-                except (asyncssh.ConnectionLost, ConnectionResetError, BrokenPipeError):
+                except HUNG_UP:
                     if not pauses:
                         raise
                     await asyncio.sleep(pauses.pop(0))
@@ -146,6 +147,8 @@ class Dialer:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, HUNG_UP):
+        return "it hung up, as sshd does when it is busy, and for a while after refused logins"
     if isinstance(error, OSError) and error.errno:
         return os.strerror(error.errno) if error.errno > 0 else str(error.strerror)
     return str(error)

@@ -24,6 +24,8 @@ from autofix_tui.rules.redaction import redact
 if TYPE_CHECKING:
     from autofix_tui.fleet.pool import Pool
 
+PREPARE_AFTER_SECONDS = 0.3
+"""A new engine answers its first client first."""
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -61,6 +63,7 @@ class Fleet:
 
     async def prepare(self) -> None:
         """Loads the SSH library, which the first command would otherwise wait for."""
+        await asyncio.sleep(PREPARE_AFTER_SECONDS)
         if self._settings().hosts:
             await self._loaded()
 

@@ -14,6 +14,7 @@ from autofix_tui.fleet.hops import Hop, ssh_home
 from autofix_tui.fleet.stamps import Stamps
 
 FRESH_SECONDS = 60
+LEAST_PATIENCE_SECONDS = 10
 MAX_HOPS = 8
 FILE_CLOCK_LAG_NS = 20_000_000
 
@@ -64,7 +65,7 @@ def _users_config() -> Path:
 class _Resolver:
     def __init__(self, settings: SshSettings, environment: dict[str, str]) -> None:
         self._file = config_file(settings)
-        self._seconds = settings.connect_seconds
+        self._seconds = max(settings.connect_seconds, LEAST_PATIENCE_SECONDS)
         self._environment = environment
         self.trace = ""
 

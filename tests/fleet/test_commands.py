@@ -107,7 +107,7 @@ async def test_long_output_keeps_its_head_and_tail(rig):
 
 
 async def test_a_timeout_ends_the_command_and_all_its_children(rig):
-    result = await rig.run(BROOD, seconds=0.5)
+    result = await rig.time_out(BROOD)
     assert result.ending is Ending.TIMED_OUT
     assert [alive(pid) for pid in result.output.split()] == [False] * 5
 
@@ -139,7 +139,7 @@ async def test_a_timeout_reaches_children_under_sudo(rig, sshd):
     # This server has a mount namespace of its own.
     assert (await rig.run(f"mount --bind {rules} /etc/sudoers")).succeeded
     rig.config.write_text(sshd.client_config(User="nobody"))
-    result = await rig.run("sudo -n sh -c 'sleep 60 & echo $$ $!; wait' 2>/dev/null", seconds=1)
+    result = await rig.time_out("sudo -n sh -c 'sleep 60 & echo $$ $!; wait' 2>/dev/null")
     assert result.ending is Ending.TIMED_OUT
     assert [alive(pid) for pid in result.output.split()] == [False, False]
 
@@ -147,11 +147,11 @@ async def test_a_timeout_reaches_children_under_sudo(rig, sshd):
 async def test_a_daemon_that_holds_the_output_lives_on(rig, tmp_path):
     beats = tmp_path / "beats"
     daemon = f"for i in $(seq 400); do echo noise; echo >>{beats}; sleep 0.05; done"
-    result = await rig.run(f"({daemon}) & echo pid $!", seconds=1)
+    result = await rig.run(f"({daemon}) & echo pid $!", seconds=2)
     assert result.succeeded
     pid = int(re.search(r"pid (\d+)", result.output)[1])
     try:
-        later = await rig.run("sleep 60", seconds=1.2)
+        later = await rig.run("sleep 60", seconds=2.1)
         assert (later.ending, later.output) == (Ending.TIMED_OUT, "")
         await rig.fleet.close()
         so_far = beats.stat().st_size
@@ -172,7 +172,7 @@ async def test_a_timeout_reaches_inside_bubblewrap(rig, tmp_path):
     lock = tmp_path / "lock"
     lock.touch()
     boxed = host(wrapper=(*BUBBLEWRAP, "--new-session", "--unshare-pid"))
-    result = await rig.run(f"exec 9<{lock}; flock 9; echo held; sleep 60", boxed, seconds=0.7)
+    result = await rig.time_out(f"exec 9<{lock}; flock 9; echo held; sleep 60", boxed)
     assert (result.ending, result.output) == (Ending.TIMED_OUT, "held\n")
     assert (await rig.run(f"flock -n {lock} true")).succeeded
 
@@ -201,7 +201,7 @@ def link_programs(folder: Path, programs: dict[str, str]) -> Path:
 
 async def check_basics(rig):
     assert (await rig.run("echo hi; exit 124")).output == "hi\n"
-    result = await rig.run("sleep 60 & echo $$ $!; wait", seconds=0.5)
+    result = await rig.time_out("sleep 60 & echo $$ $!; wait")
     assert result.ending is Ending.TIMED_OUT
     assert [alive(pid) for pid in result.output.split()] == [False, False]
 

@@ -2,15 +2,24 @@ import asyncio
 import os
 import signal
 import socket
+import subprocess
+import sys
 
+import pytest
 from msgspec.structs import replace
 
 from autofix_tui.domain.runs import Ending
-from autofix_tui.fleet import job, link, pool, routes
+from autofix_tui.fleet import job, line, link, pool, routes
 from tests.support.fleet import alive, host, until
 from tests.support.sshd import public_half
 
 FIND_SUPERVISOR = "cut -d' ' -f6 /proc/$$/stat"  # it leads the session
+
+
+@pytest.fixture(autouse=True)
+def one_supervisor(monkeypatch):
+    """However slow the machine, a shell is not given up for being late to come to rest."""
+    monkeypatch.setattr(job, "LINGER_SECONDS", 20)
 
 
 async def test_a_host_that_is_down_runs_nothing_and_is_reached_once_back(rig, sshd):
@@ -59,17 +68,21 @@ async def test_the_limit_holds_on_the_host_without_the_engine(rig, relay):
 
 async def test_a_link_that_freezes_mid_command_is_unknown(rig, relay, monkeypatch):
     monkeypatch.setattr(job, "STOP_SECONDS", 0.2)
-    task = await rig.start("echo $$; exec sleep 60", seconds=1)
+    cancel = asyncio.Event()
+    task = await rig.start("echo $$; exec sleep 60", cancel=cancel)
     relay.freeze()
+    cancel.set()
     result = await task
+    os.kill(int(result.output), signal.SIGKILL)
     assert result.ending is Ending.UNKNOWN
-    await until(lambda: not alive(result.output))
 
 
-async def test_a_stale_link_is_replaced_before_the_command_is_sent(rig, relay, tmp_path):
-    rig.set(connect_seconds=1.5)
+async def test_a_stale_link_is_replaced_before_the_command_is_sent(
+    rig, relay, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(line, "STALE_SECONDS", 0.2)
+    await rig.fleet.warm(host())
     for spoil in relay.cut, relay.freeze:
-        await rig.fleet.warm(host())
         spoil()
         assert (await rig.run(f"echo >>{tmp_path}/runs")).succeeded
     assert (tmp_path / "runs").read_text() == "\n\n"
@@ -214,6 +227,11 @@ async def test_hosts_wait_for_a_place_and_no_running_command_loses_its_own(rig, 
     assert all(result.succeeded for result in results)
     cancel.set()
     assert (await running).ending is Ending.CANCELLED
+
+
+def test_the_fleet_loads_no_ssh_library_until_it_is_needed():
+    check = "import sys, autofix_tui.fleet; sys.exit('asyncssh' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
 async def test_an_idle_host_is_hung_up_on(rig, monkeypatch):

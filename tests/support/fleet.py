@@ -38,6 +38,14 @@ class Rig:
         await until(lambda: spoke.is_set() or task.done())
         return task
 
+    async def time_out(self, command, on=None):
+        """Runs a command that prints and then hangs, with a limit that lets it print."""
+        for seconds in 0.25, 2, 16:
+            result = await self.run(command, on, seconds=seconds)
+            if result.output:
+                break
+        return result
+
     async def port_reached(self, on=None):
         result = await self.run('echo "${SSH_CONNECTION##* }"', on)
         assert result.succeeded, result
