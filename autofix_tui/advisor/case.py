@@ -9,6 +9,8 @@ from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.runs import Result
 from autofix_tui.domain.signatures import Signature
 
+START_CHARACTERS = 16_000
+
 Reader = Callable[[str, str], Awaitable[Result]]
 """Runs a tool, given by name and command, on the case's host. It may raise an `AutofixError`."""
 
@@ -20,6 +22,11 @@ class Case(Struct, frozen=True):
     host_name: str | None = None
     host: Host | None = None
     """Set only if the host is allow-listed."""
+
+    @property
+    def start(self) -> str:
+        """The model sees only the report's start and its fault lines, so the rest is no source."""
+        return self.text[:START_CHARACTERS]
 
     @property
     def shell(self) -> Shell | None:

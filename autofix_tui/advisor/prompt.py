@@ -90,7 +90,7 @@ def tokens(request: Json) -> int:
 
 
 def _report(case: Case, limit: int) -> Json:
-    text = redact(case.text)
+    text = redact(case.start)
     if len(text) <= limit:
         return {"report": text}
     fault = shorten(redact(case.signature.excerpt), limit * 2 // 3)

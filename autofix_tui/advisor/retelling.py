@@ -58,7 +58,7 @@ def _subjects(case: Case) -> defaultdict[str, list[str]]:
 
 def _words_of(case: Case) -> set[str]:
     masked = " ".join(each.value for each in case.signature.masked)
-    return _words(f"{case.text} {case.signature.excerpt} {masked} {case.host_name or ''}")
+    return _words(f"{case.start} {case.signature.excerpt} {masked} {case.host_name or ''}")
 
 
 def _words(text: str) -> set[str]:

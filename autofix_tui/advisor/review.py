@@ -51,7 +51,7 @@ class _Review:
         self._policy = policy
         self._retelling = Retelling(answer, case)
         hosts = case.host_name or "", self._retelling.seen_on or ""
-        self._observed = case.text, case.signature.excerpt, *hosts, *answer.evidence
+        self._observed = case.start, case.signature.excerpt, *hosts, *answer.evidence
         self._recalled = msgspec.json.encode(prompt.recalled(case)).decode()
 
     def hypothesis(self) -> str:

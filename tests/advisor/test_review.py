@@ -115,3 +115,8 @@ def test_no_reply_puts_more_than_one_word_in_a_command(hypothesis, service):
     words = counsel.proposal.command.split()
     assert len(words) == 10 and words[-1] in (service, "«service»")
     assert not words[-1].startswith("-")
+
+
+def test_a_figure_deep_in_a_long_report_is_no_source():
+    long = case(f"{REPORT}\n" + "INFO served\n" * 3000 + "INFO 4417 served")
+    assert "figure" in reviewed("Full. It has 4417 files.", asked=long).dropped[0]
