@@ -109,6 +109,7 @@ class Engine:
         await self.store.start()
         self._holds.follow(await self.store.read(lambda tx: tx.tickets.holding()))
         self.memory.recall.start()
+        self.parts.tasks.spawn(self.fleet.prepare())
         self.store.record_soon(
             engine_event("engine", f"Engine {__version__} started on {socket.gethostname()}.")
         )

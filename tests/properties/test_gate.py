@@ -95,7 +95,7 @@ class Gate(RuleBasedStateMachine):
     def is_working(self):
         """The account of events is exact only if each step has ended before the next."""
         queue, tasks = self.engine.queue, self.engine.parts.tasks._running
-        errands = [task for task in tasks if task.get_coro().__name__ != "kept"]
+        errands = [task for task in tasks if task.get_coro().__name__ not in ("kept", "prepare")]
         return errands or queue._not_empty.is_set() or queue._brake_may_have_lifted.is_set()
 
     async def on_host(self, host, command, **_):

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from tests.support.programs import server_program
@@ -19,6 +20,8 @@ mount -t tmpfs -o mode=755 none /run && mkdir /run/sshd &&
 mount --bind passwd /etc/passwd && mount --bind shadow /etc/shadow && exec "$@"
 """
 
+_port_turns = count(os.getpid() * 97)
+
 
 def make_key(path: Path, kind: str = "ed25519", passphrase: str = "") -> Path:
     subprocess.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-f", path], check=True)
@@ -30,8 +33,12 @@ def public_half(key: Path) -> str:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """From this worker's own range, below those that the kernel gives to outgoing connections."""
+    first = 12_000 + 2000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw9")[2:]) % 10)
+    while True:
+        port = first + next(_port_turns) % 2000
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class Sshd:
