@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 DIAGNOSIS_SECONDS = 1.0
 DOCTOR_SECONDS = 20.0
 TICKETS_AT_ONCE = 100
+MOST_WAITING = 10_000
+"""In a long outage, only the latest tickets go on waiting for their history."""
 GATHER_SECONDS = 0.2
 
 
@@ -120,6 +122,8 @@ class Sharing:
             if event.begins_a_wait and event.ticket_id:
                 self._waiting[event.ticket_id] = None
                 self._ticket_came.set()
+        for ticket_id in list(islice(self._waiting, max(0, len(self._waiting) - MOST_WAITING))):
+            del self._waiting[ticket_id]
 
     async def _share(self, exchange: "Exchange", history: "History") -> None:
         async with asyncio.TaskGroup() as group:
@@ -144,7 +148,7 @@ class Sharing:
             if passages := await history.of(signature):
                 await self._parts.store.write(partial(_write_history, ticket_ids, passages))
         for ticket_id in ids:
-            del self._waiting[ticket_id]
+            self._waiting.pop(ticket_id, None)
 
 
 def _write_history(ticket_ids: list[str], passages: tuple[Passage, ...], tx: Transaction) -> None:

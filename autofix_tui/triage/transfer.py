@@ -34,15 +34,19 @@ class Transfer:
     ) -> ImportReport:
         """Returns once the lessons are indexed. Cut short, it can simply be run again."""
         caller.require_everywhere(Role.ADMIN, "import into memory")
-        name = shorten(redact(name), 200)
+        # Apart, so that what was read of the file is freed before the long wait.
+        report = await self._import(caller, shorten(redact(name), 200), data, dry_run)
+        await self._parts.memory.recall.indexed()
+        return report
+
+    async def _import(self, caller: Caller, name: str, data: bytes, dry_run: bool) -> ImportReport:
         history = await asyncio.to_thread(_read, name, data, caller.name)
         async with self._one_at_a_time:
             memory = self._parts.memory
             known = {lesson.id for lesson in (*memory.log, *memory.provenance.copies.values())}
-            new = list({each.id: each for each in history.lessons if each.id not in known}.values())
+            new = [lesson for lesson in history.lessons if lesson.id not in known]
             for start in () if dry_run else range(0, len(new), BATCH):
                 await self._add(caller, name, new[start : start + BATCH])
-        await self._parts.memory.recall.indexed()
         return ImportReport(
             file=name,
             format=history.format,

@@ -14,7 +14,7 @@ from autofix_tui.memory.hindsight.keys import EngineKey
 from autofix_tui.memory.hindsight.records import sealed
 from autofix_tui.rules.signatures import signature_of
 from tests.support.engine import Engine, eventually, unmet
-from tests.support.hindsight import StandIn, in_step, public_key, sharing_engine
+from tests.support.hindsight import HurriedEngine, StandIn, in_step, public_key, sharing_engine
 from tests.support.shared_store import colleague
 
 TIMEOUTS = "payments-api is timing out and returning 504 errors"
@@ -122,10 +122,11 @@ def test_what_is_overwritten_or_only_acknowledged_is_sent_again(engine, bank):
 
 
 def test_a_lesson_that_no_engine_accepts_is_sent_only_once(engine, bank):
+    in_step(engine, lessons=0)  # a first listing that crosses the sending would have it sent again
     remember(engine, {"id": "1", "fix": "/opt/fix \u202e"})
     eventually(lambda: "invisible character" in doctor(engine))
     polls = bank.requests.count("list")
-    eventually(lambda: bank.requests.count("list") > polls)
+    eventually(lambda: bank.requests.count("list") > polls + 4)
     assert bank.requests.count("retain") == 1
 
 
@@ -196,7 +197,7 @@ def test_a_storm_costs_one_recall_and_prose_stays_text(engine, bank):
 
 
 def test_only_the_config_switches_it_on_and_no_proxy_sees_loopback(bank, ssh_server):
-    engine = Engine(ssh_server.config)
+    engine = HurriedEngine(ssh_server.config)
     with StandIn() as proxy:
         engine.env = {
             name: value for name, value in engine.env.items() if name.lower() != "no_proxy"
@@ -223,8 +224,8 @@ def test_only_the_config_switches_it_on_and_no_proxy_sees_loopback(bank, ssh_ser
 def test_words_that_any_incident_has_make_no_history(engine, bank):
     bank.put({"document_id": "payroll", "content": "The payroll job was down on that server."})
     bank.put({"document_id": "exporter", "content": "The redis exporter needed more memory."})
-    in_step(engine, lessons=0)
-    history = engine.client.diagnose("job redis-exporter is down on the server").history
+    ticket = engine.report("job redis-exporter is down on the server")
+    history = eventually(lambda: engine.client.ticket(ticket.id).diagnosis.history)
     assert [passage.origin for passage in history] == ["exporter, in the bank"]
 
 
@@ -247,7 +248,7 @@ def test_a_lesson_from_an_export_is_taken_in_again_when_it_comes_signed(engine, 
     engine.configure(hindsight={"trusted": [peer.public]})
     bank.put(sealed(success(fault, 1), peer))
     in_step(engine, lessons=1)
-    with Engine(engine.settings["ssh"]["config"]) as new:
+    with HurriedEngine(engine.settings["ssh"]["config"]) as new:
         new.client.import_file("memory.jsonl", b"".join(engine.client.export_memory()))
         (new.home / "key").write_text(bank.api_key)
         key = {"api_key_file": str(new.home / "key")}

@@ -118,18 +118,16 @@ def test_a_forgotten_runbook_is_gone_and_starts_anew_when_taught_again(engine, f
     assert engine.client.runbook(runbook.id).trust == {"prod": 0.78}
 
 
-@pytest.mark.parametrize(
-    ("edit", "cause"),
-    [
-        (RunbookEdit(), "changes nothing"),
-        (RunbookEdit(("echo «pod»",)), "no slot «pod»"),
-        (RunbookEdit(("mysql -u app -pS3cr3tValue9 -e 'FLUSH HOSTS'",)), "holds a secret"),
-    ],
-)
-def test_a_bad_edit_is_refused(engine, fault, edit, cause):
+def test_a_bad_edit_is_refused(engine, fault):
     fault.teach(engine)
-    with pytest.raises(InvalidInputError, match=cause):
-        engine.client.edit_runbook(engine.client.runbooks().runbooks[0].id, edit)
+    [runbook] = engine.client.runbooks().runbooks
+    for commands, cause in [
+        ((), "changes nothing"),
+        (("echo «pod»",), "no slot «pod»"),
+        (("mysql -u app -pS3cr3tValue9 -e 'FLUSH HOSTS'",), "holds a secret"),
+    ]:
+        with pytest.raises(InvalidInputError, match=cause):
+            engine.client.edit_runbook(runbook.id, RunbookEdit(commands))
 
 
 def test_an_import_can_be_previewed_and_repeated(engine):
@@ -195,4 +193,5 @@ def test_a_runbook_that_was_edited_away_starts_with_no_trust_if_it_is_taught_aga
     engine.client.edit_runbook(old.id, RunbookEdit(("/opt/better-fix",)))
     fault.teach(engine, "stage-1")
     assert engine.client.runbook(old.id).trust == {"prod": 0.5, "staging": 0.78}
+    assert [moment.trust for moment in engine.client.runbook(old.id).lessons] == [0.5, 0.5, 0.78]
     assert fault.strike(engine).status is Status.PENDING_HITL

@@ -180,3 +180,14 @@ async def test_a_decision_is_not_swayed_by_lessons_that_come_after_it():
     after = (await memory.consult(question)).best
     assert (before.standing.successes, before.record.verified) == (100, 100)
     assert (after.standing.successes, after.record.verified) == (101, 101)
+
+
+def test_another_engines_run_that_is_heard_of_late_leaves_the_ledger_standing():
+    memory = remembering([run_on("web-1", number) for number in (1, 3)])
+    ledger, late = (
+        memory.ledger,
+        run_on("web-2", 2, hearsay=True, signer=Signer(FRIEND, "jump", "2")),
+    )
+    memory.learn([replace(late, order=int(late.at.timestamp() * 1e6))])
+    assert memory.ledger is ledger
+    assert [lesson.id for lesson in ledger.fault(SIGNATURES)] == ["1", "2", "3"]

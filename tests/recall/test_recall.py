@@ -1,9 +1,12 @@
+from random import Random
+
 import pytest
 
 from autofix_tui.config.settings import MemorySettings
 from autofix_tui.domain.signatures import SAME_FAULT
 from autofix_tui.memory.recall import Recall
 from autofix_tui.memory.recall.embedder import Embedder
+from autofix_tui.memory.recall.exact import AgreementIndex
 from autofix_tui.rules.signatures import signature_of
 from tests.support.model import model_folder
 
@@ -16,9 +19,9 @@ HEAP = "java.lang.OutOfMemoryError: Java heap space"
 async def started(tmp_path):
     opened = []
 
-    def start(model):
+    def start(model, signatures=(GATEWAY, DISK, HEAP)):
         recall = Recall(MemorySettings(model=str(model)), tmp_path / "vectors")
-        for known in GATEWAY, DISK, HEAP:
+        for known in signatures:
             recall.add(known)
         recall.start()
         opened.append(recall)
@@ -89,11 +92,34 @@ async def test_a_lesson_counts_at_once_behind_a_backlog(recall):
     assert recall.pending > 0
 
 
-async def test_the_nearest_is_found_among_many(recall):
-    for service in services(400):
-        recall.add(f"{service}: queue is stalled")
-    await recall.indexed()
-    assert await suggested(recall, "the hard drive has filled up") == DISK
+async def test_the_nearest_is_found_among_many_and_at_once_after_a_restart(started):
+    known = [f"{service}: queue is stalled" for service in services(400)]
+    known.insert(300, "certificate has expired")
+    first = started(model_folder(), known)
+    await first.indexed()
+    assert await suggested(first, "the licence is out of date") == "certificate has expired"
+    await first.close()
+    again = started(model_folder(), known)
+    assert await suggested(again, "the licence is out of date") == "certificate has expired"
+    assert again.pending == 0
+
+
+def test_what_agrees_is_the_same_before_and_after_the_shelving():
+    random, errors = Random(1), [HEAP, DISK, GATEWAY, "Connection REFUSED by the ledger"]
+    names = ["", *(f"{service}: " for service in services(20))]
+
+    def any_signature():
+        return random.choice(names) + " ¦ ".join(random.sample(errors, random.choice([1, 1, 2])))
+
+    for _ in range(30):
+        lazy, eager = AgreementIndex(), AgreementIndex()
+        for _ in range(random.randint(1, 150)):
+            change = AgreementIndex.add if random.random() < 0.9 else AgreementIndex.remove
+            change(lazy, signature := any_signature())
+            change(eager, signature)
+            eager.shelve_some()
+        for signature in (any_signature() for _ in range(5)):
+            assert lazy.agreeing(signature) == eager.agreeing(signature)
 
 
 async def test_a_restart_embeds_no_lesson_again(recall, started, monkeypatch):

@@ -16,6 +16,20 @@ from autofix_tui.memory.hindsight.keys import EngineKey
 from tests.support.engine import Engine, eventually
 
 FOLDER = Path(sys.prefix) / "hindsight"
+HURRY = """
+import runpy, sys
+from autofix_tui.memory.hindsight import exchange
+exchange.POLL_SECONDS, exchange.RETRY_SECONDS = 0.1, 0.2
+sys.argv = sys.argv[3:]
+runpy.run_module("autofix_tui", run_name="__main__")
+"""
+
+
+class HurriedEngine(Engine):
+    """It asks the bank ten times as often, so that no test waits long for the next poll."""
+
+    def start(self):
+        super().start(sys.executable, "-c", HURRY)
 
 
 def real_server():
@@ -24,7 +38,8 @@ def real_server():
 
 def sharing_engine(server, ssh_server, **hindsight):
     """An engine, not yet started, that uses the server."""
-    engine = Engine(ssh_server.config, hindsight={"url": server.url} | hindsight)
+    kind = HurriedEngine if isinstance(server, StandIn) else Engine
+    engine = kind(ssh_server.config, hindsight={"url": server.url} | hindsight)
     engine.env["HINDSIGHT_API_KEY"] = server.api_key
     return engine
 
@@ -119,11 +134,12 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, action, body):
         server = self.server
+        script = server.script  # a test may change it the moment that it sees the request
         server.requests.append(action)
         if self.headers["Authorization"] != f"Bearer {server.api_key}":
             status, reply = 401, {"detail": "no"}
         else:
-            status, reply = server.script(action, body) or (200, getattr(server, action)(body))
+            status, reply = script(action, body) or (200, getattr(server, action)(body))
         content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
