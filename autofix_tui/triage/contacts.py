@@ -7,7 +7,7 @@ from typing import Literal
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
-from autofix_tui.domain.events import AUTOFIX, Event
+from autofix_tui.domain.events import AUTOFIX, engine_event
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Store, Transaction
 
@@ -76,4 +76,4 @@ class Contacts:
         return " ".join(dict.fromkeys(self.problems.get(name, {}).values())) or None
 
     def _record(self, actor: str, message: str) -> None:
-        self._store.record_soon(Event(at=now(), kind="source", actor=actor, message=message))
+        self._store.record_soon(engine_event("source", message, actor))

@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from autofix_tui.config.monitoring import NotifySettings
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import ConfigError, UnavailableError
-from autofix_tui.domain.events import AUTOFIX, Event
+from autofix_tui.domain.events import AUTOFIX, Event, engine_event
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Commit, Transaction
@@ -156,9 +156,7 @@ class Notifier:
     def _complain(self, problem: str) -> None:
         message = f"Notifications are not going out: {problem}"
         log.warning(message)
-        self._parts.store.record_soon(
-            Event(at=now(), kind="engine", actor=AUTOFIX, message=message)
-        )
+        self._parts.store.record_soon(engine_event("engine", message))
 
 
 def _is_news(event: Event) -> bool:

@@ -47,6 +47,7 @@ WORKED = [
     "Ran §. The restart fixed it.",
     "Restarted the daemon with § as root and the errors stopped.",
     "Ran §. Recovered. The root cause was a descriptor leak.",
+    "In the end, § fixed it.",
     "Ran § on all three nodes and checkout recovered within a minute.",
 ]
 FAILED = [
@@ -167,6 +168,8 @@ def test_closing_notes_count_only_on_a_ticket_that_was_fixed():
         "Ran §. Errors tripled.",
         "After § things went downhill.",
         "§ => error",
+        "Partially fixed with §.",
+        "On the other cluster, § fixed it.",
     ],
 )
 def test_a_fix_must_be_plainly_told_even_where_one_is_expected(words):

@@ -14,7 +14,6 @@ from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.lessons import Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
 from autofix_tui.domain.signatures import SAME_FAULT
-from autofix_tui.intake import history
 from autofix_tui.intake.history import read_history
 from autofix_tui.rules.signatures import compare, signature_of
 
@@ -235,12 +234,6 @@ def test_an_export_comes_back_whole():
 def test_an_unreadable_file_says_why(name, data, why):
     with pytest.raises(InvalidInputError, match=why):
         read_history(name, data, "me")
-
-
-def test_the_size_limit(monkeypatch):
-    monkeypatch.setattr(history, "MAX_IMPORT_BYTES", 1 << 20)
-    with pytest.raises(InvalidInputError, match="larger than 1 MB"):
-        read_history("a.csv", bytes(2 << 20), "me")
 
 
 @given(st.sampled_from(FILES), st.integers(0, 6000), st.integers(0, 300), st.binary(max_size=5))

@@ -10,8 +10,8 @@ from rapidfuzz.distance import Levenshtein
 from autofix_tui.domain.errors import InvalidInputError, TooLargeError, UnavailableError
 from autofix_tui.domain.protocol import MAX_IMAGE_BYTES
 from autofix_tui.intake.screenshots import read_screenshot, reading, tesseract, tesseract_finding
-from autofix_tui.intake.screenshots.reading import Reading, _vote
 from autofix_tui.intake.screenshots.secrets import without_secrets
+from autofix_tui.intake.screenshots.voting import Reading, vote
 from tests.support.screenshots import STYLES, Screen, full_of_logs, saved, terminal
 
 ERROR = "Upload failed with error 4417: quota exceeded"
@@ -99,13 +99,13 @@ def test_a_secret_is_hidden_however_it_was_spaced(lines):
 
 
 def test_a_code_that_readings_disagree_on_is_unsure():
-    voted = _vote([Reading(f"exit {code}", 90, frozenset()) for code in (263, 203, 203)])
+    voted = vote([Reading(f"exit {code}", 90, frozenset()) for code in (263, 203, 203)])
     assert (voted.text, voted.unsure) == ("exit 203", {"203"})
 
 
 def test_one_reading_outvotes_the_others_with_a_word_but_never_with_a_code():
     texts = "timeoul EPERM", "timeoul EPERM", "timeout ERROR"
-    assert _vote([Reading(text, 90, frozenset()) for text in texts]).text == "timeout EPERM"
+    assert vote([Reading(text, 90, frozenset()) for text in texts]).text == "timeout EPERM"
 
 
 @pytest.mark.parametrize(

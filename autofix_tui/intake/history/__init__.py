@@ -11,7 +11,6 @@ from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.imports import Skipped
 from autofix_tui.domain.lessons import Lesson
-from autofix_tui.domain.protocol import MAX_IMPORT_BYTES
 from autofix_tui.domain.text import decoded
 from autofix_tui.intake.history.records import Entry, Record, lessons_of
 
@@ -39,8 +38,6 @@ def read_history(name: str, data: bytes, by: str) -> History:
 
 
 def _text_of(data: bytes) -> str:
-    if len(data) > MAX_IMPORT_BYTES:
-        raise InvalidInputError(f"it is larger than {MAX_IMPORT_BYTES >> 20} MB. Split it.")
     try:
         text = decoded(data)
     except InvalidInputError:
@@ -52,16 +49,16 @@ def _text_of(data: bytes) -> str:
 
 def _entries(path: PurePosixPath, text: str) -> tuple[str, Iterable[Entry]]:
     # Here, as the readers would add a tenth to the engine's start.
-    from autofix_tui.intake.history import json_lines, pages, tickets
+    from autofix_tui.intake.history import exports, json_lines, pages
 
     suffix = path.suffix.lower()
     if suffix not in _MARKDOWN:
         if suffix in (".jsonl", ".ndjson", ".json") or json_lines.starts(text):
             return "JSON Lines", json_lines.read(text)
-        if table := tickets.Table.find(text):
+        if table := exports.Table.find(text):
             return table.format, table.read()
         if suffix in (".csv", ".tsv"):
-            raise InvalidInputError(tickets.NO_HEADER)
+            raise InvalidInputError(exports.NO_HEADER)
         if not pages.has_markup(text):
             raise InvalidInputError(
                 "it is not JSON Lines, Markdown, or a CSV export of PagerDuty, Jira or ServiceNow."

@@ -15,8 +15,8 @@ _CODE = re.compile(r"``(.+?)``|`([^`]+)`")
 _SENTENCE = re.compile(r"(?:``.+?``|`[^`]+`|[^.!?]|[.!?](?!\s|$))+[.!?]*")
 _CLAUSE_BREAK = re.compile(
     r";\s|,?\s(?=(?:but|so|because|since \w+ \w|until|then|instead of|rather than)\b)"
-    r"|,\s(?=(?:and )?§)"
 )
+_NEXT_COMMAND = re.compile(r",\s(?=(?:and )?§)")
 REASON = ("because", "since")
 _RAN = re.compile(r"\b(?:ran|run|running|executed|tried):? $", re.IGNORECASE)
 _AS_TYPED = str.maketrans("‘’“”\xa0", "''\"\" ")
@@ -91,9 +91,17 @@ def _clauses(passage: Passage, sentence: str) -> Iterator[Clause]:
 
     marked = _CODE.sub(mark, sentence.replace("§", "")).lower().replace("’", "'")
     remaining = iter(commands)
-    for words in _CLAUSE_BREAK.split(marked):
+    for words in _split(marked):
         own = tuple(next(remaining) for _ in range(words.count("§")))
         yield Clause(passage, sentence, words[:1000], own)
+
+
+def _split(sentence: str) -> Iterator[str]:
+    for words in _CLAUSE_BREAK.split(sentence):
+        first, *rest = _NEXT_COMMAND.split(words)
+        if rest and "§" not in first and not cues.cue_of(first[:1000]):  # "In staging, § fixed it."
+            first = f"{first}, {rest.pop(0)}"
+        yield from (first, *rest)
 
 
 def introduction(clauses: list[Clause], index: int) -> list[Clause]:

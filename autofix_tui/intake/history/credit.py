@@ -16,7 +16,7 @@ _WHO = r"""(?:(?!(?:a|had|no\w+|users?|customer|some\w+|cron|script|deploy|job)\
     (?:(?:then|finally|just|also|manually|had[ ]to|was)[ ])?"""
 _BY = r"(?:[ ](?:with|using|via|by|after)(?:[ ](?:running|executing))?|(?=\W*[:(]))"
 _PLAIN_LEAD = re.compile(
-    rf"""(?:[\W\d]|utc\b|as[ ]\w+,|(?:at|but|so|and|then|finally|eventually|only)\b)*
+    rf"""(?:[\W\d]|utc\b|as[ ]\w+,|(?:at|but|so|and|then|finally|eventually|in[ ]the[ ]end|only)\b)*+
     (?: {_WHO}(?:(?:re-?)?r[au]ns?|executed|issued|applied|used|did|tried)
       | {_WHO}(?:{cues.ACTION.pattern.replace(" ", "[ ]")})(?:[ ][\w'/.-]+){{0,10}}?{_BY}
       | (?:\w+[ ]){{0,3}}(?:fixed|resolved|solved|cured|mitigated|recovered)(?:[ ]it)?{_BY}
@@ -54,7 +54,7 @@ _SECOND_THOUGHTS = cues.any_of(
     | hop(?:e|ing) | unrelated | died | fell over | paged | coinciden\w+ | again
     | regress\w+ | (?:errors?|alerts?) \w+ed"""
 )
-"""After a command, these make its success partial, brief or hearsay."""
+"""These make a success partial, brief or hearsay."""
 _OTHER_CURE = cues.any_of(
     r"""(?:fixed|resolved|solved|cured|mitigated) (?:it )?(?:by|with|via)(?! (?:this|that|it))
     | (?:fix|solution|cure|(?:fixed|solved|did) it) (?:was|is)"""
@@ -75,7 +75,8 @@ def is_credited(command: Clause, lead: list[Clause], sequel: list[Clause]) -> bo
         return False
     if command.is_block and command.passage.setting is Cue.WORKED:
         return True
-    if not (command.is_block or _PLAIN_LEAD.fullmatch(command.words.partition("§")[0])):
+    before = command.words.partition("§")[0].removeprefix("but ")
+    if _SECOND_THOUGHTS.search(before) or not (command.is_block or _PLAIN_LEAD.fullmatch(before)):
         return False
     told = [command, *sequel]
     # With no word of success after it, a block's introduction has told of one, or nothing has.

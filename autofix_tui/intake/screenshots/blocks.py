@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from autofix_tui.intake.screenshots.blobs import Box, contrast
-from autofix_tui.intake.screenshots.reading import Reading
 from autofix_tui.intake.screenshots.strips import Colour, Strip
+from autofix_tui.intake.screenshots.voting import Reading
 from autofix_tui.rules.misreads import is_word
 from autofix_tui.rules.signatures.vocabulary import GRAMMAR
 

@@ -7,11 +7,13 @@ words to have seen each glyph a few times.
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import starmap
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
+from autofix_tui.intake.screenshots.blobs import Mask
 from autofix_tui.intake.screenshots.strips import Strip
 
 _SIGHTINGS = 3
@@ -26,7 +28,6 @@ class Glyph(NamedTuple):
 
 
 Spelling = tuple[Glyph, ...]
-Font = dict[Glyph, str]
 
 
 class Cutting(NamedTuple):
@@ -48,26 +49,31 @@ def cuttings_of(strip: Strip) -> list[Cutting]:
     pitch, inked = strip.pitch, strip.inked
     if not 0 < pitch < _ABOVE / 2 or not inked.any():
         return []
-    has_ink = inked.any(axis=0)
+    has_ink = np.asarray(inked.any(axis=0))
     baseline = len(inked) - np.bincount(inked[::-1].argmax(axis=0)[has_ink]).argmax()
     rows = np.pad(inked, ((_ABOVE, _BELOW), (0, 0)))[baseline : baseline + _ABOVE + _BELOW]
     columns = np.packbits(rows.T, axis=1).tobytes()
-    words: list[list[tuple[int, int]]] = []
-    for left, right in (
-        np.flatnonzero(np.diff(has_ink, prepend=0, append=0)).reshape(-1, 2).tolist()
-    ):
-        if not words or left - words[-1][-1][1] >= 0.97 * pitch:
-            words.append([])
-        elif right - words[-1][-1][0] < 0.9 * pitch:  # the other stroke of a quotation mark
-            left, _ = words[-1].pop()
-        words[-1].append((left, right))
 
     def glyph(left: int, right: int) -> Glyph:
         return Glyph(columns[8 * left : 8 * right], max(1, ceil((right - left) / pitch - 0.2)))
 
     return [
-        Cutting(tuple(glyph(*it) for it in word), strip, word[0][0], word[-1][1]) for word in words
+        Cutting(tuple(starmap(glyph, spans)), strip, spans[0][0], spans[-1][1])
+        for spans in _spans_by_word(has_ink, pitch)
     ]
+
+
+def _spans_by_word(has_ink: Mask, pitch: float) -> list[list[tuple[int, int]]]:
+    """Where each glyph begins and ends."""
+    edges = np.flatnonzero(np.diff(has_ink, prepend=0, append=0))
+    words: list[list[tuple[int, int]]] = []
+    for left, right in edges.reshape(-1, 2).tolist():
+        if not words or left - words[-1][-1][1] >= 0.97 * pitch:
+            words.append([])
+        elif right - words[-1][-1][0] < 0.9 * pitch:  # the other stroke of a quotation mark
+            left, _ = words[-1].pop()
+        words[-1].append((left, right))
+    return words
 
 
 def specimens(cuttings: Iterable[Cutting]) -> list[Cutting]:
@@ -82,12 +88,25 @@ def specimens(cuttings: Iterable[Cutting]) -> list[Cutting]:
     return chosen
 
 
-def font_of(readings: Iterable[tuple[Spelling, str, float]]) -> Font:
+class Font:
     """Each glyph is what most readings take it for, the sure ones counting for more."""
-    votes: dict[Glyph, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for spelling, text, confidence in readings:
+
+    def __init__(self) -> None:
+        self._votes: dict[Glyph, dict[str, float]] = defaultdict(lambda: defaultdict(float))
+        self._glyphs: dict[Glyph, str] = {}
+        self._words: dict[Spelling, str] = {}
+
+    def learn(self, spelling: Spelling, text: str, confidence: float) -> None:
+        self._words[spelling] = text
         if len(text) == sum(glyph.characters for glyph in spelling):
             for glyph in spelling:
-                votes[glyph][text[: glyph.characters]] += confidence
+                votes = self._votes[glyph]
+                votes[text[: glyph.characters]] += confidence
+                self._glyphs[glyph] = max(votes, key=votes.__getitem__)
                 text = text[glyph.characters :]
-    return {glyph: max(said, key=said.__getitem__) for glyph, said in votes.items()}
+
+    def spell(self, spelling: Spelling) -> str:
+        """Raises KeyError for a word that was not read, and has a glyph that is not known."""
+        if self._glyphs.keys() >= set(spelling):
+            return "".join(self._glyphs[glyph] for glyph in spelling)
+        return self._words[spelling]

@@ -3,17 +3,17 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, pairwise
 
-from msgspec import Struct
 from PIL import Image
-from rapidfuzz.distance import Levenshtein
 
 from autofix_tui.domain.errors import TooLargeError
-from autofix_tui.intake.screenshots.glyphs import cuttings_of, font_of, specimens
+from autofix_tui.intake.screenshots.glyphs import Font, cuttings_of, specimens
 from autofix_tui.intake.screenshots.strips import Strip
 from autofix_tui.intake.screenshots.tesseract import Word, words_on
-from autofix_tui.rules.misreads import is_word, respelt, tidy
+from autofix_tui.intake.screenshots.voting import Reading, vote
+from autofix_tui.rules.misreads import respelt, tidy
 
 MAX_CHARACTERS = 40_000
 """Estimated from the lines' shapes. A 4K screen full of logs has about half as many."""
@@ -26,16 +26,10 @@ _GUTTER = 16
 _LONGEST_SIDE = 30_000
 """Tesseract takes no side over 32,767 pixels."""
 _SURE, _SPELT = 80, 65
+"""Confidences. A line that is spelt out counts for less than one that Tesseract is sure of."""
 _DENSE = 1500
-"""In characters."""
+"""From so many characters, spelling out is worth one more run of Tesseract."""
 _EDGE_OF_ICON = re.compile(r"^(?:[_|]+|[Il](?= [A-Z][a-z])) ")
-
-
-class Reading(Struct, frozen=True):
-    text: str
-    confidence: float
-    unsure: frozenset[str]
-    """The words of `text` that may be wrong."""
 
 
 def read(strips: Sequence[Strip]) -> list[Reading]:
@@ -54,20 +48,16 @@ def _spelt_out(strips: Sequence[Strip]) -> dict[Strip, Reading]:
     chosen = specimens(every)
     if 2 * sum(it.right - it.left for it in chosen) >= sum(it.right - it.left for it in every):
         return {}
-    readings = zip(chosen, _read([(it.as_strip(), *_FIRST_LOOK) for it in chosen]), strict=True)
-    seen = [(it.spelling, read.text.replace(" ", ""), read.confidence) for it, read in readings]
-    font, whole = font_of(seen), {spelling: text for spelling, text, _ in seen}
+    font = Font()
+    readings = _read([(cutting.as_strip(), *_FIRST_LOOK) for cutting in chosen])
+    for cutting, reading in zip(chosen, readings, strict=True):
+        font.learn(cutting.spelling, reading.text.replace(" ", ""), reading.confidence)
     spelt = {}
     for strip, cuttings in lines.items():
-        words = [
-            "".join(map(font.__getitem__, it.spelling))
-            if font.keys() >= set(it.spelling)
-            else whole.get(it.spelling)
-            for it in cuttings
-        ]
-        if None not in words:
-            text = " ".join(map(respelt, tidy(" ".join(filter(None, words))).split()))
-            spelt[strip] = Reading(text, _SPELT, frozenset(text.split()))
+        with suppress(KeyError):
+            seen = " ".join(font.spell(cutting.spelling) for cutting in cuttings)
+            words = list(map(respelt, tidy(seen).split()))
+            spelt[strip] = Reading(" ".join(words), _SPELT, frozenset(words))
     return spelt
 
 
@@ -85,7 +75,7 @@ def read_again(lines: Sequence[tuple[Strip, Reading]]) -> list[Reading]:
     chosen = lines[: bisect(lengths, _CHARACTERS_READ_AGAIN // 2)]
     looks = _SECOND_LOOKS[: max(2, _CHARACTERS_READ_AGAIN // lengths[-1])]
     again = iter(_read([(strip, *look) for strip, _ in chosen for look in looks]))
-    voted = [_vote([*(next(again) for _ in looks), first]) for _, first in chosen]
+    voted = [vote([*(next(again) for _ in looks), first]) for _, first in chosen]
     rest = (first for _, first in lines[len(chosen) :])
     return voted + [Reading(it.text, it.confidence, frozenset(it.text.split())) for it in rest]
 
@@ -144,54 +134,3 @@ def _reading(words: list[Word], strip: Strip, zoom: float) -> Reading:
         len(word.text) for word in words
     )
     return Reading(text, confidence, frozenset(text.split()) - sure)
-
-
-def _vote(readings: list[Reading]) -> Reading:
-    """Word by word, takes the reading that is nearest to all the others."""
-    readings = sorted(readings, key=lambda each: -each.confidence)
-    best = readings[0]
-    readings = [each for each in readings if each.confidence >= best.confidence - 30]
-    chosen: list[str] = []
-    unsure: set[str] = set()
-    for options in _in_step([each.text for each in readings]):
-        winner = _likeliest(options)
-        chosen += winner.split()
-        is_agreed = len(options) > 1 and len({_bare(option) for option in options}) == 1
-        for word in winner.split():
-            if not is_agreed or all(word in each.unsure for each in readings):
-                unsure.add(word)
-    return Reading(" ".join(chosen), best.confidence, frozenset(unsure))
-
-
-def _likeliest(options: tuple[str, ...]) -> str:
-    """An English word wins over a near miss of it. A code wins by votes alone."""
-    winner = min(options, key=lambda one: sum(Levenshtein.distance(one, it) for it in options))
-    if not (winner.isalpha() and winner[1:].islower()) or len(winner) < 5 or is_word(winner):
-        return winner
-    near = (each for each in options if Levenshtein.distance(winner.lower(), each.lower()) <= 2)
-    return next((each for each in near if is_word(each.rstrip(".,:"))), winner)
-
-
-def _bare(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", text))
-
-
-def _in_step(texts: list[str]) -> Iterator[tuple[str, ...]]:
-    """Cuts the texts at the spaces that they all share."""
-    places = [
-        {
-            block.a + step: block.b + step
-            for block in Levenshtein.opcodes(texts[0], text).as_matching_blocks()
-            for step in range(block.size)
-        }
-        for text in texts
-    ]
-    cuts = [at for at, char in enumerate(texts[0]) if char == " " and all(at in p for p in places)]
-    pieces = (
-        [
-            text[start + 1 : end]
-            for start, end in pairwise([-1, *map(place.__getitem__, cuts), len(text)])
-        ]
-        for text, place in zip(texts, places, strict=True)
-    )
-    return zip(*pieces, strict=True)

@@ -9,9 +9,10 @@ from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.intake.screenshots.blocks import Block, Line, arrange, joined
 from autofix_tui.intake.screenshots.choice import error_in
 from autofix_tui.intake.screenshots.layout import Place, find_lines
-from autofix_tui.intake.screenshots.reading import Reading, check_amount, read, read_again
+from autofix_tui.intake.screenshots.reading import check_amount, read, read_again
 from autofix_tui.intake.screenshots.secrets import without_secrets
 from autofix_tui.intake.screenshots.strips import strip_at
+from autofix_tui.intake.screenshots.voting import Reading
 from autofix_tui.rules.redaction import redact
 
 _VAST = 10_000_000

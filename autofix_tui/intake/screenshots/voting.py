@@ -1,0 +1,68 @@
+"""Makes one reading of a line out of several."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from msgspec import Struct
+from rapidfuzz.distance import Levenshtein
+
+from autofix_tui.rules.misreads import is_word
+
+
+class Reading(Struct, frozen=True):
+    text: str
+    confidence: float
+    unsure: frozenset[str]
+    """The words of `text` that may be wrong."""
+
+
+def vote(readings: list[Reading]) -> Reading:
+    """Word by word, takes the reading that is nearest to all the others."""
+    readings = sorted(readings, key=lambda each: -each.confidence)
+    best = readings[0]
+    readings = [each for each in readings if each.confidence >= best.confidence - 30]
+    chosen: list[str] = []
+    unsure: set[str] = set()
+    for options in _in_step([each.text for each in readings]):
+        winner = _likeliest(options)
+        chosen += winner.split()
+        is_agreed = len(options) > 1 and len({_bare(option) for option in options}) == 1
+        for word in winner.split():
+            if not is_agreed or all(word in each.unsure for each in readings):
+                unsure.add(word)
+    return Reading(" ".join(chosen), best.confidence, frozenset(unsure))
+
+
+def _likeliest(options: tuple[str, ...]) -> str:
+    """An English word wins over a near miss of it. A code wins by votes alone."""
+    winner = min(options, key=lambda one: sum(Levenshtein.distance(one, it) for it in options))
+    if not (winner.isalpha() and winner[1:].islower()) or len(winner) < 5 or is_word(winner):
+        return winner
+    near = (each for each in options if Levenshtein.distance(winner.lower(), each.lower()) <= 2)
+    return next((each for each in near if is_word(each.rstrip(".,:"))), winner)
+
+
+def _bare(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", text))
+
+
+def _in_step(texts: list[str]) -> Iterator[tuple[str, ...]]:
+    """Cuts the texts at the spaces that they all share."""
+    places = [
+        {
+            block.a + step: block.b + step
+            for block in Levenshtein.opcodes(texts[0], text).as_matching_blocks()
+            for step in range(block.size)
+        }
+        for text in texts
+    ]
+    cuts = [at for at, char in enumerate(texts[0]) if char == " " and all(at in p for p in places)]
+    pieces = (
+        [
+            text[start + 1 : end]
+            for start, end in pairwise([-1, *map(place.__getitem__, cuts), len(text)])
+        ]
+        for text, place in zip(texts, places, strict=True)
+    )
+    return zip(*pieces, strict=True)
