@@ -6,11 +6,17 @@ import socket
 import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import UnavailableError
 
+if TYPE_CHECKING:
+    import subprocess
+
 START_SECONDS = 60
+ENGINE_RUN = sys.executable, "-P", "-m", "autofix_tui", "engine", "run"
+"""With -P, no module is imported from the folder that the engineer happens to be in."""
 
 
 def answers(path: Path) -> bool:
@@ -46,7 +52,7 @@ def start_engine(paths: Paths) -> None:
             while not answers(paths.socket):
                 if engine is None and not is_running(paths):
                     engine = _spawn(paths, log.fileno())
-                elif engine is not None and os.waitpid(engine, os.WNOHANG)[0]:
+                elif engine is not None and engine.poll() is not None:
                     log.seek(log_size)
                     said = log.read().decode(errors="replace").strip().removeprefix("Error: ")
                     raise UnavailableError(f"The engine did not start. {said}")
@@ -58,18 +64,16 @@ def start_engine(paths: Paths) -> None:
             fcntl.flock(log, fcntl.LOCK_UN)
 
 
-def _spawn(paths: Paths, log: int) -> int:
+def _spawn(paths: Paths, log: int) -> "subprocess.Popen[bytes]":
     """In a session of its own, so that it outlives the login."""
+    import subprocess  # here, as most commands find the engine running
+
     home = {"AUTOFIX_HOME": str(paths.state_dir)} if paths.config_dir == paths.state_dir else {}
-    return os.posix_spawn(
-        sys.executable,
-        # -P: a module in the folder that the engineer happens to be in must not be imported.
-        [sys.executable, "-P", "-m", "autofix_tui", "engine", "run"],
-        os.environ | home,
-        file_actions=[
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-            (os.POSIX_SPAWN_DUP2, log, 1),
-            (os.POSIX_SPAWN_DUP2, log, 2),
-        ],
-        setsid=True,
+    return subprocess.Popen(
+        ENGINE_RUN,
+        env=os.environ | home,
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        start_new_session=True,
     )

@@ -20,7 +20,7 @@ from pathlib import Path
 from string import Template
 
 from autofix_tui.client import Client
-from autofix_tui.client.launcher import answers
+from autofix_tui.client.launcher import ENGINE_RUN, answers
 from autofix_tui.config.paths import Paths
 from autofix_tui.demo.acts import PAYMENTS, POOL, STORM
 from autofix_tui.demo.hindsight import LocalHindsight
@@ -112,7 +112,7 @@ def _start_engine(paths: Paths) -> subprocess.Popen[bytes]:
     home = str(paths.state_dir)
     with paths.log.open("wb") as log:
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "autofix_tui", "engine", "run"],
+            ENGINE_RUN,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
