@@ -179,7 +179,7 @@ def test_a_fix_must_be_plainly_told_even_where_one_is_expected(words):
 
 
 def test_a_word_processors_quotes_are_undone():
-    assert outcomes(page("Fixed with `psql\xa0-c “VACUUM”`.")) == [("worked", 'psql -c "VACUUM"')]
+    assert outcomes(page("Fixed with `psql\xa0–c “VACUUM”`.")) == [("worked", 'psql -c "VACUUM"')]
 
 
 def test_an_account_with_no_telling_title_is_no_runbook():

@@ -19,7 +19,7 @@ _CLAUSE_BREAK = re.compile(
 _NEXT_COMMAND = re.compile(r",\s(?=(?:and )?§)")
 REASON = ("because", "since")
 _RAN = re.compile(r"\b(?:ran|run|running|executed|tried):? $", re.IGNORECASE)
-_AS_TYPED = str.maketrans("‘’“”\xa0", "''\"\" ")
+_AS_TYPED = str.maketrans({"‘": "'", "’": "'", "“": '"', "”": '"', "–": "-", "\xa0": " "})
 """Undoes what a word processor does to a command."""
 REACH = 6
 """How many clauses away from a command its outcome may be told."""

@@ -16,7 +16,8 @@ _WHO = r"""(?:(?!(?:a|had|no\w+|users?|customer|some\w+|cron|script|deploy|job)\
     (?:(?:then|finally|just|also|manually|had[ ]to|was)[ ])?"""
 _BY = r"(?:[ ](?:with|using|via|by|after)(?:[ ](?:running|executing))?|(?=\W*[:(]))"
 _PLAIN_LEAD = re.compile(
-    rf"""(?:[\W\d]|utc\b|as[ ]\w+,|(?:at|but|so|and|then|finally|eventually|in[ ]the[ ]end|only)\b)*+
+    rf"""(?:[\W\d]|utc\b|as[ ]\w+,
+      | (?:at|but|so|and|then|finally|eventually|in[ ]the[ ]end|only)\b)*+
     (?: {_WHO}(?:(?:re-?)?r[au]ns?|executed|issued|applied|used|did|tried)
       | {_WHO}(?:{cues.ACTION.pattern.replace(" ", "[ ]")})(?:[ ][\w'/.-]+){{0,10}}?{_BY}
       | (?:\w+[ ]){{0,3}}(?:fixed|resolved|solved|cured|mitigated|recovered)(?:[ ]it)?{_BY}
