@@ -26,7 +26,10 @@ def decoded(data: bytes) -> str:
     from charset_normalizer import from_bytes  # here, as most commands read no file
 
     encodings = ["utf_8", "utf_16", "cp1252"]
-    best = from_bytes(data, cp_isolation=encodings, threshold=9, language_threshold=2).best()
-    if best is None or "\0" in str(best):
+    readings = from_bytes(data, cp_isolation=encodings, threshold=9, language_threshold=2)
+    # Its own favourite can be cp1252 for sound UTF-8 that has colour codes in it.
+    reading = min(readings, key=lambda it: encodings.index(it.encoding), default=None)
+    # logrotate's copytruncate leaves NULs at the start of a log.
+    if reading is None or "\0" in (text := str(reading).lstrip("\0")):
         raise InvalidInputError("The file is not text.")
-    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

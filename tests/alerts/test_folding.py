@@ -7,7 +7,7 @@ from autofix_tui.domain.requests import Closing, TicketFilter
 from autofix_tui.domain.tickets import Status
 from autofix_tui.triage.queue import AT_HAND
 from tests.support.alertmanager import alert, contact, push
-from tests.support.engine import eventually
+from tests.support.engine import Engine, eventually
 
 PAYLOADS = Path(__file__).with_name("payloads")
 LATER = "2026-03-01T11:00:00.000Z"
@@ -184,10 +184,11 @@ def test_the_tenth_occurrence_is_later_than_the_ninth(engine):
     assert settled(engine, tenth).status is Status.PENDING_HITL
 
 
-def test_a_backlog_too_long_to_keep_at_hand_is_triaged_whole(engine):
+def test_a_backlog_too_long_to_keep_at_hand_is_triaged_whole():
     storm = [alert("NginxDown", f"web-{number}") for number in range(AT_HAND + 600)]
-    push(engine, *storm)
-    push(engine, storm[-1] | {"status": "resolved"})
-    eventually(lambda: not engine.client.overview().tickets[Status.TRIAGING], 90)
-    counts = engine.client.overview().tickets
+    with Engine() as engine:
+        push(engine, *storm)
+        push(engine, storm[-1] | {"status": "resolved"})
+        eventually(lambda: not engine.client.overview().tickets[Status.TRIAGING], 90)
+        counts = engine.client.overview().tickets
     assert (counts[Status.PENDING_HITL], counts[Status.RESOLVED_ELSEWHERE]) == (len(storm) - 1, 1)
