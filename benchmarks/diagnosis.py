@@ -26,7 +26,6 @@ from tests.support.hindsight import real_server
 
 USUAL_LESSONS = 10_000
 HINDSIGHT_RECORDS = 1000
-ROUNDS = 20
 HARDLY_SLOWER = 2
 TEN_TIMES = 10
 START = "Start to first diagnosis"
@@ -99,10 +98,10 @@ class Hindsight:
         return call(self.connection, method, self.bank + path, body, headers)
 
 
-def in_turns(*contenders):
+def in_turns(*contenders, rounds=20):
     """The median of each. They take turns, ten requests at a time, after an untimed turn."""
     samples = {contender: [] for contender in contenders}
-    for _ in range(1 + ROUNDS):
+    for _ in range(1 + rounds):
         for contender in random.sample(contenders, len(contenders)):
             samples[contender] += [contender() for _ in range(10)]
     return [median(taken[10:]) for taken in samples.values()]
@@ -157,7 +156,7 @@ def upkeep(engine):
         "Longest wait during the first search": (longest_wait(engine, lambda: listing("a")), None),
         "Runbooks, a page": (listing(""), HARDLY_SLOWER),
         "Runbooks, search for one service": (listing(Fault(7).service), HARDLY_SLOWER),
-        "Runbooks, search that finds all": (listing("restart+deadlock"), HARDLY_SLOWER),
+        "Runbooks, search that finds every one": (listing("restart+deadlock"), HARDLY_SLOWER),
         START: (median(start_to(engine, known) for _ in range(3)), TEN_TIMES),
         "Start to a diagnosis that needs the model": (start_to(engine, new), TEN_TIMES),
     }
@@ -197,7 +196,7 @@ def by_runs(runs):
                 lambda: diagnose(connection, seldom.report())[0],
                 lambda: diagnose(connection, often.report())[0],
             )
-        learning = typical(learn, seldom), typical(learn, often)
+        learning = in_turns(lambda: timed(learn, seldom), lambda: timed(learn, often), rounds=4)
     for work, (few, many) in ("Diagnosis", diagnosing), ("Report, outcome and timeline", learning):
         yield Figure(f"{work} after {runs:,} runs", many, beside=("after 10", few), at_most=1.5)
 

@@ -11,11 +11,11 @@ from msgspec.structs import replace
 
 from autofix_tui.domain.lessons import BRAKES, ERASERS, OF_A_FIX, Kind, Lesson, Proof
 from autofix_tui.domain.runbooks import Runbook
+from autofix_tui.memory.links import Links
 from autofix_tui.memory.listing import Listing
 from autofix_tui.memory.provenance import position
 from autofix_tui.memory.stories import Stories
 from autofix_tui.memory.story import Story
-from autofix_tui.memory.wordings import Wordings
 
 MOST_HEARD = 200
 """Of one signature's hearsay, so that no amount of it slows a diagnosis."""
@@ -38,7 +38,7 @@ class Ledger:
         self.replaced: set[str] = set()
         self.verified: set[str] = set()
         self.listing = Listing()
-        self.links = Wordings()
+        self.links = Links()
         self._stories = Stories(self.links.incident_of)
         self._marks: dict[str, list[Lesson]] = {}
         self._edited: dict[str, list[Lesson]] = {}
@@ -89,7 +89,7 @@ class Ledger:
         return any(order is not None and lesson.order < order for order in forgotten)
 
     def wordings(self, signatures: Iterable[str]) -> set[str]:
-        return self.links.of(signatures)
+        return self.links.wordings(signatures)
 
     def story(self, signatures: Iterable[str]) -> Story:
         """Of these signatures, and those known to be the same."""

@@ -143,9 +143,8 @@ class Memory:
                         self._index(lesson)
 
     def _index(self, lesson: Lesson) -> None:
-        if lesson.signature in (
-            self.ledger.hearsay if lesson.hearsay else self.ledger.by_signature
-        ):
+        known = self.ledger.hearsay if lesson.hearsay else self.ledger.by_signature
+        if lesson.signature in known:
             self.recall.add(lesson.signature, _context(lesson), hearsay=lesson.hearsay)
 
 

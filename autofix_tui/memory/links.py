@@ -9,7 +9,7 @@ from autofix_tui.domain.lessons import Kind, Lesson
 MOST_KIN = 10
 
 
-class Wordings:
+class Links:
     def __init__(self) -> None:
         self.rejections: dict[str, set[str]] = {}
         self._same_fault: dict[str, set[str]] = defaultdict(set)
@@ -17,7 +17,7 @@ class Wordings:
         self._signatures_of_record: dict[str, tuple[str, ...]] = {}
         self._by_topic: dict[str, dict[str, None]] = defaultdict(dict)
 
-    def of(self, signatures: Iterable[str]) -> set[str]:
+    def wordings(self, signatures: Iterable[str]) -> set[str]:
         """These, and all that are known to be the same."""
         return _reachable(signatures, self._same_fault)
 
