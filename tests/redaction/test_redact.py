@@ -127,6 +127,7 @@ authorization failed: Bearer token missing
 duplicate key value violates unique constraint "orders_pkey"
 key=orders:1234 cache miss
 pass=3 fail=0
+Auth: (77120) Login incorrect
 --- PASS: TestLogin2 (0.01s)
 CACHE_KEY=orders-v2
 the password is 90 days old
@@ -206,6 +207,7 @@ def test_what_is_no_secret_stays(line):
         ("password=§", "1234"),
         ("\x1b[36mpassword\x1b[0m=§", SECRET),
         ("\x1b[31m§\x1b[0m", "gsk_" + NOISE),
+        ("\x1b[38;5;196m§\x1b[0m", "gsk_" + NOISE),
         ('password="§" next', r"two \"quoted\" words"),
         ("password=§ next", "a,b;c&d)e"),
         ("password=§", "pässwörd"),
@@ -261,6 +263,12 @@ def test_private_keys(key):
 
 def test_a_program_is_known_at_the_start_of_any_line():
     assert SECRET not in redact(f"I ran\nmysql -p{SECRET} shop")
+
+
+def test_a_secret_is_found_among_many_lines_that_differ_only_in_their_ids():
+    lines = [f"request {each:x} served" for each in range(500)]
+    text = "\n".join([*lines, "db-01:6432:orders:app:§", *lines, "mysql -p§ shop"])
+    assert redact(text.replace("§", SECRET)) == text.replace("§", REDACTED)
 
 
 def test_a_certificate_is_no_secret():

@@ -42,6 +42,7 @@ def test_a_signature_reads_like_the_error():
         ("Job 48211 is stuck", ("id", "48211")),
         ("queue id 3F2A1B is stuck", ("id", "3F2A1B")),
         ("The lock is held by process 2281", ("pid", "2281")),
+        ("redis db 3 is full", ("id", "3")),
         ("cannot reach db-7", ("host", "db-7")),
         ("too many attempts from 203.0.113.9", ("ip", "203.0.113.9")),
     ],
@@ -112,6 +113,17 @@ def test_a_second_fault_at_the_end_of_a_huge_log_is_not_lost():
     errors = [LINES[0].replace("=3", f"={each + 1000}") for each in range(1500)]
     huge = signature_of("\n".join([*errors, LINES[3]])).text
     assert compare(signature_of(LINES[0]).text, huge).similarity < SAME_FAULT
+
+
+def test_another_code_at_the_end_of_a_huge_log_is_not_lost():
+    errors = [f"ERROR cannot write block {each + 1000}: errno 28" for each in range(1100)]
+    huge = signature_of("\n".join([*errors, errors[0].replace("28", "13")])).text
+    assert compare(signature_of(errors[0]).text, huge).similarity < SAME_FAULT
+
+
+def test_an_id_that_spells_a_word_does_not_make_a_routine_line_an_error():
+    routine = "2026-03-02 09:14:07 INFO served 7c1bad40e9 and 3dead51f"
+    assert signature_of(f"{routine}\n{LINES[0]}").text == signature_of(LINES[0]).text
 
 
 @given(st.permutations(LINES))

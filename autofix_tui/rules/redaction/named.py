@@ -48,6 +48,7 @@ _OTHER_SECRET = pattern(
 )
 _OFTEN_NO_SECRET = pattern(r"-*(?:secret|auth|pass|pw|credentials?|routing_?key)|.*secret")
 _OBJECT_NAME = pattern(r"(?:[a-z]{2,}[0-9]?[/_.:-])+[a-z]*[0-9]{0,2}|\w+=[^=].*")
+_COUNT = pattern(r"\(?\d{1,5}")
 _LOOKUP_KEY = pattern(r"public|cache|primary|foreign|partition|sort|idempot|lock|redis|s3|object")
 _PRINTED_OBJECT = pattern(r"(?:[A-Z][a-z]+)+\{|(?:[a-z]+\.){2,}[A-Z]")
 _END_OF_FIELD = pattern(r"[ \t]{0,40}(?:[,;}\r\n#\"']|\\n|$|[\w-]{1,40}[=:])")
@@ -108,7 +109,7 @@ def _ends_with(kind: re.Pattern[str], name: str, last_word: int) -> bool:
 
 def _is_name_or_count(name: str, value: str) -> bool:
     """`secret=kube-system/tls` names a secret and `pass=3` counts."""
-    if len(value) < 3 or (value.isdigit() and len(value) < 6) or is_plain_word(value):
+    if len(value) < 3 or _COUNT.fullmatch(value) or is_plain_word(value):
         return True
     if _PRINTED_OBJECT.match(value):
         return True

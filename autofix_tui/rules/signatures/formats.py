@@ -25,7 +25,7 @@ _FIXED = {
     r"(?P<host>(?!sd|eth)[A-Za-z][\w.-]*):(?!\S)",
     "Python logging": r"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<source>[\w.]+):(?=\S)",
     "compose, pm2": r"(?:\d\|)?(?P<source>[a-z][a-z-]*?)(?:[_-]\d+)? +\|(?= )",
-    "klog": r"(?P<level>[IWEF])\d{4} [\d:.]+ +(?P<pid>\d+) [\w.-]+:\d+\]",
+    "klog": r"(?P<level>[IWEF])\d{4,6} [\d:.]+ +(?P<pid>\d+) [\w./-]+:\d+(?:\]| ⋮)",
     "Kubernetes event": r"(?P<level>Warning|Normal)\s+\w+\s+\d\w*(?: \(x\d+ over \w+\))?"
     r"\s+(?P<source>[a-z][\w/-]+)(?=\s)",
     "Ruby": r"[DIWEF], \[\S+ #(?P<pid>\d+)\] +(?P<level>[A-Z]+) -- :",
@@ -36,6 +36,14 @@ _FIXED = {
     "nginx": r"(?P<pid>\d+)#\d+:(?: \*\d+)?",
     "PgBouncer": r"[CS]-0x\w+:",
     "Redis": r"(?P<pid>\d+):[MSCX](?= )",
+    "container runtime": r"std(?:out|err) [FP](?= )",
+    "logcat": r"(?P<level>[VDIWEF])/(?P<source>[\w.]+) *\( *(?P<pid>\d+)\):",
+    "thread": r"\((?:qtp|default task|[\w. -]{0,40}[Tt]hread)[\d -]*\)(?= )",
+    "Asterisk": r"(?P<level>ERROR|WARNING|NOTICE|VERBOSE)\[(?P<pid>\d+)\]\[C-\w+\]",
+    "libvirt": r"(?P<pid>\d+): (?P<level>error|warning|info|debug) :",
+    "CUPS": r"(?P<level>[DIWE]) (?=\[\d\d/)",
+    "tracing id": r"(?:[pt]id|(?:request|trace|span)_id)=\S+(?= (?:\w+=\S+ )*+\[?[a-zA-Z]+[\]:] )",
+    "Serilog": r"\[\d\d:\d\d:\d\d (?P<level>VRB|DBG|INF|WRN|ERR|FTL)\]",
     "JVM": r'Exception in thread "[^"]{0,99}"',
 }
 _FIXED_PATTERNS = list(map(pattern, _FIXED.values()))

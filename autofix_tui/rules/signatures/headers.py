@@ -93,7 +93,7 @@ class _Reader:
             return self._take_fixed(level=level)
         if any(word.isalpha() and word.islower() for word in self._doubtful):
             return False
-        if content.isdigit():
+        if content.replace(":", "", 1).isdigit():
             is_pid = self.header.stamped and not self.header.level
             return self._accept(Masked("pid", content)) if is_pid else self._doubt(content)
         values: list[Masked] = []
@@ -123,9 +123,9 @@ class _Reader:
         if time_before and formats.is_syslog_host(word, self._rest, time_before):
             return True
         bare = word.removesuffix(":")
-        if not formats.is_leading_host(bare, self._rest if word == bare else ""):
+        if not (time_before or names_no_service(bare) or is_host(bare, self._host)):
             return False
-        return bool(time_before) or names_no_service(bare) or is_host(bare, self._host)
+        return formats.is_leading_host(bare, self._rest if word == bare else "")
 
     def _role_of(self, host: str) -> str:
         """With no program named after it, `redis-1` may be what the line is about."""

@@ -15,7 +15,11 @@ _DECORATION = pattern(r"\x1b\[[0-9;]*[A-Za-z]|```|[\x00-\x08\x0e-\x1f\x7f\u200b-
 _TYPOGRAPHY = str.maketrans("“”„‘’–—\u00a0¦", '"""\'\'-- |')
 _SIGNED_OFF = pattern(r"(?i:(?:\w+ )?regards|thanks|cheers),\s+[A-Z][a-z]+(?: [A-Z][a-z]+)?$")
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
-_NUMBERED = pattern(r"\b(?![45]\d\d\b)[A-Za-z]*+\d\w*")
+_NO_CODE_BEFORE = "".join(
+    rf"(?<!(?i:{key})\W)(?<!(?i:{key})\W\W)"
+    for key in ("errno", "error", "code", "status", "signal")
+)
+_NUMBERED = pattern(rf"\b(?=[A-Za-z]*+\d)(?![45]\d\d\b)(?<![A-Z]{{3}}-){_NO_CODE_BEFORE}\w+")
 
 
 def lines_of(text: str) -> tuple[list[str], tuple[str, ...]]:
@@ -57,5 +61,5 @@ def _may_matter(line: str) -> bool:
 
 
 def _shape(line: str) -> str:
-    """The same for lines that differ only in numbers other than a status."""
+    """The same for lines that differ only in numbers other than codes."""
     return _NUMBERED.sub("0", line)

@@ -1,18 +1,15 @@
-"""Reads names: of users, pods and hosts, and those with an id inside."""
+"""Reads names: of pods, hosts and devices, and those with an id inside."""
 
 import re
 from functools import lru_cache
 
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.patterns import pattern
-from autofix_tui.rules.signatures.numerals import Place, an_id
+from autofix_tui.rules.signatures.places import Place, an_id
 from autofix_tui.rules.signatures.vocabulary import (
-    CHATTER,
     CLIENT_KEYS,
-    FAULTS,
-    GRAMMAR,
     HOST_KEYS,
-    PARTS,
+    ID_KEYS,
     PLAIN_HOSTS,
     SUBJECT_KEYS,
     TECHNOLOGIES,
@@ -35,7 +32,9 @@ _NUMBERED = pattern(
 )
 _RACK_PLACE = pattern(r"-[A-Z]\d+$")
 _DEVICE = pattern(
-    r"(?:x?[svh]d[a-z]{1,2}|nvme\d+n\d+p?|md|dm-|loop|eth|en[ops]\w*|bond|wlan|tun|vlan|ata)\d+"
+    r"(?:x?[svh]d[a-z]{1,2}|nvme(?:\d+n(?:\d+p)?)?|mmcblk(?:\d+p)?|md|dm-|loop|ata|[nr]bd|drbd"
+    r"|eth|en[ops]\w{0,12}|bond|wlan|tun|tap|vlan|(?:vir|vm)?br|wg|ppp|ib|vmnic|vmhba"
+    r"|Vlan|Tunnel|Loopback|Port-channel|Po)\d+"
 )
 _TERM = pattern(
     r"(?:sha|md|aes|rsa|utf|ipv|tlsv?|sslv?|http|ext|nfsv?|smb|int|uint|float|base|win|amd|arm|x"
@@ -48,45 +47,21 @@ _TICKET = pattern(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD
 _CODE = pattern(
     r"(?:[A-Z]{1,12}|err)[-_]?\d{2,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+"
 )
-_SURELY_CODE = pattern(r"[A-Z]+-0\d{4}|[A-Z]+(?:_[A-Z]+)+\w*")
+_SERIAL = pattern(r"\d{6,}[_-]\d")
+_SURELY_CODE = pattern(r"[A-Z]+-?0\d{4}|[A-Z]+_[A-Z]\w*")
 _WHERE_KEYS = HOST_KEYS | CLIENT_KEYS
 _NAMING_KEYS = listed("service unit database schema")
 _PIECE = pattern(r"[A-Za-z0-9]+")
 _LETTER_IN_AN_ID = pattern(r"(?<=>)(_?)[A-Za-z]\1(?=<)")
 _RANDOM = pattern(
-    r"0x[0-9a-f]+|\d[0-9a-f]{3,}|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}|[a-z]*\d{5,}\w*",
+    r"0x[0-9a-f]+|\d[0-9a-f]{3,}|(?=[a-f]*\d)[0-9a-f]{6,}|(?=(?:[a-z]*\d+(?=[a-z])){2})[a-z0-9]{8,}"
+    r"|[a-z]*\d{5}\w*|\d[a-z0-9]{15,}",
     re.IGNORECASE,
 )
-_USER = pattern(
-    r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64})(?=@[a-z][\w-]*(?:\.[\w-]+)*
-        \.(?!service|socket)[a-z]{2,}\b)
-    |(?:(?P<sure>\b(?:for|invalid|illegal|unknown)\ user\ +
-        |\b(?:password|publickey|authentication\ failures)\ for[ ]
-            (?!user|invalid|illegal)
-        |\b(?:r?user(?:[\ _]?(?:name|id))?|logname
-            |account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
-        |\b(?:user(?:name)?|account)\ ["'])
-      |\b(?:user|account(?:\ for)?|lock(?:ed|out)(?:\ out)?\ for)\ (?!user|account))
-    (?:\w+\\)?
-    (?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=]|[.-]\w)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_MENTIONS_USER = pattern(r"@|user|account|password|publickey|logname|lock|failures")
-_ABOUT_SIGNING_IN = pattern(r"lock|log(?:ged)? ?[io]n|passw|auth|sign|sudoers|quota|disabled")
-_SERVICE_ACCOUNT = pattern(r"(?:^|[_.-])(?:svc|service|app|api|rw|ro|repl\w*)(?:$|[_.-])")
-_NOT_A_USER = (
-    CHATTER
-    | PARTS
-    | listed("""
-    name password login logon session sessions table service directory profile data input group
-    unknown agent space must quota token lockout policy store pool lookup limit list settings
-    account accounts access credentials sync portal api auth file mailbox
-""")
-)
-_NOT_A_NAME = pattern(r"(?:ed|ing|tion|ment)$")
 _PEER = pattern(r"connect|reach|dial|upstream|resolv|timeout|timed out", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def is_device(word: str) -> bool:
     return bool(_DEVICE.fullmatch(word))
 
@@ -110,33 +85,6 @@ def names_no_service(host: str) -> bool:
     return all(word in PLAIN_HOSTS or word.isdigit() for word in words)
 
 
-def mask_users(text: str, hidden: list[Masked]) -> str:
-    lowered = text.lower()
-    if not _MENTIONS_USER.search(lowered):
-        return text
-    signing_in = bool(_ABOUT_SIGNING_IN.search(lowered))
-
-    def hide(match: re.Match[str]) -> str:
-        name = match["mail"] or match["name"]
-        knocks = name not in _NOT_A_USER or text.startswith(" from ", match.end())
-        unknown = knocks and match[0].lower().startswith(("invalid", "illegal"))
-        sure = bool(match["sure"])
-        if not (match["mail"] or unknown or _is_user(name.lower(), sure, signing_in)):
-            return match[0]
-        hidden.append(Masked("user", name, slot=True, subject=True))
-        return match[0].removesuffix(name) + "<user>"
-
-    return _USER.sub(hide, text)
-
-
-def _is_user(name: str, sure: bool, signing_in: bool) -> bool:
-    if _SERVICE_ACCOUNT.search(name) or name in GRAMMAR or name in FAULTS:
-        return False
-    if sure or not name.replace("-", "").isalpha():
-        return True
-    return signing_in and name not in _NOT_A_USER and not _NOT_A_NAME.search(name)
-
-
 def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
     """How to show a word that is more than letters, and what that hides."""
     in_path = place.before.endswith(("/", "\\")) and not place.before.endswith(("//", "pod/"))
@@ -151,6 +99,8 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
     if _TICKET.fullmatch(word):
         return "<id>", Masked("id", word)
     if place.owner in TRACING_KEYS or (place.key == "id" and place.owner not in ("event", "error")):
+        return "<id>", an_id(word, place)
+    if place.key in ID_KEYS and _SERIAL.match(word):
         return "<id>", an_id(word, place)
     if _TERM.fullmatch(word) or place.key in _NAMING_KEYS or _is_code(word, place):
         return word, None

@@ -1,29 +1,29 @@
 """Tells a number that identifies, such as a code or a service's port, from one that changes."""
 
 import re
-from functools import lru_cache
-from typing import NamedTuple
 
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.patterns import pattern
-from autofix_tui.rules.signatures import vocabulary
+from autofix_tui.rules.signatures.places import Place, an_id
 from autofix_tui.rules.signatures.vocabulary import (
     CLIENT_KEYS,
     CODE_KEYS,
     FAILURES,
     FAULTS,
+    GRAMMAR,
+    ID_KEYS,
     SERVICE_PORTS,
+    SHORT_ID_KEYS,
     STATUS_CODES,
     SUBJECT_KEYS,
-    TRACING_KEYS,
+    listed,
     tells_of_a_fault,
 )
 
-FIRST_EPHEMERAL_PORT = 32768
+_FIRST_EPHEMERAL_PORT = 32768
 
-_KEY_WORD = pattern(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[,;]|\. ")
 _COUNTED = pattern(r" (?!errors|status|re(?:spons|pli)es|(?:i|wa|ha|a)s\b)[a-z]+s\b| of \d|/\d")
-_ABOUT_STATUS = pattern(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|from|on)")
+_ABOUT_STATUS = pattern(r" (?:[A-Z][a-z]|errors?|status|response|bad|gateway|from|on|[45]\.\d\.)")
 _COUNTS_NOTHING = pattern(
     r"(?! ?[A-Za-z])| (?:after|and|as|at|but|by|during|for|from|in|instead|on|to|when|while)\b"
 )
@@ -49,78 +49,73 @@ _AFTER_SOURCE_FILE = pattern(r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|s
 _FROM_CLIENT = pattern(rf"\b(?:{'|'.join(CLIENT_KEYS)})\W+[\w.:-]+(?::| port )$|@[\d.]+:$")
 _AFTER_PROTOCOL = pattern(r'HTTP/[\d.]+"? $|\b(?:GET|POST|PUT|DELETE|PATCH|HEAD) \S+ $')
 _AFTER_STATUS = pattern(r"\b[45]\d\d(?:[ -]|, b?')$")
-_DURATION_KEYS = vocabulary.listed("after in took for is was than over every last timeout lag by")
-_FLAG_KEYS = vocabulary.listed("up healthy ready enabled success alive available ok")
+_AFTER_ACRONYM = pattern(r"(?<![\w/])(?:[A-Z]{4,}|SIP/2\.0) $|\) ?-> $")
+_AFTER_REMARK = pattern(r"\b(\w+) ?\([^()]*\): $")
+_AFTER_BINDING = pattern(r"(?i:bind|listen)\w* (?:on|to) $")
+_BEFORE_VERB = pattern(r" (?:is|was|has|failed|went)\b")
+_CATALOGUE_KEYS = listed("alarm attribute notification")
+_SERVERS_PORTS = listed("""
+    1433 1521 1883 2049 2181 2379 3306 3389 5432 5672 6379 6432 6443 8080 8443 9042 9092 9200 11211
+    27017
+""")
+"""Seldom anything else, wherever they stand."""
+_PORT_KEYS = listed("port dport dpt")
+_DURATION_KEYS = listed("after in took for is was than over every last timeout lag by")
+_FLAG_KEYS = listed("up healthy ready enabled success alive available ok")
 _NUMBERED_VOLUME = pattern(r"/(?:data|mnt|disk|srv|vol|grid)s?/$")
-_PID_KEYS = vocabulary.listed("pid process ppid backend spid")
-_ID_KEYS = vocabulary.listed("id uid tid session transaction connection query message")
-_NUMBERING_KEYS = (
-    _PID_KEYS | _ID_KEYS | SUBJECT_KEYS | vocabulary.listed("line sector offset inode")
-)
-_OUTCOME_KEYS = FAILURES | vocabulary.listed("with got gave gives said says replied finished ended")
-_AMOUNT_KEYS = vocabulary.listed("has have only than size count length depth total")
-_USUAL_STATUSES = vocabulary.listed("401 403 404 429 502 503 504")
-
-
-class Place(NamedTuple):
-    """The text around a value."""
-
-    before: str
-    after: str
-    key: str
-    """The word before it."""
-    owner: str
-    """The same, but `job` in `job id 7`."""
-
-    @classmethod
-    def of(cls, text: str, start: int, end: int) -> "Place":
-        before = text[max(0, start - 48) : start]
-        return cls(before, text[end : end + 24], *_key_and_owner(before[-24:]))
-
-
-@lru_cache(maxsize=1024)
-def _key_and_owner(before: str) -> tuple[str, str]:
-    *_, earlier, key = "", "", *_KEY_WORD.findall(before)
-    key = key.lower()
-    return key, earlier.lower() if key in ("id", "uuid", "name", "number") else key
-
-
-def an_id(value: str, place: Place) -> Masked:
-    traces = place.owner in TRACING_KEYS
-    return Masked("id", value, slot=not traces, subject=place.owner in SUBJECT_KEYS)
+_PID_KEYS = listed("pid process ppid backend spid")
+_NUMBERING_KEYS = _PID_KEYS | ID_KEYS | SUBJECT_KEYS | listed("line sector offset inode")
+_OUTCOME_KEYS = FAILURES | listed("with got gave gives said says replied finished ended close")
+_AMOUNT_KEYS = listed("has have only than size count length depth total")
+_USUAL_STATUSES = listed("401 403 404 429 502 503 504")
 
 
 def read_number(number: str, place: Place) -> Masked | None:
     """What to hide a number as, or None if it identifies the fault."""
     if _is_port(number, place):
-        passing = int(number) >= FIRST_EPHEMERAL_PORT or _is_clients(number, place)
+        passing = int(number) >= _FIRST_EPHEMERAL_PORT or _is_clients(number, place)
         return Masked("port", number) if passing and number not in SERVICE_PORTS else None
     if _is_code(number, place):
         return None
     if number.isdigit() and not _COUNTED.match(place.after):
         if place.owner in _PID_KEYS:
             return Masked("pid", number, slot=True)
-        if place.key in _ID_KEYS or place.owner in SUBJECT_KEYS:
+        if place.key in ID_KEYS or place.owner in SUBJECT_KEYS or _numbers_a_thing(place):
             return an_id(number, place)
     return Masked("quantity", number)
 
 
+def _numbers_a_thing(place: Place) -> bool:
+    """As in `db 3 is full`. A command that holds this number is about that one thing."""
+    is_noun = place.key.isalpha() and place.key not in GRAMMAR and place.before[-2:-1].isalpha()
+    return is_noun and bool(_BEFORE_VERB.match(place.after)) and not _measures(place.before)
+
+
 def says_none(number: str, after: str) -> bool:
     """`0 errors` is the opposite of `3 errors`."""
-    return number in ("0", "0%") and bool(_NONE_OF.match(after))
+    if number not in ("0", "0%"):
+        return False
+    return bool(_NONE_OF.match(after)) or tells_of_a_fault("".join(after.split(" ")[1:2]))
 
 
 def is_plural_status(value: str, place: Place) -> bool:
     """`502s` are responses, unless they are seconds."""
-    timed = place.key in _DURATION_KEYS or not place.before.endswith(" ")
-    return value.endswith("s") and value[:-1] in STATUS_CODES and not (timed and place.before)
+    if not value.endswith("s") or value[:-1] not in STATUS_CODES:
+        return False
+    return not place.before or (place.before.endswith(" ") and place.key not in _DURATION_KEYS)
 
 
 def _is_port(number: str, place: Place) -> bool:
     if not number.isdigit() or len(number) > 5:
         return False
-    if place.key == "port" or place.after.startswith(("/tcp", "/udp")):
+    if place.key in _PORT_KEYS or place.after.startswith(("/tcp", "/udp")):
         return True
+    if place.key in SHORT_ID_KEYS or place.key == "pid":
+        return False
+    if number in _SERVERS_PORTS and not _is_amount_or_id(place):
+        return True
+    if place.key in ("on", "to") and _AFTER_BINDING.search(place.before):
+        return not _COUNTED.match(place.after)
     if len(number) == 4 and (place.key == "on" or place.before.endswith("', ")):
         return not _COUNTED.match(place.after)
     if not place.before.endswith(":") or _AFTER_SOURCE_FILE.search(place.before):
@@ -129,24 +124,36 @@ def _is_port(number: str, place: Place) -> bool:
     return bool(_AFTER_ADDRESS.search(place.before) or (usual and _AFTER_NAME.search(place.before)))
 
 
+def _is_amount_or_id(place: Place) -> bool:
+    return place.key in _NUMBERING_KEYS or _measures(place.key) or bool(_COUNTED.match(place.after))
+
+
 def _is_clients(port: str, place: Place) -> bool:
     surely = len(port) == 5 or place.key == "port" or "client" in place.before
     return surely and bool(_FROM_CLIENT.search(place.before))
 
 
 def _is_code(number: str, place: Place) -> bool:
-    before, after, key, owner = place
+    before, after, key, _ = place
     if "." in number:
+        if number.partition(".")[0] in STATUS_CODES and place.names_a_code:
+            return True
         return key in ("dsn", "status", "tls", "error") or bool(_AFTER_STATUS.search(before))
     counts = bool(_COUNTED.match(after))
     if _TIME_COLUMN.match(number + after):
         return False
-    if key in CODE_KEYS or (key, owner) == ("id", "event"):
-        return len(number) <= 10 and not (key.startswith("return") and counts)
+    if place.names_a_code:
+        surely = key in CODE_KEYS and not key.startswith("return")
+        return len(number) <= 10 and (surely or not counts)
     if len(number) > 5 or counts:
         return False
     if (number in ("0", "1") and key in _FLAG_KEYS) or _NUMBERED_VOLUME.search(before):
         return len(number) <= 2
+    if number == "0" and before.endswith("=") and key not in _NUMBERING_KEYS:
+        # Off, or none, is not a smaller amount of the same.
+        return key in FAULTS or not _measures(key)
+    if key in _CATALOGUE_KEYS and before.endswith(" "):
+        return True
     return _is_status(number, place) or _stands_as_code(number, place)
 
 
@@ -178,6 +185,10 @@ def _stands_as_code(number: str, place: Place) -> bool:
     if before.endswith("=") or not _COUNTS_NOTHING.match(after):
         return False
     if key in _OUTCOME_KEYS or _AFTER_CODE_PHRASE.search(before):
+        return True
+    if key not in _NUMBERING_KEYS and _AFTER_ACRONYM.search(before):
+        return not _measures(before)
+    if (remarked := _AFTER_REMARK.search(before)) and remarked[1].lower() in CODE_KEYS:
         return True
     set_apart = before.endswith((": ", ", ", " [")) and after in ("", ".", "]")
     labelled = key in _NUMBERING_KEYS or _AFTER_LABEL.search(before)

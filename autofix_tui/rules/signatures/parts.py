@@ -27,7 +27,8 @@ ASIDE = "~ "
 
 Terms = tuple[str, ...]
 
-_SOURCE = pattern(r"(?![A-Z\d_-]*[\d_][A-Z\d_-]*$)[A-Za-z/<][\w./@$()<>:-]{1,119}", re.ASCII)
+_LONGEST_SOURCE = 120
+_SOURCE = pattern(r"(?![A-Z\d_-]*[\d_][A-Z\d_-]*$)[A-Za-z/<][\w./@$()<>:-]+", re.ASCII)
 _THROWN = pattern(r"(?:Error|Exception|Warning|Timeout|Exit|Fault|Refused|Denied|Found)$|::")
 _NO_SOURCE = FAULTS | PERSONAL | QUIET_LEVELS | LOUD_LEVELS | {"up", "done", "never", "success"}
 _KEYS = CODE_KEYS | listed("port pid user username account id job queue pod")
@@ -41,7 +42,9 @@ _TERM = pattern(
 @lru_cache(maxsize=4096)
 def is_source(word: str) -> bool:
     """Whether a word before a colon says who is speaking, rather than what is wrong."""
-    if not _SOURCE.fullmatch(word) or word.lower() in _NO_SOURCE or _THROWN.search(word):
+    if len(word) > _LONGEST_SOURCE or not _SOURCE.fullmatch(word):
+        return False
+    if word.lower() in _NO_SOURCE or _THROWN.search(word):
         return False
     if not _KEYS.isdisjoint(words_in(word)[-1:]) and "." not in word and "(" not in word:
         return False

@@ -87,7 +87,7 @@ def split_lead(sentence: str) -> tuple[str, str] | None:
         else:
             announced = boundary[0][0] == ":" and lead.count(" ") > 1 and _STARTS_ERROR.match(rest)
             pointed_at = printed and _INTRODUCES.search(lead)
-            idle = boundary[0] != ", " and _is_label(lead) and rest.count(" ") > 1
+            idle = boundary[0] != ", " and _is_label(lead, rest) and rest.count(" ") > 1
             introduces = is_personal(lead) or idle or bool(announced or pointed_at)
         if introduces:
             return lead, rest
@@ -120,8 +120,10 @@ def is_personal(text: str) -> bool:
     return not PERSONAL.isdisjoint(map(str.strip, text.lower().split(), repeat(",.:;!?()")))
 
 
-def _is_label(lead: str) -> bool:
-    """Such as `Ticket 4411 -`, or `same as last time:`."""
+def _is_label(lead: str, rest: str) -> bool:
+    """Such as `Ticket 4411 -`, or `same as last time:`, but not the `Event ID:` of a number."""
+    if rest[0].isdigit() and lead.lower().endswith(" id: "):
+        return False
     return lead.count(" ") > 1 and is_chatter(_NUMBERED.sub("", lead))
 
 

@@ -1,7 +1,6 @@
 """Reads a report as masked statements, each marked with who seems to have made it."""
 
 from enum import IntEnum, auto
-from functools import lru_cache
 from typing import NamedTuple
 
 from autofix_tui.domain.signatures import Masked
@@ -14,12 +13,12 @@ from autofix_tui.rules.signatures.structured import (
     plain_key,
     unfold,
 )
+from autofix_tui.rules.signatures.tidying import tidied, without_filler
 from autofix_tui.rules.signatures.traces import Trace
 from autofix_tui.rules.signatures.values import is_host, mask
 from autofix_tui.rules.signatures.vocabulary import (
     LOUD_LEVELS,
     STAND_DOWN,
-    is_chatter,
     tells_of_a_fault,
 )
 
@@ -29,13 +28,6 @@ _REQUEST = pattern(
     r', (?:request|referrer): "[^"]*"|(?<=, upstream: ")(\w+://[^/"]*)/[^"]*(?=")'
     r'| "[^" ]*" "(?:Mozilla|curl|python|Go-http|okhttp)[^"]*"$'
 )
-_REMARK = pattern(r"\s\(([^()]*)\)$")
-_FILLER = pattern(
-    r"(?:[\s,]+(?:again|(?:right )?now|today|please|(?:since|at) (?:about |around )?<time>))+$"
-)
-_REPEATED = pattern(r"""(localhost|<host>|<ip>)("?) \((?:\1|<ip>)\)""")
-_LIST = pattern(r"(?<!\S)([A-Za-z]\S{0,60}>)(?:,? \1(?![^\s,]))+")
-_SEVERITY = pattern(r" \((?:critical|warning|error|info|high|low|page)\)")
 _SIGN_OFF = pattern(
     r"(?i:thanks|thank you|thx|cheers|(?:\w+ )?regards|hi|hello|hey)\W+[A-Z][a-z]+\W*"
 )
@@ -136,7 +128,8 @@ class Reading:
             self._read(value, Header("", signed=True, level="error"), depth - 1)
         elif "=" in text[: field.start(2)] and (few_words or outer):
             quiet = level and level[1].lower() not in LOUD_LEVELS
-            self._add_masked(f"{field[1]}: {value}", Voice.ROUTINE if quiet else Voice.FIELD)
+            voice = Voice.ROUTINE if quiet else Voice.FIELD
+            self._add_masked(f"{field[1]}: {value}", voice, outer.sources if outer else None)
         else:
             return False
         return True
@@ -158,7 +151,7 @@ class Reading:
         else:
             split = prose.split_tail(first) or (first, "")
             said = split[0].rstrip(".!")
-            personal = prose.is_personal(said) and prose.is_personal(_FILLER.sub("", said))
+            personal = prose.is_personal(said) and prose.is_personal(without_filler(said))
             self._add_masked(split[0], Voice.PERSON if personal else Voice.PLAIN)
             self._add_masked(split[1], Voice.PERSON)
             if others:
@@ -179,7 +172,7 @@ class Reading:
         if not text:
             return
         values: list[Masked] = []
-        shown = _tidied(mask(text, self._host, values))
+        shown = tidied(mask(text, self._host, values))
         if sources:
             shown = ": ".join(filter(None, [*dict.fromkeys(sources), shown]))
         if shown:
@@ -212,13 +205,3 @@ def _voice_of(message: str, header: Header) -> Voice:
     if header.level in LOUD_LEVELS or tells_of_a_fault(message):
         return Voice.ERROR
     return Voice.ROUTINE if header.level or _ROUTINE.match(message) else Voice.FIELD
-
-
-@lru_cache(maxsize=1024)
-def _tidied(shown: str) -> str:
-    shown = _REPEATED.sub(r"\1\2", _SEVERITY.sub("", " ".join(shown.split()))).rstrip(" .,;:!?")
-    if shown.count("<") > 2:
-        shown = _LIST.sub(r"\1", shown)
-    if (remark := _REMARK.search(shown)) and "<" in remark[1] and is_chatter(remark[1]):
-        shown = shown[: remark.start()]
-    return _FILLER.sub("", shown).rstrip(" .,;:!?")

@@ -9,7 +9,9 @@ _CALL = pattern(
     r"(?: ~?\[\S*\]| in .+:line \d+| \{)?"
 )
 _BARE_FILE = pattern(r"at (?:async )?(?P<name>)(?P<file>\S+:\d+:\d+)(?: \{)?")
-_GO_CALL = pattern(r"(?P<name>[\w./-]+\.(?:\(\*?\w+\)\.)?[\w.]+|panic)\((?P<file>)[^()]*\)")
+_GO_CALL = pattern(
+    r"(?P<name>[\w./-]{1,200}\.(?:\(\*?\w+\)\.)?[\w.]{1,200}+|panic)\((?P<file>)[^()]*\)"
+)
 _FILLER = pattern(
     r"\.\.\. \d+ (?:more|common frames omitted)|[~^\s]+"
     r"|During handling of the above exception.*|The above exception was the direct cause.*"

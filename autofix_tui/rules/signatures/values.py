@@ -4,17 +4,12 @@ import re
 
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.patterns import pattern
-from autofix_tui.rules.signatures.names import is_device, mask_users, read_name
-from autofix_tui.rules.signatures.numerals import (
-    Place,
-    an_id,
-    is_plural_status,
-    read_number,
-    says_none,
-)
+from autofix_tui.rules.signatures.names import is_device, read_name
+from autofix_tui.rules.signatures.numerals import is_plural_status, read_number, says_none
+from autofix_tui.rules.signatures.places import Place, an_id
+from autofix_tui.rules.signatures.users import mask_users
 from autofix_tui.rules.signatures.vocabulary import (
     CLIENT_KEYS,
-    CODE_KEYS,
     FAILURES,
     HOST_KEYS,
     UNITS,
@@ -32,6 +27,8 @@ TIME = rf"""(?:
     (?:,?[T\ :_-]\ ?(?:{_CLOCK}(?:\ (?:19|20)\d\d\b{_ZONE})?|\d\d[.-]\d\d[.-]\d\d(?:\.\d+)?))?
     |(?:\d+\.)?{_CLOCK}|\d\d?\ ?[ap]m
 )(?![\dA-Za-z]|:\w)"""
+_DASHED_MAC = r"(?:[0-9A-Fa-f]{2}-){5}[0-9A-Fa-f]{2}\b(?!-)"
+_PCI_ADDRESS = r"[0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}(?:\.\d)?\b(?!:\w)"
 _SWITCH_PORT = r"(?:Gi|Te|Fa|Eth?|[A-Za-z]{0,12}Ethernet|[gx]e-|et-)\d+(?:/\d+){1,2}\b"
 
 _VALUE = pattern(
@@ -42,6 +39,7 @@ _VALUE = pattern(
         |[0-9a-f]{{4}}(?::[0-9a-f]{{1,4}}){{7}}\b
         |(?:[0-9a-f]{{1,4}}:){{1,6}}(?::[0-9a-f]{{1,4}}){{1,5}}\b|(?<!:)::1\b)
     |(?P<id>(?:[0-9A-Fa-f]{{2,4}}:){{5,32}}[0-9A-Fa-f]{{2,4}}\b
+        |{_DASHED_MAC}|{_PCI_ADDRESS}
         |[0-9A-Fa-f]{{8}}(?:-[0-9A-Fa-f]{{4}}){{3}}-[0-9A-Fa-f]{{12}}
         |[0-9A-F]{{1,8}}/[0-9A-F]{{6,8}}\b)
     |(?P<quantity>x\d+\ over\ \w+|(?<=\()x\d+\b|(?:\d{{1,3}}(?:,\d{{3}}){{1,6}}|\d+)(?:\.\d+)?(?:
@@ -54,13 +52,14 @@ _PLAIN_WORD = rf"(?:[a-z]++|(?!{_MONTH}|{_DAY})[A-Z][a-z]++)(?:[^\w.:-]|:?$|:[ ]
 _UNUSUAL_VALUE = pattern(rf"(?<![A-Za-z0-9])(?!{_PLAIN_WORD}){_VALUE.pattern}", _VALUE.flags)
 """Passing over plain words is much quicker, and only a host can be one."""
 _NUMBER = pattern(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
+_CLIENT_PORT = pattern(r":\d{5}\b")
 _DOMAIN = pattern(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
-_SQLSTATE = pattern(r"\d\d[A-Z]\d\d")
+_PLAIN_CODE = pattern(r"\d\d[A-Z]\d\d|(?i:http|status|code)[_-][1-5]\d\d")
 _HEX_CODE = pattern(r"\d[0-9A-Fa-f]{3}")
 _SHORT_HEX = pattern(r"0x[0-9A-Fa-f]{1,8}")
 _WINDOWS_CODE = pattern(r"0x[8Cc]0[0-9A-Fa-f]{6}")
 _QUERY_STRING = pattern(r"(?<=[\w/])\?\w+=[^\s\"']*")
-_MOUNT_POINT = pattern(r"(?i:mount\w*)(?: on| at| point)?[\s:=\"']+/|\d% /")
+_MOUNT_POINT = pattern(r"(?i:mount\w{0,9})(?: on| at| point)?[\s:=\"']+/|\d% /")
 _DOCUMENT = pattern(
     r"(?<=/)[\w.-]{1,99}\.(?:jpe?g|png|gif|webp|heic|pdf|docx?|xlsx?|pptx?|mp[34]|mov|wav|eml|tmp|part)\b"
 )
@@ -69,6 +68,9 @@ _PERSONAL_FILE = pattern(
     r"(?:\w[\w.-]*+(?=/\.)|\w[\w.-]*+/[\w./+-]*+)"
 )
 _HASHED_FOLDERS = pattern(r"(?<=/)[0-9a-f]{1,2}(?:/[0-9a-f]{2})?(?=/(?=[a-f]*\d)[0-9a-f]{8})")
+_TRACING_ID = pattern(
+    r"(?i)(?<![a-z])((?:tid|(?:req|request|trace|span|correlation)[_-]?id)=)([\w+/~-]{3,}=*)"
+)
 _AT_LINE = pattern(r" at line \d+(?=:)")
 _DEVICE_PATH = pattern(r"/dev/[\w/-]+")
 
@@ -99,17 +101,21 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
         hidden.append(Masked("path", match[0]))
         return "<path>"
 
+    def hide_id(match: re.Match[str]) -> str:
+        hidden.append(Masked("id", match[2]))
+        return f"{match[1]}<id>"
+
     if "?" in text:
         text = _QUERY_STRING.sub(hide_path, text)
+    if "d=" in text or "D=" in text:
+        text = _TRACING_ID.sub(hide_id, text)
     if "/dev/" in text and _MOUNT_POINT.search(text):
         # One file system sits on another device on each host.
         text = _DEVICE_PATH.sub(hide_path, text)
     if " at line " in text:
         text = _AT_LINE.sub("", text)
-    if "." in text:
-        text = _DOCUMENT.sub(hide_path, text)
     if "/" in text:
-        text = _HASHED_FOLDERS.sub(hide_path, text)
+        text = _HASHED_FOLDERS.sub(hide_path, _DOCUMENT.sub(hide_path, text))
     if "/home/" in text or "/Users/" in text:
         text = _PERSONAL_FILE.sub(hide_path, text)
     return mask_users(text, hidden)
@@ -172,16 +178,16 @@ def _read_address(address: str, place: Place) -> tuple[str, Masked | None]:
         return "localhost", None
     if address.startswith("127.") or address in ("0.0.0.0", "169.254.169.254"):
         return address, None
-    port = re.match(r":(\d{5})\b", place.after)
+    port = _CLIENT_PORT.match(place.after)
     client = place.owner in CLIENT_KEYS or place.before.endswith(("@", "@'", "(", "[")) or port
     return "<ip>", Masked("ip", address, slot=True, subject=bool(place.key) and not client)
 
 
 def _is_spelt_code(value: str, place: Place) -> bool:
     """Such as SQLSTATE 40P01, or 0x80070005."""
-    if place.key in CODE_KEYS:
+    if place.names_a_code:
         return len(value) <= 10 and value.replace(".", "").isalnum()
-    if _SQLSTATE.fullmatch(value) or (place.key in FAILURES and _SHORT_HEX.fullmatch(value)):
+    if _PLAIN_CODE.fullmatch(value) or (place.key in FAILURES and _SHORT_HEX.fullmatch(value)):
         return True
     if _HEX_CODE.fullmatch(value):
         return place.before.endswith(" ") and place.after[:1] in " ,."

@@ -17,10 +17,10 @@ def words_in(text: str) -> list[str]:
 _WORD = pattern(r"<[a-z]+>|([A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+|[^\W\x00-\x7f]+)")
 
 QUIET_LEVELS = listed(
-    "trace debug info information informational notice log verbose fine hint v d i"
+    "trace debug info information informational notice log verbose fine hint v d i inf dbg trc vrb"
 )
 LOUD_LEVELS = listed(
-    "warn warning error err severe crit critical alert emerg emergency fatal panic w e f"
+    "warn warning error err severe crit critical alert emerg emergency fatal panic w e f wrn ftl"
 )
 
 GRAMMAR = listed("""
@@ -121,6 +121,8 @@ STAND_DOWN = pattern(
     |(?:do\ not|don'?t|never|not\ to|must\ not|shouldn'?t|should\ not)\ (?!know|understand)\w+
     |hold\ off|hands\ off|stand\ down|leave\ (?:it|this|them|as)|wait\ (?:for|until)|freeze
     |(?:i'?m|i\ am|we'?re|we\ are|already)\ (?:on\ it|handl\w+|working\ on|fixing|investigating)
+    |(?:i|we)(?:'ve|\ have)?\ (?:just\ )?(?:stopped|disabled|killed|paused|drained|shut|turned|took)
+    |myself|ourselves
     |already\ \w+ed|(?:did|does)(?:\ not|n'?t)\ (?:help|fix)|made\ it\ worse|this\ time
     |post-?mortem|retro(?:spective)?|rca|historical|for\ (?:reference|the\ record)|example
     |documentation|docs|training|hypothetical(?:ly)?|if|whether|in\ case|suppose
@@ -168,7 +170,7 @@ CODE_KEYS = listed("""
     status code errno errcode errorcode exitcode statuscode error err exit exited signal sig http
     https returned returning returns responded response rc ret retval result reason sqlstate
     sqlcode state hresult hr event eventid exception fault dsn xid msg smtp type alert stop
-    opcode rcode errorlevel bugcheck vlan
+    opcode rcode errorlevel bugcheck vlan cause sense asc ascq
 """)
 """The number after one of these is a code."""
 
@@ -187,15 +189,24 @@ SUBJECT_KEYS = listed("""
 """)
 """The id after one of these says what is affected."""
 
+SHORT_ID_KEYS = listed("id uid tid cid jid qid rid sid txid")
+ID_KEYS = SHORT_ID_KEYS | listed("session transaction connection query message")
+
 TRACING_KEYS = listed("request req trace span correlation thread tid ticket incident ray")
 
 CLIENT_KEYS = listed("from client rhost remote src peer by forwarded clientip")
 
 HOST_KEYS = listed("host hostname node nodename computer machine instance server workstation")
 
+_SPELT_IN_HEX = listed("bad dead")
+_HEX_ID = pattern(r"(?i)(?<![a-z\d])[a-f]*+\d[a-f\d]*+(?![a-z])")
+
 
 def tells_of_a_fault(text: str) -> bool:
-    return not FAULTS.isdisjoint(words_in(text)) or bool(CAUSE_PHRASE.search(text))
+    faults = FAULTS.intersection(words_in(text))
+    if faults and faults <= _SPELT_IN_HEX:
+        faults = FAULTS.intersection(words_in(_HEX_ID.sub("", text)))
+    return bool(faults or CAUSE_PHRASE.search(text))
 
 
 def is_chatter(text: str) -> bool:

@@ -37,7 +37,7 @@ _PID_TAKERS = pattern(
     r"""(?: \bkill(?:[ ]+-[sn][ ]+\w+|[ ]+-\w+(?=[ ]+[^\s;|&]))?+
             (?:[ ]+(?:--|query|connection|session|id))?
           | \b(?:pg_(?:terminate|cancel)_backend|killop|rds_kill)
-          | \b(?:stop-process|spps|jstack|jmap|jcmd|gcore)(?:[ ]+-\w+)*
+          | \b(?:stop-process|spps|jstack|jmap|jcmd|gcore)(?:[ ]+-\w+){0,9}
           | \b(?:ps|renice|strace|lsof|gdb|prlimit|pkill)[ ][^;|&\n]{0,40}?(?<=[ ])-p
           | \b(?:get|wait)-process[ ]+-id | \b(?:p|process_?)id(?:[ ]in)? | /proc
         )(?P<pids>(?:[ =(,/'"-]+(?:\d+\b(?![>.])|«\w+»))+)""",

@@ -81,7 +81,7 @@ def danger_of(kind: str, value: str) -> str | None:
 
 
 def _at_most(value: str, limit: int) -> bool:
-    return value.isdigit() and int(value) <= limit
+    return value.isdecimal() and float(value) <= limit
 
 
 def _is_one_machine(value: str) -> bool:
