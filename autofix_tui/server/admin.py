@@ -17,7 +17,9 @@ from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.replies import Checkup, HostList, KeyScan, Overview
 from autofix_tui.server.app import Call, Route
 from autofix_tui.store import Transaction
+from autofix_tui.triage.brakes import set_paused
 from autofix_tui.triage.doctor import check_up
+from autofix_tui.triage.overview import overview_for
 from autofix_tui.triage.people import Role
 
 EXPORT_BATCH = 500
@@ -25,12 +27,12 @@ EXPORT_BATCH = 500
 
 async def overview(call: Call) -> Overview:
     """The engine's state, and the latest event's number."""
-    return await call.engine.overview(call.caller)
+    return await overview_for(call.engine, call.caller)
 
 
 async def autonomy(call: Call, body: requests.AutonomySwitch) -> Overview:
     """Pause or resume all autonomy."""
-    await call.engine.set_paused(call.caller, body.paused)
+    await set_paused(call.engine.store, call.caller, body.paused)
     return await overview(call)
 
 

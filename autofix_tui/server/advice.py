@@ -10,15 +10,17 @@ from autofix_tui.domain.runbooks import Verdict
 from autofix_tui.intake.manual import look_at, read_with
 from autofix_tui.intake.text import read_text
 from autofix_tui.server.app import Call, Route
+from autofix_tui.triage.advice import advise
+from autofix_tui.triage.rewording import mend_wraps
 
 
 async def diagnose(call: Call, body: requests.DiagnosisRequest) -> Diagnosis | Comparison:
     """The likely cause, the fixes and what to avoid. With `compare`, without memory too."""
-    signature = (await read_text(body.text)).signature
+    signature = await mend_wraps(await read_text(body.text), None, call.engine.memory)
     if body.compare:
-        both = (call.engine.diagnose(signature, memory=memory) for memory in (True, False))
+        both = (advise(call.engine, signature, memory=memory) for memory in (True, False))
         return Comparison(*await asyncio.gather(*both))
-    return await call.engine.diagnose(signature, memory=body.memory)
+    return await advise(call.engine, signature, memory=body.memory)
 
 
 async def signature(call: Call, body: requests.SignatureRequest) -> SignatureReply:

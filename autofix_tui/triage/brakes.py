@@ -5,17 +5,35 @@ from datetime import datetime
 
 from autofix_tui.config.settings import Host, Settings
 from autofix_tui.domain.clock import now
+from autofix_tui.domain.events import engine_event
 from autofix_tui.domain.lessons import Kind
 from autofix_tui.domain.replies import Pause
 from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.memory.fixes import Fix
-from autofix_tui.store import Transaction
+from autofix_tui.store import Store, Transaction
 from autofix_tui.store.runs import Usage
 from autofix_tui.triage.configuration import Configuration
+from autofix_tui.triage.people import Caller, Role
 
 PAUSE = "pause"
 MASKING_RUNS = 3
+
+
+async def set_paused(store: Store, caller: Caller, paused: bool) -> None:
+    """Any operator may pull the brake. Letting it go affects every group."""
+    if paused:
+        caller.require(Role.OPERATOR, None, "pause autonomy")
+    else:
+        caller.require_everywhere(Role.OPERATOR, "resume autonomy")
+
+    def commit(tx: Transaction) -> None:
+        tx.state.set(PAUSE, Pause(caller.name, now()) if paused else None)
+        tx.record(
+            engine_event("brake", f"Autonomy {'paused' if paused else 'resumed'}.", caller.name)
+        )
+
+    await store.write(commit)
 
 
 def brakes_on(

@@ -1,49 +1,36 @@
 """Puts the parts together, picks up after the last engine, and puts them away again."""
 
 import asyncio
-import os
 import socket
 import time
 from functools import partial
 from typing import Protocol
 
-from msgspec.structs import replace
-
 from autofix_tui import __version__
 from autofix_tui.config.paths import Paths
-from autofix_tui.domain.clock import now
-from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.events import engine_event
 from autofix_tui.domain.health import Finding
-from autofix_tui.domain.replies import Overview, Pause
-from autofix_tui.domain.signatures import Signature
-from autofix_tui.domain.text import shorten
 from autofix_tui.fleet import Fleet
-from autofix_tui.memory.diagnosis import without_memory
-from autofix_tui.memory.fixes import Question
 from autofix_tui.memory.memory import Memory
 from autofix_tui.memory.recall import Recall
-from autofix_tui.rules.redaction import redact
-from autofix_tui.store import Store, Transaction
+from autofix_tui.store import Store
 from autofix_tui.triage.approvals import Approvals
 from autofix_tui.triage.autonomy import Autonomy
-from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.commands import Commands
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.counselling import Counselling
 from autofix_tui.triage.debriefing import Debriefing
 from autofix_tui.triage.desk import Desk
-from autofix_tui.triage.diagnosing import with_textbook
 from autofix_tui.triage.holds import Holds
 from autofix_tui.triage.hosts import Hosts
 from autofix_tui.triage.library import Library
 from autofix_tui.triage.notifying import Notifier
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.queue import Queue
 from autofix_tui.triage.reception import Reception
 from autofix_tui.triage.retention import keep_pruning
 from autofix_tui.triage.runner import Runner
+from autofix_tui.triage.settings_audit import audit_settings
 from autofix_tui.triage.sharing import Sharing
 from autofix_tui.triage.sources import Sources
 from autofix_tui.triage.takeover import Takeover
@@ -113,8 +100,10 @@ class Engine:
         self.store.record_soon(
             engine_event("engine", f"Engine {__version__} started on {socket.gethostname()}.")
         )
-        self.config.subscribe(lambda: self.parts.tasks.spawn(self._audit_settings()))
-        self.parts.tasks.spawn(self._audit_settings())
+        self.config.subscribe(
+            lambda: self.parts.tasks.spawn(audit_settings(self.config, self.store))
+        )
+        self.parts.tasks.spawn(audit_settings(self.config, self.store))
         takeover = Takeover(self.parts, self.queue)
         self.parts.tasks.keep(partial(keep_pruning, self.parts))
         for loop in takeover.run, self.queue.run, self.queue.lift_brakes:
@@ -134,70 +123,3 @@ class Engine:
         await self.fleet.close()
         await self.memory.recall.close()
         await self.store.close()
-
-    async def diagnose(self, signature: Signature, *, memory: bool) -> Diagnosis:
-        """Advice for no ticket. Unlike the gate, it waits for Hindsight and the model."""
-        diagnosis = without_memory(signature)
-        if memory:
-            diagnosis = (await self.memory.consult(Question(signature))).diagnosis
-            diagnosis = replace(diagnosis, history=await self.sharing.history(signature))
-        diagnosis = with_textbook(diagnosis, signature, None, self.config.tools)
-        return replace(diagnosis, counsel=await self.counselling.counsel(signature, diagnosis))
-
-    async def overview(self, caller: Caller) -> Overview:
-        seq, settings, ledger = self.store.seq, self.config.settings, self.memory.ledger
-        counts, pause = await self.store.read(
-            lambda tx: (tx.tickets.counts(caller.visible_groups), tx.state.get(PAUSE, Pause))
-        )
-        return Overview(
-            version=__version__,
-            pid=os.getpid(),
-            you=caller.name,
-            team=settings.team is not None,
-            seq=seq,
-            threshold=settings.gate.threshold,
-            paused=pause,
-            config_error=self.config.error,
-            hosts=len(self.hosts.listed(caller).hosts),
-            tickets=counts,
-            runbooks=len(ledger.by_runbook),
-            verified_runbooks=len(ledger.verified),
-            lessons=len(self.memory.log),
-            model=self.memory.recall.state,
-            unindexed=self.memory.recall.pending,
-            sync=self.sharing.sync,
-            sources=self.sources.contacts(),
-        )
-
-    async def set_paused(self, caller: Caller, paused: bool) -> None:
-        """Any operator may pull the brake. Letting it go affects every group."""
-        if paused:
-            caller.require(Role.OPERATOR, None, "pause autonomy")
-        else:
-            caller.require_everywhere(Role.OPERATOR, "resume autonomy")
-
-        def commit(tx: Transaction) -> None:
-            tx.state.set(PAUSE, Pause(caller.name, now()) if paused else None)
-            tx.record(
-                engine_event("brake", f"Autonomy {'paused' if paused else 'resumed'}.", caller.name)
-            )
-
-        await self.store.write(commit)
-
-    async def _audit_settings(self) -> None:
-        described, error = self.config.described(), self.config.error
-        own = f"settings {socket.gethostname()} {self.config.paths.config}"
-
-        def commit(tx: Transaction) -> None:
-            before = tx.state.get(own, dict[str, str]) or {}
-            after = {key: redact(value) for key, value in described.items()}
-            changes = [
-                f"{key} = {shorten(after.get(key, 'unset'), 4000)}"
-                for key in sorted(before.keys() | after.keys())
-                if before.get(key) != after.get(key)
-            ]
-            tx.state.set(own, after)
-            message = f"Settings read: {'; '.join(changes) or 'no change'}."
-            tx.record(engine_event("settings", redact(error) if error else message))
-
-        await self.store.insist(commit)

@@ -10,18 +10,12 @@ from autofix_tui.config.settings import Settings
 from autofix_tui.domain.alerts import Alert
 from autofix_tui.domain.errors import ConflictError, UnavailableError
 from autofix_tui.domain.requests import NewReport, OcrCorrection
-from autofix_tui.domain.signatures import Signature
-from autofix_tui.domain.text import shorten
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.intake import arrivals, manual
 from autofix_tui.intake.arrivals import Arrival
 from autofix_tui.intake.monitored import take_in_alert
-from autofix_tui.intake.screenshots.wordings import unwrapped, wordings
-from autofix_tui.intake.text import QUICK_CHARACTERS, Reading, read_text
+from autofix_tui.intake.text import Reading
 from autofix_tui.rules.redaction import redact
-from autofix_tui.rules.signatures import headline
-from autofix_tui.rules.signatures.agreement import SAME_WORDS
-from autofix_tui.rules.signatures.parts import terms_of
 from autofix_tui.store import Transaction
 from autofix_tui.triage.folding import fold
 from autofix_tui.triage.holds import Holds
@@ -29,6 +23,7 @@ from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.queue import Queue
+from autofix_tui.triage.rewording import mend_misreads, mend_wraps, reread, reword
 from autofix_tui.triage.views import Views
 
 BATCH = 250
@@ -47,10 +42,7 @@ class Reception:
         host = self._parts.settings.find_host(arrivals.host_field(new.host))
         caller.require(Role.OPERATOR, host.group if host else None, "file a report")
         arrival = await manual.take_in(new, caller.name, self._parts.settings)
-        if arrival.draft.ocr:
-            await self._mend_misreads(arrival.draft)
-        else:
-            await self._mend_wraps(arrival.draft)
+        await self._mend(arrival.draft)
         [ticket] = await self._admit([arrival])
         caller.require(Role.VIEWER, ticket.group, f"see {ticket.id}, which has taken the report")
         return ticket
@@ -76,14 +68,14 @@ class Reception:
             raise ConflictError(f"{ticket.id} has no screenshot.")
         error = ticket.ocr.error if correction.text is None else redact(correction.text.strip())
         ocr = replace(ticket.ocr, error=error, doubts=(), confirmed=True)
-        reading = await _reread(ticket, error) if error != ticket.ocr.error else None
+        reading = await reread(ticket, error) if error != ticket.ocr.error else None
 
         def commit(tx: Transaction) -> Ticket:
             current = tx.tickets.get(ticket.id)
             if current.status is not Status.PENDING_HITL:
                 raise ConflictError(f"{current.id} is {current.status}, not waiting.")
             if reading:
-                self._reword(current, reading)
+                reword(current, reading, self._parts.settings)
             current.ocr = ocr
             told = f"Corrected to: {error}" if reading else "Confirmed the screenshot's text."
             return update(tx, current, event_on(current, "brake", caller.name, told))
@@ -97,43 +89,13 @@ class Reception:
             self._parts.tasks.spawn(self._holds.recheck(ticket))
         return filed.tickets
 
-    async def _mend_misreads(self, draft: Ticket) -> None:
-        """If only misreads or the choice of lines set a screenshot apart from a known fault."""
-        assert draft.ocr
-        memory = self._parts.memory
-        if not draft.ocr.error or memory.agreeing(draft.signature):
-            return
-        nearest = await memory.recall.suggest(Signature(draft.signature, excerpt=draft.ocr.error))
-        known = nearest.known if nearest else ""
-        for error in await asyncio.to_thread(wordings, draft.ocr, known):
-            reading = await _reread(draft, error)
-            if memory.agreeing(reading.signature.text):
-                self._reword(draft, reading)
-                draft.ocr = replace(draft.ocr, error=error)
-                return
-
-    async def _mend_wraps(self, draft: Ticket) -> None:
-        """A screenshot's wrapped lines are joined, but text copied from that screen may not be."""
-        memory, whole = self._parts.memory, unwrapped(draft.text)
-        if whole == draft.text or len(whole) > QUICK_CHARACTERS or memory.agreeing(draft.signature):
-            return
-        signature = (await read_text(whole, draft.host)).signature
-        says_the_same = set(terms_of(signature.text)) == set(terms_of(draft.signature))
-        if says_the_same and any(
-            each.similarity >= SAME_WORDS for each in memory.agreeing(signature.text)
-        ):
-            arrivals.identify(draft, signature, draft.host, self._parts.settings)
-
-    def _reword(self, ticket: Ticket, reading: Reading) -> None:
-        if ticket.title == arrivals.title_of(headline(ticket.excerpt)):
-            ticket.title = arrivals.title_of(headline(reading.signature.excerpt))
-        ticket.text = shorten(reading.text, arrivals.SHOWN_CHARACTERS)
-        arrivals.identify(ticket, reading.signature, ticket.host, self._parts.settings)
-
-
-async def _reread(ticket: Ticket, error: str) -> Reading:
-    assert ticket.ocr
-    return await manual.read_with(ticket.ocr.typed, replace(ticket.ocr, error=error), ticket.host)
+    async def _mend(self, draft: Ticket) -> None:
+        memory, settings = self._parts.memory, self._parts.settings
+        if draft.ocr:
+            await mend_misreads(draft, memory, settings)
+        else:
+            mended = await mend_wraps(Reading(draft.text, draft.full_signature), draft.host, memory)
+            arrivals.identify(draft, mended, draft.host, settings)
 
 
 def _take_in_alerts(alerts: Sequence[Alert], settings: Settings) -> list[Arrival]:

@@ -104,5 +104,6 @@ def test_text_copied_with_its_wraps_matches_what_a_screenshot_taught(engine, fau
     submit(engine, screenshot(*rows), "--host", "web-1")
     fault.flag.touch()
     engine.approve(engine.client.ticket("T-1"), fault.fix, probe=fault.probe)
+    assert engine.client.diagnose("\n".join(rows)).match.same_fault
     assert engine.report("\n".join(rows), "ask-1").diagnosis.match.same_fault
     assert not engine.report(f"{rows[0]}\nrefund service", "ask-1").diagnosis.match.same_fault

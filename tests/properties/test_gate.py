@@ -21,6 +21,7 @@ from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.requests import Approval, Closing, FixTried, NewReport, TicketFilter
 from autofix_tui.domain.runs import Ending, Result
+from autofix_tui.triage.brakes import set_paused
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.engine import Engine
 from autofix_tui.triage.people import Account, Caller
@@ -191,7 +192,7 @@ class Gate(RuleBasedStateMachine):
     @rule()
     def switch_the_pause(self):
         self.paused = not self.paused
-        self.do(self.engine.set_paused(self.me, self.paused))
+        self.do(set_paused(self.engine.store, self.me, self.paused))
 
     @rule(correction=st.sampled_from(["pause", "resume", "routine", "forget"]))
     def correct(self, correction):
