@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import socket
+import sys
 from collections.abc import Mapping
 from typing import Annotated, Any
 
@@ -54,7 +55,8 @@ class _Metadata(Struct):
 
 def document_id(key: str, shared_id: str) -> str:
     """The same on every try, so that sending twice leaves one document."""
-    return f"autofix-{_digest(key, shared_id)}"
+    # The outbox, the inbox and the exchange each keep every id, and so share one copy.
+    return sys.intern(f"autofix-{_digest(key, shared_id)}")
 
 
 def _digest(key: str, text: str) -> str:
