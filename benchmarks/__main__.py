@@ -17,10 +17,16 @@ USUAL = [
     "latency",
     "storm",
     "diagnosis",
-    "stores",
+    "resting",
     "tui",
     "commands",
+    "sizes",
+    "importing",
+    "fleet",
+    "stores",
     "matching",
+    "policy",
+    "screenshots",
 ]
 
 

@@ -12,13 +12,12 @@ import msgspec
 
 from autofix_tui.advisor import wire
 from autofix_tui.config.groq import GroqSettings
+from autofix_tui.config.proxies import bypass_proxy_on_loopback
 from autofix_tui.config.section import read_secret
 from autofix_tui.domain.errors import ConfigError, UnavailableError
 
 NO_KEY = "unused"
 """A local server needs none, but the client insists."""
-_NO_PROXY = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
-"""What is meant for a model on this machine must not leave it by HTTP_PROXY."""
 
 _Reply = TypeVar("_Reply")
 
@@ -35,9 +34,10 @@ class Service:
         self._key = (key or NO_KEY).strip()
         if not (self._key.isascii() and self._key.isprintable()):
             raise ConfigError("The key holds a line break or another character that no key has.")
+        bypass_proxy_on_loopback(base_url or "")
         # Left to itself, the client sleeps through retries for minutes.
         http = groq.DefaultAsyncHttpxClient(
-            event_hooks={"request": [_one_prefix]}, follow_redirects=False, mounts=_NO_PROXY
+            event_hooks={"request": [_one_prefix]}, follow_redirects=False
         )
         try:
             self._client = groq.AsyncGroq(

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from aiohttp import web
@@ -66,8 +67,9 @@ def _of_the_engine(engine: Engine) -> Iterator[Metric]:
     yield Metric("events_total", "Entries in the audit log.", engine.store.seq)
     yield Metric("runbooks", "Runbooks in memory.", len(ledger.by_runbook))
     yield Metric("runbooks_verified", "Runbooks with a verified success.", len(ledger.verified))
-    lessons = Counter(lesson.kind.value for lesson in engine.memory.log)
-    yield Metric("lessons", "Lessons in memory, such as fixes that failed.", dict(lessons), "kind")
+    kinds = Counter(map(attrgetter("kind"), engine.memory.log))
+    lessons = {kind.value: number for kind, number in kinds.items()}
+    yield Metric("lessons", "Lessons in memory, such as fixes that failed.", lessons, "kind")
     yield Metric("notifications_total", "Deliveries tried.", dict(notifier.deliveries), "outcome")
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import random
-import re
 import ssl
 import time
 from collections.abc import AsyncIterator
@@ -11,13 +10,14 @@ from contextlib import asynccontextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import aiohttp
 import msgspec
 from msgspec import Struct
 
 from autofix_tui.config.monitoring import PollSettings
+from autofix_tui.config.proxies import bypass_proxy_on_loopback
 from autofix_tui.domain.errors import NotFoundError, UnavailableError
 
 POLL_SECONDS = 60
@@ -29,7 +29,6 @@ MOST_INCIDENTS = 10_000
 """PagerDuty pages no further."""
 MOST_LOOKUPS = 25
 
-_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 
 Reply = TypeVar("Reply")
 Entry = dict[str, Any]
@@ -164,9 +163,8 @@ async def _connect(
     try:
         trust = await asyncio.to_thread(_trusting, settings.ca_file) if settings.ca_file else True
         connector = aiohttp.TCPConnector(ssl=trust)
-        # A proxy would be handed the token, and would ask its own loopback.
-        use_proxy = not _LOOPBACK.fullmatch(urlsplit(settings.url).hostname or "")
-        session = aiohttp.ClientSession(connector=connector, headers=headers, trust_env=use_proxy)
+        bypass_proxy_on_loopback(settings.url)
+        session = aiohttp.ClientSession(connector=connector, headers=headers, trust_env=True)
         async with session, asyncio.timeout(POLL_SECONDS):
             yield _Server(session, settings.url)
     except TimeoutError:

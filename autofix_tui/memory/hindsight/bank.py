@@ -1,19 +1,17 @@
 """The one seam to Hindsight's client, which takes a second to import."""
 
 import asyncio
-import ipaddress
-import os
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 import aiohttp
 from hindsight_client import Hindsight
 from hindsight_client_api.exceptions import ApiException
 
 from autofix_tui.config.hindsight import HindsightSettings
+from autofix_tui.config.proxies import bypass_proxy_on_loopback
 from autofix_tui.config.section import read_secret
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.memory.hindsight.records import LESSON_TAG, TAUGHT_TAG
@@ -56,7 +54,7 @@ class Recalled(NamedTuple):
 
 class Bank:
     def __init__(self, settings: HindsightSettings) -> None:
-        _bypass_proxy_on_loopback(settings.url)
+        bypass_proxy_on_loopback(settings.url)
         key = read_secret(settings.api_key_file, "HINDSIGHT_API_KEY")
         self._client = Hindsight(settings.url, key, timeout=WRITE_SECONDS, max_attempts=1)
         self._name = settings.bank
@@ -156,13 +154,3 @@ async def _explained(seconds: float) -> AsyncIterator[None]:
 def _instant(text: str) -> datetime:
     written = datetime.fromisoformat(text)
     return written.astimezone(UTC) if written.tzinfo else written.replace(tzinfo=UTC)
-
-
-def _bypass_proxy_on_loopback(url: str) -> None:
-    """The client would hand the key and every lesson to HTTP_PROXY, and has no setting for it."""
-    host = urlsplit(url).hostname or ""
-    exempt = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
-    with suppress(ValueError):
-        loopback = host == "localhost" or ipaddress.ip_address(host).is_loopback
-        if loopback and exempt != "*" and host not in exempt.split(","):
-            os.environ["no_proxy"] = f"{exempt},{host}".lstrip(",")
