@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import uvloop
 from aiohttp import web
 
 from autofix_tui.config.paths import Paths
@@ -45,7 +46,7 @@ def run(paths: Paths) -> None:
     # The folder that the first client was in may be unmounted or deleted.
     os.chdir("/")
     with _only_engine(paths):
-        asyncio.run(_serve(Configuration(paths)))
+        uvloop.run(_serve(Configuration(paths)))
 
 
 async def _serve(config: Configuration) -> None:
@@ -72,6 +73,7 @@ async def _serve(config: Configuration) -> None:
             await web.SockSite(runner, bound, backlog=1024).start()
             # What start-up has made lives for good, and the collector need not walk it in a storm.
             gc.freeze()
+            gc.enable()
             log.info("Serving on %s.", path)
             await stopping.wait()
             await engine.stop()

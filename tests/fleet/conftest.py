@@ -1,12 +1,19 @@
+import asyncio
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+import uvloop
 
 from tests.support.fleet import Rig
 from tests.support.relay import Relay
 from tests.support.sshd import Sshd
+
+
+def pytest_asyncio_loop_factories(item):
+    """The engine's own, unless a test stands in for DNS: uvloop asks the C library itself."""
+    return {"loop": asyncio.new_event_loop if "dns" in item.name else uvloop.new_event_loop}
 
 
 @pytest.fixture
