@@ -48,6 +48,8 @@ class TicketFilter(Request, frozen=True):
     """Claimed by the caller."""
     order: Literal["newest", "worst"] = "newest"
     """Worst: those that wait for a person, by severity; then the busy; then the closed."""
+    per_storm: Annotated[int, Meta(ge=1, le=100)] | None = None
+    """List only the worst so many of a storm's open tickets. All count, and a search lists all."""
 
 
 class Companion(Request, frozen=True):

@@ -163,6 +163,7 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("forget", "d", "Forget", "Never offer it again"),
     ),
     "Hosts": (
+        Action("search_hosts", "/", "Search", "Search names and groups"),
         Action("add_host", "n", "Add", "Allow-list a host, and check its key"),
         Action("remove_host", "d", "Remove", "Take it off the allow-list"),
     ),
@@ -176,7 +177,8 @@ GROUPS: dict[str, tuple[Action, ...]] = {
         Action("open_fault", "enter", "Open", "Open the fault's latest ticket"),
     ),
     "Dialogs": (
-        Action("back", "escape ctrl+g n q", "Back", "Close it and do nothing", in_fields=True),
+        Action("back", "escape ctrl+g ctrl+c n q", "Back", "Close it and do nothing",
+               in_fields=True),
         Action("field_below", "tab", "Next", "Go to the next field", in_fields=True),
         Action("field_above", "shift+tab", "Previous", "Go to the previous field", in_fields=True),
     ),

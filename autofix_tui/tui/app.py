@@ -1,13 +1,10 @@
-"""The application: its screens, the way from a key to an action, and how it ends."""
+"""The application: its screens, the actions that work everywhere, and how it ends."""
 
-import asyncio
 import gc
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
@@ -15,22 +12,18 @@ from rich.text import Text
 from textual import events
 from textual.app import App, SystemCommand
 from textual.screen import Screen
-from textual.widget import Widget
 
 from autofix_tui.client import Client
 from autofix_tui.domain.text import visible
-from autofix_tui.tui.actions import GROUPS, WEIGHTY, Action
 from autofix_tui.tui.board import Hint
 from autofix_tui.tui.keyboard import Keyboard
 from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.link import Link, opening
 from autofix_tui.tui.look import toast
-from autofix_tui.tui.pasting import PasteGuard, as_typed, is_typing
+from autofix_tui.tui.routing import Router, owners_of
 from autofix_tui.tui.screens.dashboard import Dashboard
 from autofix_tui.tui.screens.frame import Frame
 from autofix_tui.tui.themes import Themes
-
-LONGEST_TURN_SECONDS = 5
 
 
 class MissionControl(App[None]):
@@ -50,11 +43,10 @@ class MissionControl(App[None]):
         super().__init__(Keyboard, ansi_color="NO_COLOR" in os.environ)
         self.animation_level = "none"
         self._hint = hint
-        self.pasting = PasteGuard(self, self._dropped)
-        self._known_screen: Screen[object] | None = None
         self._themes = Themes(self, client.connection.paths)
         self._key_problems = keymap.load(client.connection.paths.config_dir / "keys.toml")
         self.link = Link(client, first_board.result(), self.bell)
+        self.router = Router(self, self.link.board, self._dropped)
 
     async def run_async(self, **options: Any) -> None:
         if "STY" in os.environ:
@@ -74,71 +66,21 @@ class MissionControl(App[None]):
         for problem in *self._themes.problems, *self._key_problems:
             toast(self, problem, "warning")
 
-    # Input
-
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.AppBlur):
             return  # It would take the focus from the field that a file is about to be dropped on.
         if isinstance(event, events.InputEvent | events.Paste) and not event.is_forwarded:
-            await self._catch_up()
-            if isinstance(event, events.Key) and (
-                self.pasting.stops(event) or self._acts(event) or await self._edits(event)
-            ):
+            await self.dashboard.furnish()
+            if isinstance(event, events.Key | events.Paste) and await self.router.takes(event):
                 return
-            if isinstance(event, events.Paste):
-                if not is_typing(self):
-                    self._dropped(event.text)
-                    return
-                event.text = as_typed(event.text)
         await super().on_event(event)
-
-    async def _catch_up(self) -> None:
-        """Each key has acted before the next is looked at, however fast they come."""
-        await self.dashboard.furnish()
-        if self.screen is not self._known_screen:
-            self._known_screen = self.screen
-            await _its_turn(self.screen)
-        if self.focused and is_typing(self):
-            await _its_turn(self.focused)
-
-    async def _edits(self, key: events.Key) -> bool:
-        """Left to Textual, a Backspace would wait behind the letters that came after it."""
-        bound = not key.is_printable and is_typing(self) and self.active_bindings.get(key.key)
-        return await self.run_action(bound.binding.action, bound.node) if bound else False
-
-    def _acts(self, key: events.Key) -> bool:
-        typing = is_typing(self)
-        if typing and key.is_printable:
-            return False
-        for holder in self.focused, self.screen:
-            for group, owner in getattr(holder, "owners", {}).items():
-                action = keymap.find(group, key)
-                if action and (action.in_fields or not typing) and action.applies(self.link.board):
-                    if action.name in WEIGHTY and key.is_printable:
-                        self.pasting.hold(key, partial(self._pick, self.screen, owner, action))
-                    else:
-                        _method(owner, action)()
-                    return True
-        return False
 
     def _dropped(self, text: str) -> None:
         if self.screen is self.dashboard:
             self.dashboard.desk.take_dropped(text)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for group, owner in getattr(screen, "owners", {}).items():
-            for action in GROUPS[group]:
-                if action.applies(self.link.board):
-                    described = f"{action.help} ({keymap.key(action.name)})"
-                    run = partial(self._pick, screen, owner, action)
-                    yield SystemCommand(action.label, described, run)
-
-    def _pick(self, screen: Screen[object], owner: object, action: Action) -> None:
-        """Some time after it was asked for, when things may have moved on."""
-        if screen.is_active and action.applies(self.link.board):
-            _method(owner, action)()
-
-    # The actions that work everywhere
+        return self.router.palette(screen)
 
     def action_tickets(self) -> None:
         self.dashboard.show_pane("Tickets")
@@ -180,7 +122,11 @@ class MissionControl(App[None]):
     def action_help(self) -> None:
         from autofix_tui.tui.dialogs.help import help_dialog
 
-        self.push_screen(help_dialog(getattr(self.screen, "owners", {})))
+        self.push_screen(help_dialog(owners_of(self.screen)))
+
+    def action_help_quit(self) -> None:
+        """Textual's answer to a ctrl+c that has nothing to cancel."""
+        toast(self, f"Nothing to cancel here. Press {keymap.key('exit')} to quit.")
 
     def action_exit(self) -> None:
         self.exit()
@@ -188,16 +134,3 @@ class MissionControl(App[None]):
     def _fatal_error(self) -> None:
         # Textual's own report prints local variables, which may hold a secret.
         self.panic(Text(visible("".join(traceback.format_exception(self._exception)))))
-
-
-async def _its_turn(widget: Widget) -> None:
-    """Returns once the widget has dealt with all that was sent to it, or has gone."""
-    done = asyncio.Event()
-    if widget.call_later(done.set):
-        with suppress(TimeoutError):
-            await asyncio.wait_for(done.wait(), LONGEST_TURN_SECONDS)
-
-
-def _method(owner: object, action: Action) -> Callable[[], None]:
-    method: Callable[[], None] = getattr(owner, f"action_{action.name}")
-    return method

@@ -31,6 +31,8 @@ class Board:
         """Why the engine cannot be reached."""
         self._listed = self.view
         self._total = 0
+        self.has_more = False
+        """Whether a search stopped counting at `total`."""
         self._found: set[str] = set()
         self._counted: dict[str, int] = {}
         self._held: Rank | None = None
@@ -96,7 +98,7 @@ class Board:
             self.marked.clear()
             if self.selected_id not in found:
                 self.select(None)
-        self._listed, self._total = view, page.total
+        self._listed, self._total, self.has_more = view, page.total, page.more
         self._found |= found
         self.take_tickets(page.tickets)
 

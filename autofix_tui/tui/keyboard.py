@@ -1,6 +1,7 @@
 """Reads the terminal so that a paste can be told from typing, however busy the machine is."""
 
 import os
+import re
 import time
 from codecs import getincrementaldecoder
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ MOST_TYPED = 1_000
 """More bytes than this at once are a paste, even after a link has stalled."""
 PASTE_END_SECONDS = 0.1
 TICK_SECONDS = 0.05
+BRACKETED = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 
 
 def is_text(key: events.Key) -> bool:
@@ -29,6 +31,11 @@ def is_followed(key: events.Key) -> bool:
 
 def parsed(parser: XTermParser, text: str, arrived: float) -> Iterator[Message]:
     """Textual times each key as it is parsed, so a pause of ours would split a paste in two."""
+    if bracketed := BRACKETED.match(text):  # The parser takes a second for each megabyte.
+        yield events.Paste(bracketed[1])
+        text = text[bracketed.end() :]
+    if not text:
+        return
     messages = list(parser.feed(text[0]))
     # Inside a bracketed paste the parser says nothing. Outside, a key for each would take minutes.
     if messages and len(text) > MOST_TYPED and "\x1b" not in text:
@@ -51,8 +58,7 @@ class Keyboard(LinuxDriver):
                 arrived = time.monotonic()
                 if not (received := self._read()):
                     return
-                if text := decode(received):
-                    messages = parsed(parser, text, arrived)
+                messages = parsed(parser, decode(received), arrived)
             for message in messages:
                 self.process_message(message)
 

@@ -38,7 +38,7 @@ class Link:
         client.connection.autostart = False
         self.board = board
         self.page = Chore(self._fetch_page, 0.2)
-        self.around = Chore(self._fetch_around, 0.5)
+        self.around = Chore(self._fetch_around, 0.1)
         self.storms = Chore(self._fetch_storms, 0.3)
         self.detail = Chore(self._fetch_detail, 0.05)
         self.overview = Chore(self._fetch_overview, 0.5)

@@ -41,11 +41,12 @@ class View(Struct, frozen=True):
     def request(self) -> TicketFilter:
         statuses, search = ",".join(QUEUES[self.queue]) or None, self.search or None
         is_mine = self.queue == "mine"
-        return TicketFilter(statuses, self.severity, search, PAGE, mine=is_mine, order="worst")
+        wanted = TicketFilter(statuses, self.severity, search, PAGE, mine=is_mine, order="worst")
+        return replace(wanted, per_storm=KEPT_OF_A_FOLDED_STORM)
 
     def request_for(self, storm: str, limit: int) -> TicketFilter:
         statuses = ",".join(QUEUES[self.queue] or OPEN)
-        return replace(self.request, status=statuses, storm=storm, limit=limit)
+        return replace(self.request, status=statuses, storm=storm, limit=limit, per_storm=None)
 
     def admits(self, ticket: Ticket, you: str) -> bool:
         """All but the search, which only the engine can judge."""
@@ -85,7 +86,11 @@ def fetch_around(client: Client, view: View, cursor: Rank, total: int) -> Ticket
         there = client.tickets(replace(view.request, offset=offset, limit=1)).tickets
         return not there or rank(there[0]) <= cursor
 
-    offset = bisect_left(range(total), True, key=is_past)
+    reach = 4 * PAGE  # The further down a row is, the more it costs the engine.
+    while reach < total and not is_past(reach):
+        reach *= 4
+    stride = IN_SIGHT // 4
+    offset = stride * bisect_left(range(0, min(reach, total), stride), True, key=is_past)
     return fetch(client, view, max(offset - PAGE, 0), 2 * PAGE)
 
 
@@ -99,6 +104,7 @@ def fetch(client: Client, view: View, offset: int = 0, rows: int = PAGE) -> Tick
             if sizes[row_of(ticket)] <= KEPT_OF_A_FOLDED_STORM:
                 found.append(ticket)
         scanned = request.offset + request.limit
-        if len(sizes) >= rows or scanned >= min(page.total, offset + MOST_SCANNED):
-            return TicketPage(found, page.total)
+        is_last = len(page.tickets) < request.limit or scanned >= offset + MOST_SCANNED
+        if len(sizes) >= rows or is_last or scanned >= page.total:
+            return TicketPage(found, page.total, page.more)
         request = replace(request, offset=scanned, limit=SCANNED_AT_ONCE)

@@ -80,8 +80,10 @@ def age(since: datetime) -> str:
 
 
 def clock(at: datetime) -> str:
-    local = at.astimezone()
-    return local.strftime("%H:%M:%S" if local.date() == now().astimezone().date() else "%d %b %y")
+    """Midnight comes in the middle of a shift, so the date is shown by age."""
+    hours = (now() - at).total_seconds() / 3600
+    spelling = "%H:%M:%S" if hours < 12 else "%d %b %H:%M" if hours < 300 * 24 else "%d %b %Y"
+    return at.astimezone().strftime(spelling)
 
 
 def toast(app: App[None], untrusted: str, severity: SeverityLevel = "information") -> None:

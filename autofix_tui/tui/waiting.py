@@ -3,14 +3,11 @@
 import asyncio
 import threading
 import time
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from typing import ParamSpec, TypeVar
 
-from textual.dom import DOMNode
-
 from autofix_tui.domain.errors import AutofixError
-from autofix_tui.tui.look import toast
 
 Arguments = ParamSpec("Arguments")
 Reply = TypeVar("Reply")
@@ -35,18 +32,6 @@ async def in_thread(
     call: Callable[Arguments, Reply], *args: Arguments.args, **kwargs: Arguments.kwargs
 ) -> Reply:
     return await asyncio.wrap_future(begin(lambda: call(*args, **kwargs)))
-
-
-def attempt(node: DOMNode, request: Coroutine[None, None, object]) -> None:
-    """In the background, for as long as the node lives. A refusal is shown."""
-
-    async def report_refusal() -> None:
-        try:
-            await request
-        except AutofixError as error:
-            toast(node.app, str(error), "error")
-
-    node.run_worker(report_refusal())
 
 
 class Chore:

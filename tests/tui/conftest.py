@@ -68,7 +68,7 @@ class Engineer:
     def _is_at_rest(self):
         app, screen = self.app, self.app.screen
         return not (
-            app.pasting.is_holding
+            app.router.pasting.is_holding
             or any(it.message_queue_size for it in [app, *screen.walk_children(with_self=True)])
             or any(isinstance(it.node, Dialog) and not it.is_finished for it in app.workers)
         )

@@ -44,6 +44,11 @@ async def test_a_first_run_leads_to_a_first_host(engine, ssh_server, mission_con
         assert engine.client.hosts().hosts == []
         await me.confirms()
         await me.sees("web-9 default sh ● ask", within="hosts")
+        await me.press("/")
+        await me.runs("db")
+        await me.sees("No host matches")
+        await me.press("escape")
+        await me.sees("web-9", within="hosts")
         await me.press("d")
         await me.confirms("web-9")
         await me.sees("No hosts yet")
@@ -65,6 +70,20 @@ async def test_the_audit_log_and_trends_lead_to_tickets(engine, fault, mission_c
         await me.sees("Reported: the fan is loud", other.id, within="entry")
         await me.press("enter")
         await me.until(lambda: me.selected == other.id)
+
+
+async def test_no_screen_is_cut_off_in_a_small_terminal(engine, mission_control):
+    ticket = engine.report("disk is full")
+    async with mission_control(size=(80, 24)) as me:
+        for key, shown in ("4", "No runbooks"), ("5", "web-*"), ("6", "who"), ("7", "1 opened"):
+            await me.press(key)
+            await me.sees(shown)
+            await me.until(
+                lambda: {row[-1] for row in me.screen.split("\n")[2:-1]} <= set("┓┃┛╮│╯")
+            )
+        await me.press("1")
+        await me.pilot.resize_terminal(110, 30)
+        await me.sees(f"web-1 {ticket.id} now", within="tickets")
 
 
 async def test_a_dead_source_is_loud_and_the_sync_is_shown(mission_control):

@@ -1,3 +1,7 @@
+import gc
+
+from textual._styles_cache import StylesCache
+
 from autofix_tui.tui.themes import SHIPPED
 
 PANES = "tickets", "workspace", "memory"
@@ -48,6 +52,23 @@ async def test_help_and_the_palette(engine, mission_control):
         await me.press("enter")
         await me.confirms("no fix gets the credit")
         await me.sees("DISMISSED")
+
+
+async def test_closed_screens_do_not_pile_up_in_memory(mission_control):
+    def painted():
+        gc.collect()
+        return sum(type(it) is StylesCache for it in gc.get_objects())
+
+    async def visit_hosts():
+        await me.press("5")
+        await me.sees("web-*", within="hosts")
+        await me.press("escape")
+
+    async with mission_control() as me:
+        await visit_hosts()
+        before = painted()
+        await visit_hosts()
+        await me.until(lambda: painted() <= before, every=0.5)
 
 
 async def test_own_themes_load_a_broken_one_is_named_and_the_choice_is_kept(

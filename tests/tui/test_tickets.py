@@ -144,9 +144,9 @@ async def test_pausing_is_one_key_and_editing_keeps_a_held_ticket(engine, fault,
 async def test_a_stopped_engine_stays_stopped_and_nothing_is_missed(engine, mission_control):
     async with mission_control() as me:
         engine.stop()
-        await me.sees("OFFLINE")
+        await me.sees("OFFLINE", "The engine is not running")
         await me.press("p")
-        await me.sees("The engine is not running")
+        await me.sees("Not done: offline", "q Quit")
         engine.start()
         engine.report("disk is full")
         await me.sees("PENDING_HITL", "disk is full", within="workspace")

@@ -2,8 +2,6 @@
 
 from collections.abc import Awaitable, Callable, Iterator
 
-from textual.content import Content
-
 from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.replies import Preview
 from autofix_tui.domain.runbooks import Risk
@@ -11,13 +9,11 @@ from autofix_tui.domain.text import count, shorten
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.dialogs.dialog import Question
 from autofix_tui.tui.look import BAD, COMMAND, MUTED, RISKS, WARN, line, spaced, text
-from autofix_tui.tui.widgets.blocks import GAP, Block, Item, heading, warning
+from autofix_tui.tui.widgets.blocks import GAP, Block, Item, heading, label, warning
 from autofix_tui.tui.widgets.fields import Field
 
 Send = Callable[[str | None], Awaitable[object]]
 """It is given the host's name as it was typed, if a destructive command asked for that."""
-
-LABEL_WIDTH = 12
 
 
 def approval_dialog(ticket: Ticket, preview: Preview, note: str, send: Send) -> Question:
@@ -57,10 +53,6 @@ def _confirmation(
         must_type=must_type,
     )
     return dialog.set_class(must_type or preview.production, "-grave")
-
-
-def label(word: str, style: str = MUTED) -> Content:
-    return line(word, style).pad_right(max(LABEL_WIDTH - len(word), 1))
 
 
 def place(ticket: Ticket, preview: Preview) -> Iterator[Block]:

@@ -10,13 +10,13 @@ from autofix_tui.domain.errors import AutofixError, InvalidInputError
 from autofix_tui.domain.replies import Debrief, Preview
 from autofix_tui.domain.requests import Approval
 from autofix_tui.domain.tickets import Ticket
-from autofix_tui.tui.dialogs.approval import label, lesson
+from autofix_tui.tui.dialogs.approval import lesson
 from autofix_tui.tui.dialogs.dialog import Question
 from autofix_tui.tui.drafts import Draft
 from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import BAD, COMMAND, GOOD, MUTED, line, spaced, text
 from autofix_tui.tui.waiting import in_thread
-from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, heading, warning
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, heading, label, warning
 from autofix_tui.tui.widgets.fields import Field
 
 

@@ -83,7 +83,7 @@ def _inspector(ticket: Ticket | None, threshold: float) -> Iterator[Block | Choi
     yield partial(meter, "Confidence", ticket.diagnosis.confidence if match else None, threshold)
     if match:
         yield from _differences(match)
-        yield from _earlier(match, [moment for moment in timeline if moment.ref != ticket.id])
+        yield from _earlier(ticket.id, match, timeline)
     elif timeline:
         yield from (GAP, line("It was new when it came in. Now it is known.", MUTED))
     else:
@@ -107,17 +107,19 @@ def _differences(match: Match) -> Iterator[Block]:
         yield Item(line("now  ", MUTED), line(" ".join(match.only_new) or "–", GOOD))
 
 
-def _earlier(match: Match, timeline: Sequence[Moment]) -> Iterator[Block | Choice]:
+def _earlier(own_id: str, match: Match, timeline: Sequence[Moment]) -> Iterator[Block | Choice]:
+    # An imported record, or another engine's ticket, may have the id of one of ours.
+    latest = {(moment.ref, moment.origin): moment for moment in timeline if moment.ref}
+    known = dict.fromkeys([(match.ref, match.origin), *reversed(latest)])
+    refs = [it for it in known if it != (own_id, LOCAL)]
+    if not refs:
+        return
     yield from (GAP, heading("Earlier tickets", keymap.hint("open", "opens")))
     if not match.same_fault:
         yield text(match.signature, MUTED)
-    latest = {moment.ref: moment for moment in timeline if moment.ref}
-    refs = list(dict.fromkeys([match.ref, *reversed(latest)]))
-    for ref in refs[:MOST_EARLIER]:
-        row = partial(_earlier_ticket, ref, latest.get(ref))
-        # An imported record, or another engine's ticket, may have the id of one of ours.
-        is_ours = (match.origin if ref == match.ref else latest[ref].origin) == LOCAL
-        yield Choice(ref, [row]) if is_ours else row
+    for ref, origin in refs[:MOST_EARLIER]:
+        row = partial(_earlier_ticket, ref, latest.get((ref, origin)))
+        yield Choice(ref, [row]) if origin == LOCAL else row
     if len(refs) > MOST_EARLIER:
         yield line(f"and {len(refs) - MOST_EARLIER} more", MUTED)
 

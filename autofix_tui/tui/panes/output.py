@@ -61,4 +61,5 @@ def _ending(purpose: str, result: Result) -> Content:
         line(f"{sign} {purpose}: {how}", style),
         line(f"{result.seconds:.1f} s", MUTED) if result.seconds >= 0.1 else GAP,
         text(result.detail),
+        gap=" · ",
     )

@@ -7,8 +7,6 @@ from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.look import KEY, MUTED, SEVERITIES, age, line, spaced, spread, status_word
 from autofix_tui.tui.widgets.blocks import GAP
 
-ROOM_FOR_AN_ID = 40
-
 
 def row_lines(
     ticket: Ticket, storm_size: int, is_inside: bool, is_first: bool, is_marked: bool, width: int
@@ -22,18 +20,16 @@ def row_lines(
         line(word.ljust(4), style if is_open else MUTED),
         line(ticket.title, "" if is_open else MUTED),
     )
-    state = spaced(
-        line("│", KEY) if is_inside else None,
-        status_word(ticket.status),
-        line(f"▸ storm of {storm_size}", KEY)
-        if is_folded
-        else line(ticket.host or "no host", MUTED),
-    )
+    storm, host = line(f"▸ storm of {storm_size}", KEY), line(ticket.host or "no host", MUTED)
     claimant = ticket.claimant(now())
     marks = spaced(
         line(f"×{ticket.reports}", MUTED) if ticket.reports > 1 and not is_folded else None,
         line(f"@{claimant}", "$accent").truncate(9, ellipsis=True) if claimant else None,
-        line(ticket.id, MUTED) if width >= ROOM_FOR_AN_ID and not is_folded else None,
+        line(ticket.id, MUTED) if not is_folded else None,
         line(age(ticket.created_at).rjust(3), MUTED),
     )
+    for status in status_word(ticket.status), status_word(ticket.status)[0]:
+        state = spaced(line("│", KEY) if is_inside else None, status, storm if is_folded else host)
+        if state.cell_length + marks.cell_length < width:
+            break  # Where there is no room for all, the sign alone tells the status.
     return spread(title, GAP, width), spread(state, marks, width)

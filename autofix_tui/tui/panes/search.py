@@ -14,7 +14,7 @@ class Search(HorizontalGroup):
 
     def __init__(self, leave: Callable[[], None]) -> None:
         super().__init__(classes="field")
-        self.field = QuietField("search", "search all history", leave)
+        self.field = QuietField("search", "the words to look for", leave)
         self.display = False
 
     def compose(self) -> ComposeResult:

@@ -1,12 +1,14 @@
 """The command terminal: the engineer's draft of a fix, what has run, and the prompt."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
 
+from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.events import Live
 from autofix_tui.domain.replies import TicketDetail
 from autofix_tui.domain.tickets import Ticket
@@ -17,7 +19,7 @@ from autofix_tui.tui.look import MUTED, WARN, line, one_line, spaced
 from autofix_tui.tui.notebook import Notebook, is_safe_to_write
 from autofix_tui.tui.panes.output import Output
 from autofix_tui.tui.panes.risk import RiskLine
-from autofix_tui.tui.waiting import Pause, attempt, in_thread
+from autofix_tui.tui.waiting import Pause, in_thread
 from autofix_tui.tui.widgets.fields import Editor, QuietField, labelled
 from autofix_tui.tui.widgets.prompt import Prompt
 
@@ -106,7 +108,7 @@ class Terminal(VerticalGroup):
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self._judge()
         if event.widget is self.prompt and self._ticket:
-            attempt(self, self._fetch_completions(self._ticket))
+            self.run_worker(self._fetch_completions(self._ticket))
 
     def on_descendant_blur(self) -> None:
         self._judge()
@@ -116,7 +118,9 @@ class Terminal(VerticalGroup):
         self._save()
 
     async def _fetch_completions(self, ticket: Ticket) -> None:
-        self.prompt.completions = (await in_thread(self._client.completions, ticket.id)).commands
+        with suppress(AutofixError):  # The history still completes.
+            known = await in_thread(self._client.completions, ticket.id)
+            self.prompt.completions = known.commands
 
     def _edited(self) -> None:
         self._judge()

@@ -128,7 +128,8 @@ class TicketsPane(Pane):
     def _totals(self, width: int) -> Content:
         marked = len(self._board.marked)
         left = line(f"◆ {marked} marked", KEY) if marked else GAP
-        return spread(left, line(count(self._board.total, "ticket"), MUTED), width)
+        total = count(self._board.total, "ticket")
+        return spread(left, line(f"over {total}" if self._board.has_more else total, MUTED), width)
 
 
 def _choice(action: str, chosen: str, narrows: bool) -> Content:

@@ -7,14 +7,13 @@ from textual.content import Content
 
 from autofix_tui.domain.events import Event
 from autofix_tui.domain.requests import AuditFilter
-from autofix_tui.tui.dialogs.approval import label
 from autofix_tui.tui.look import BAD, COMMAND, MUTED, WARN, clock, line, spaced, spread, text, toast
 from autofix_tui.tui.panes.briefing import checklist
 from autofix_tui.tui.panes.output import transcript
 from autofix_tui.tui.screens.browser import Browser
 from autofix_tui.tui.screens.dashboard import Dashboard
-from autofix_tui.tui.waiting import attempt, in_thread
-from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, shell_line
+from autofix_tui.tui.waiting import in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, label, shell_line
 
 MOST_LISTED = 300
 KINDS = {"command": COMMAND, "step": COMMAND, "shell": WARN, "brake": WARN}
@@ -40,7 +39,9 @@ class AuditScreen(Browser):
             return  # Whoever has scrolled back is reading: a storm must not take that away.
         events = (await in_thread(self.client.audit, AuditFilter(words, limit=MOST_LISTED))).events
         self._searched, self._events = words, {str(it.seq): it for it in reversed(events)}
-        rows = [Choice(seq, [partial(_row, event)]) for seq, event in self._events.items()]
+        when = max((len(clock(it.at)) for it in events), default=0)
+        which = max((len(it.ticket_id or "") for it in events), default=0)
+        rows = [Choice(seq, [partial(_row, it, when, which)]) for seq, it in self._events.items()]
         older = line("  Search to find older entries.", MUTED) if len(rows) == MOST_LISTED else GAP
         self.listed.show([*rows, older] if rows else [line("No entry matches.", MUTED)])
 
@@ -62,15 +63,15 @@ class AuditScreen(Browser):
             else:
                 toast(self.app, f"The log was altered. {report.problem}", "error")
 
-        attempt(self, verify())
+        self.attempt(verify())
 
 
-def _row(event: Event, width: int) -> Iterator[Content]:
+def _row(event: Event, time_width: int, id_width: int, width: int) -> Iterator[Content]:
     words = spaced(
-        line(clock(event.at).ljust(9), MUTED),
+        line(clock(event.at).ljust(time_width), MUTED),
         line(event.actor).truncate(8, ellipsis=True, pad=True),
         line(event.kind.ljust(9), KINDS.get(event.kind, MUTED)),
-        line((event.ticket_id or "").ljust(6), "$accent"),
+        line((event.ticket_id or "").ljust(id_width), "$accent"),
         line(event.message[:width]),
     )
     yield spread(words, GAP, width)

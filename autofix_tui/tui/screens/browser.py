@@ -11,7 +11,7 @@ from textual.widget import Widget
 from autofix_tui.tui.actions import GROUPS
 from autofix_tui.tui.dialogs.dialog import Question
 from autofix_tui.tui.keymap import keymap
-from autofix_tui.tui.look import key_hint
+from autofix_tui.tui.look import MUTED, key_hint, line
 from autofix_tui.tui.panes.pane import Pane
 from autofix_tui.tui.panes.search import Search
 from autofix_tui.tui.pasting import is_typing
@@ -21,8 +21,6 @@ from autofix_tui.tui.waiting import Chore, Pause, in_thread
 from autofix_tui.tui.widgets.blocks import Block
 from autofix_tui.tui.widgets.page import Page
 
-STALE_SECONDS = 1
-
 
 class Browser(Frame):
     """Its `tab` is also the name of its group of actions."""
@@ -30,18 +28,19 @@ class Browser(Frame):
     AUTO_FOCUS = "#list"
     DETAIL: ClassVar[str | None] = None
     """The title of the second pane, if there is one."""
+    STALE_SECONDS: ClassVar[float] = 1
 
     def __init__(self, dashboard: Dashboard) -> None:
         super().__init__(dashboard.link)
         self.dashboard = dashboard
         self.owners = {self.tab: self, "Screens": self, **self.owners}
-        self.listed, self.detail = Page(id="list"), Page(id="detail")
+        self.listed, self.detail = Page([line("Loading…", MUTED)], id="list"), Page(id="detail")
         self.search = Search(self._leave_search)
         self.search.searched = lambda _: self.fetching.ask()
         self.fetching = Chore(self.fetch, 0.3)
         self.describing = Chore(self.describe, 0.05)
         self._seq = self.board.overview.seq
-        self._stale = Pause(STALE_SECONDS, self.fetching.ask)
+        self._stale = Pause(self.STALE_SECONDS, self.fetching.ask)
 
     async def fetch(self) -> None:
         """Fill the list."""

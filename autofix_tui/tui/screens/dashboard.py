@@ -20,7 +20,7 @@ from autofix_tui.tui.panes.tickets import TicketsPane
 from autofix_tui.tui.pasting import is_typing
 from autofix_tui.tui.screens import offers
 from autofix_tui.tui.screens.frame import Frame
-from autofix_tui.tui.waiting import Pause, attempt, in_thread
+from autofix_tui.tui.waiting import Pause, in_thread
 from autofix_tui.tui.widgets.bars import Banner
 
 if TYPE_CHECKING:
@@ -164,7 +164,7 @@ class Dashboard(Frame):
                 self.select(ticket)
                 self.show_pane("Workspace")
 
-        attempt(self, fetch_and_show())
+        self.attempt(fetch_and_show())
 
     def come_back(self) -> None:
         if not self.is_active:

@@ -1,11 +1,13 @@
 """What every screen has around it: the masthead, alarms, tabs and the key bar."""
 
-from collections.abc import Iterable
+from collections.abc import Coroutine, Iterable
 
+from textual._styles_cache import StylesCache
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.screen import Screen
 
+from autofix_tui.domain.errors import AutofixError, UnavailableError
 from autofix_tui.tui.link import Link
 from autofix_tui.tui.look import toast
 from autofix_tui.tui.pasting import is_typing
@@ -40,6 +42,10 @@ class Frame(Screen[None]):
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
 
+    def on_screen_resume(self) -> None:
+        # This cache keeps every line of the last thousand widgets, those of closed screens too.
+        StylesCache.get_inner_outer.cache_clear()
+
     def offers(self) -> Iterable[Content | None]:
         """For the key bar, the most useful first."""
         raise NotImplementedError
@@ -49,6 +55,18 @@ class Frame(Screen[None]):
         self._alarms.say(alarms(self.board))
         for bar in self._bars:
             bar.update()
+
+    def attempt(self, request: Coroutine[None, None, object]) -> None:
+        """In the background, for as long as the screen lives. A refusal is shown."""
+
+        async def report_refusal() -> None:
+            try:
+                await request
+            except AutofixError as error:
+                has_banner = self.board.outage and isinstance(error, UnavailableError)
+                toast(self.app, "Not done: offline." if has_banner else str(error), "error")
+
+        self.run_worker(report_refusal())
 
     def report(self, error: str) -> None:
         if not self.board.outage:

@@ -10,13 +10,12 @@ from autofix_tui.domain.errors import InvalidInputError
 from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.replies import HostEntry
 from autofix_tui.domain.requests import NewHost
-from autofix_tui.tui.dialogs.approval import label
 from autofix_tui.tui.dialogs.dialog import Question
 from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import GOOD, MUTED, WARN, line, spaced, toast
 from autofix_tui.tui.screens.browser import Browser
-from autofix_tui.tui.waiting import attempt, in_thread
-from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, shell_line
+from autofix_tui.tui.waiting import in_thread
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, label, shell_line
 from autofix_tui.tui.widgets.fields import Field
 
 WIDEST_NAME = 40
@@ -24,13 +23,20 @@ WIDEST_NAME = 40
 
 class HostsScreen(Browser):
     tab = "Hosts"
+    _listed: tuple[list[HostEntry], str | None] | None = None
 
     def on_mount(self) -> None:
         if not self.board.overview.hosts:
             self.action_add_host()
 
     async def fetch(self) -> None:
-        self.listed.show(_rows((await in_thread(self.client.hosts)).hosts))
+        listed = (await in_thread(self.client.hosts)).hosts, self.words
+        if listed != self._listed:
+            self._listed = listed
+            self.listed.show(_rows(*listed))
+
+    def action_search_hosts(self) -> None:
+        self.search.open()
 
     def action_remove_host(self) -> None:
         if name := self.listed.chosen:
@@ -38,7 +44,7 @@ class HostsScreen(Browser):
             self.ask("Remove", [why], partial(self.client.remove_host, name))
 
     def action_add_host(self) -> None:
-        attempt(self, self._add())
+        self.attempt(self._add())
 
     async def _add(self) -> None:
         fields = {
@@ -90,7 +96,7 @@ def _key(key: HostKey) -> Iterator[Block]:
     yield shell_line("cat /etc/ssh/*.pub | ssh-keygen -lf -")
 
 
-def _rows(hosts: list[HostEntry]) -> Iterator[Block | Choice]:
+def _rows(hosts: list[HostEntry], search: str | None) -> Iterator[Block | Choice]:
     if not hosts:
         yield line("No hosts yet. autofix contacts only those that are listed here.", "bold")
         yield from (GAP, keymap.hint("add_host", "Add the first"))
@@ -98,10 +104,18 @@ def _rows(hosts: list[HostEntry]) -> Iterator[Block | Choice]:
     names = min(max(len(host.match) for host in hosts), WIDEST_NAME) + 4
     groups = max(len(host.group) for host in hosts) + 6
     yield line(f"  {'HOST':{names + 2}}{'GROUP':{groups}}{'SHELL':13}AUTONOMY", MUTED)
-    for host in hosts:
+    found = [host for host in hosts if _has_words(host, search or "")]
+    if not found:
+        yield line("  No host matches.", MUTED)
+    for host in found:
         rest = line(f"  {host.group:{groups}}{host.shell:13}")
         row = line(host.match.ljust(names), "bold") + rest + _autonomy(host)
         yield Choice(host.match, [row])
+
+
+def _has_words(host: HostEntry, search: str) -> bool:
+    entry = f"{host.match} {host.group} {host.shell} {host.autonomy}".lower()
+    return all(word in entry for word in search.lower().split())
 
 
 def _autonomy(host: HostEntry) -> Content:

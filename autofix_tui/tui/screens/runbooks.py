@@ -8,7 +8,6 @@ from textual.content import Content
 from autofix_tui.domain.replies import RunbookDetail, RunbookPage, RunbookSummary
 from autofix_tui.domain.requests import Correction, RunbookEdit, RunbookFilter
 from autofix_tui.domain.text import count
-from autofix_tui.tui.dialogs.approval import label
 from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import COMMAND, GOOD, MUTED, WARN, line, spaced, spread, text
 from autofix_tui.tui.panes.charts import meter
@@ -16,7 +15,16 @@ from autofix_tui.tui.panes.timeline import learning_timeline
 from autofix_tui.tui.screens.browser import Browser
 from autofix_tui.tui.screens.dashboard import Dashboard
 from autofix_tui.tui.waiting import in_thread
-from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, Item, heading, shell_line, warning
+from autofix_tui.tui.widgets.blocks import (
+    GAP,
+    Block,
+    Choice,
+    Item,
+    heading,
+    label,
+    shell_line,
+    warning,
+)
 from autofix_tui.tui.widgets.fields import Editor, Field
 
 MOST_LISTED = 200

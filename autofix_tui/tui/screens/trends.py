@@ -20,14 +20,21 @@ BAR_WIDTH = 16
 
 class TrendsScreen(Browser):
     tab = "Trends"
+    STALE_SECONDS = 30  # The engine reads every ticket of the range.
     _days = 14
+    _fetched: tuple[Trends, int] | None = None
 
     async def fetch(self) -> None:
         days = self._days
-        self.listed.show(self._blocks(await in_thread(self.client.trends, days), days))
+        self._fetched = await in_thread(self.client.trends, days), days
+        self._draw()
 
     def on_resize(self) -> None:
-        self.fetching.ask()
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._fetched:
+            self.listed.show(self._blocks(*self._fetched))
 
     def action_next_range(self) -> None:
         self._days = after(self._days, list(RANGES))

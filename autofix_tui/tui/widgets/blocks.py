@@ -1,6 +1,6 @@
 """Text with hanging indents, laid out to a width."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from textual.content import Content
 from autofix_tui.tui.look import COMMAND, MUTED, WARN, line, spaced, text
 
 GAP = Content("")
+LABEL_WIDTH = 12
 
 
 class Item(NamedTuple):
@@ -32,6 +33,10 @@ class Choice(NamedTuple):
     blocks: Sequence[Block]
 
 
+def label(word: str, style: str = MUTED) -> Content:
+    return line(word, style).pad_right(max(LABEL_WIDTH - len(word), 1))
+
+
 def shell_line(command: str) -> Block:
     return Item(line("$ ", MUTED), text(command, COMMAND), exact=True)
 
@@ -52,10 +57,19 @@ def side_by_side(left: Sequence[Block], right: Sequence[Block]) -> Block:
 
 def heading(title: str, aside: Content = GAP) -> Block:
     def draw(width: int) -> Iterator[Content]:
-        words = spaced(line(title, "bold"), aside, gap="  ")
+        words = spaced(line(title, "bold"), aside, gap="  ").truncate(width, ellipsis=True)
         yield spaced(words, line("─" * (width - words.cell_length - 1), f"{MUTED} 40%"))
 
     return draw
+
+
+def identity(block: Block) -> Hashable:
+    """The same only for blocks that look the same. Contents are equal whatever their styles."""
+    if isinstance(block, Content):
+        return block.plain, *block.spans
+    if isinstance(block, Item):
+        return identity(block.lead), identity(block.body), block.exact
+    return block
 
 
 def lay_out(block: Block, width: int) -> Iterator[Content]:

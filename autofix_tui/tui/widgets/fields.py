@@ -10,6 +10,9 @@ from textual.widgets import Input, Static, TextArea
 from autofix_tui.domain.text import visible
 from autofix_tui.tui.look import one_line
 
+MOST_WRAPPED = 50_000
+"""Characters. Wrapping a pasted log would take seconds."""
+
 
 class Field(Input):
     def __init__(self, id: str, placeholder: str = "", value: str = "") -> None:
@@ -42,6 +45,8 @@ class Editor(TextArea):
     def on_paste(self, paste: events.Paste) -> None:
         # TextArea's own handler takes the focus back, which undoes a Tab that follows closely.
         paste.prevent_default()
+        if len(paste.text) > MOST_WRAPPED:
+            self.soft_wrap = False
         self.move_cursor(self.replace(paste.text, *self.selection).end_location)
 
 

@@ -12,7 +12,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from autofix_tui.tui.look import MUTED, line, under_cursor
-from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, lay_out
+from autofix_tui.tui.widgets.blocks import GAP, Block, Choice, identity, lay_out
 
 REACH = 3
 """A choice this many lines out of sight is moved to. Towards one further off, the page scrolls."""
@@ -97,6 +97,7 @@ class Page(Lines):
         self._lines: list[Content] = []
         self._choices: dict[str, range] = {}
         self._width = 0
+        self._laid_out: dict[object, list[Content]] = {}
 
     def show(self, blocks: Iterable[Block | Choice]) -> None:
         self._blocks = list(blocks)
@@ -153,13 +154,23 @@ class Page(Lines):
             return
         was = self._choices.get(self.chosen or "")
         self._lines, self._choices = [], {}
+        before, self._laid_out = self._laid_out, {}
+
+        def lines_of(block: Block, room: int) -> list[Content]:
+            """Most of a page is as it was, and breaking its lines again is most of the work."""
+            key = room, identity(block)
+            self._laid_out[key] = before.get(key) or list(lay_out(block, room))
+            return self._laid_out[key]
+
         for block in self._blocks:
             if isinstance(block, Choice):
-                parts = [it.pad_left(2) for each in block.blocks for it in lay_out(each, width - 2)]
+                parts = [
+                    it.pad_left(2) for each in block.blocks for it in lines_of(each, width - 2)
+                ]
                 self._choices[block.value] = range(len(self._lines), len(self._lines) + len(parts))
                 self._lines += parts
             else:
-                self._lines += lay_out(block, width)
+                self._lines += lines_of(block, width)
         self.virtual_size = Size(width, len(self._lines))
         now = self._choices.get(self.chosen or "")
         if was and now and (self.scroll_y or was.stop <= self.size.height < now.stop):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
+from textual.suggester import SuggestFromList
+
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import AutofixError, ConflictError, InvalidInputError
 from autofix_tui.domain.requests import Closing, FixTried, OcrCorrection
@@ -11,7 +13,7 @@ from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.dialogs.dialog import Question
 from autofix_tui.tui.dialogs.filing import filing_dialog
 from autofix_tui.tui.dropping import is_dropped_file
-from autofix_tui.tui.look import MUTED, line, text
+from autofix_tui.tui.look import MUTED, line, one_line, text
 from autofix_tui.tui.panes.search import Search
 from autofix_tui.tui.waiting import in_thread
 from autofix_tui.tui.widgets.blocks import GAP, Block, heading, warning
@@ -60,7 +62,16 @@ class Desk(Owner):
 
     def action_give_host(self) -> None:
         ticket = self.ticket
-        host = Field("given-host", "an allow-listed host", ticket.suggested_host or "")
+        host = Field(
+            "given-host", "an allow-listed host; → completes it", ticket.suggested_host or ""
+        )
+
+        async def offer_hosts() -> None:
+            listed = (await in_thread(self.client.hosts)).hosts
+            names = [it.match for it in listed if not {"*", "?"} & set(it.match)]
+            host.suggester = SuggestFromList(map(one_line, names), case_sensitive=False)
+
+        self.attempt(offer_hosts())
         self.ask(
             "Give host",
             [line("Nothing runs: the ticket goes on waiting for you.", MUTED)],

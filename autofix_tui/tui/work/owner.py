@@ -1,6 +1,6 @@
 """What the owners of the dashboard's actions share."""
 
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from textual.content import Content
@@ -14,7 +14,7 @@ from autofix_tui.tui.keymap import keymap
 from autofix_tui.tui.look import line, spaced
 from autofix_tui.tui.panes.terminal import Terminal
 from autofix_tui.tui.screens.dashboard import Dashboard
-from autofix_tui.tui.waiting import attempt, in_thread
+from autofix_tui.tui.waiting import in_thread
 from autofix_tui.tui.widgets.blocks import GAP, Block
 
 
@@ -22,6 +22,7 @@ class Owner:
     def __init__(self, screen: Dashboard) -> None:
         self.screen, self.app = screen, screen.app
         self.board, self.client = screen.board, screen.client
+        self.attempt = screen.attempt
 
     @property
     def ticket(self) -> Ticket:
@@ -32,9 +33,6 @@ class Owner:
     def terminal(self) -> Terminal:
         self.screen.catch_up()
         return self.screen.terminal
-
-    def attempt(self, request: Coroutine[None, None, object]) -> None:
-        attempt(self.screen, request)
 
     def require_commands(self, draft: Draft) -> None:
         if not draft.commands.strip():

@@ -1,0 +1,92 @@
+"""The way from a key to an action. Each key has acted before the next is looked at."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+from textual import events
+from textual.app import App, SystemCommand
+from textual.screen import Screen
+from textual.widget import Widget
+
+from autofix_tui.tui.actions import GROUPS, WEIGHTY, Action
+from autofix_tui.tui.board import Board
+from autofix_tui.tui.keymap import keymap
+from autofix_tui.tui.pasting import PasteGuard, as_typed, is_typing
+
+LONGEST_TURN_SECONDS = 5
+
+
+def owners_of(holder: object) -> dict[str, object]:
+    return getattr(holder, "owners", {})
+
+
+class Router:
+    """`on_dropped` is given what was pasted outside any field."""
+
+    def __init__(self, app: App[None], board: Board, on_dropped: Callable[[str], None]) -> None:
+        self._app, self._board, self._on_dropped = app, board, on_dropped
+        self._screen: Screen[object] | None = None
+        self.pasting = PasteGuard(app, on_dropped)
+
+    async def takes(self, event: events.Key | events.Paste) -> bool:
+        """What it does not take is for the widget that has the focus."""
+        await self._catch_up()
+        if isinstance(event, events.Key):
+            return self.pasting.stops(event) or self._acts(event) or await self._edits(event)
+        if is_typing(self._app):
+            event.text = as_typed(event.text)
+            return False
+        self._on_dropped(event.text)
+        return True
+
+    def palette(self, screen: Screen[object]) -> Iterator[SystemCommand]:
+        for group, owner in owners_of(screen).items():
+            for action in GROUPS[group]:
+                if action.applies(self._board):
+                    described = f"{action.help} ({keymap.key(action.name)})"
+                    run = partial(self._act, screen, owner, action)
+                    yield SystemCommand(action.label, described, run)
+
+    async def _catch_up(self) -> None:
+        app = self._app
+        if app.screen is not self._screen:
+            self._screen = app.screen
+            await _its_turn(app.screen)
+        if app.focused and is_typing(app):
+            await _its_turn(app.focused)
+
+    def _acts(self, key: events.Key) -> bool:
+        app, typing = self._app, is_typing(self._app)
+        if typing and key.is_printable:
+            return False
+        for group, owner in (*owners_of(app.focused).items(), *owners_of(app.screen).items()):
+            action = keymap.find(group, key)
+            if action and (action.in_fields or not typing) and action.applies(self._board):
+                act = partial(self._act, app.screen, owner, action)
+                if action.name in WEIGHTY and key.is_printable:
+                    self.pasting.hold(key, act)
+                else:
+                    act()
+                return True
+        return False
+
+    async def _edits(self, key: events.Key) -> bool:
+        """Left to Textual, a Backspace would wait behind the letters that came after it."""
+        app = self._app
+        bound = not key.is_printable and is_typing(app) and app.active_bindings.get(key.key)
+        return await app.run_action(bound.binding.action, bound.node) if bound else False
+
+    def _act(self, screen: Screen[object], owner: object, action: Action) -> None:
+        """This may be some time after it was asked for, when things have moved on."""
+        if screen.is_active and action.applies(self._board):
+            getattr(owner, f"action_{action.name}")()
+
+
+async def _its_turn(widget: Widget) -> None:
+    """Returns once the widget has dealt with all that was sent to it, or has gone."""
+    done = asyncio.Event()
+    if widget.call_later(done.set):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(done.wait(), LONGEST_TURN_SECONDS)
