@@ -48,7 +48,7 @@ async def test_a_first_run_leads_to_a_first_host(engine, ssh_server, mission_con
         await me.runs("db")
         await me.sees("No host matches")
         await me.press("escape")
-        await me.sees("web-9", within="hosts")
+        await me.sees("web-9 default", within="hosts")
         await me.press("d")
         await me.confirms("web-9")
         await me.sees("No hosts yet")
