@@ -20,7 +20,11 @@ SECTIONS = {
         "reporting": "report",
     },
     "Fixes": {"runs": "approve run cancel outcome match"},
-    "Memory and advice": {"memory": "runbooks memory", "advice": "diagnose signature policy"},
+    "Memory and advice": {
+        "runbooks": "runbooks",
+        "memory": "memory",
+        "advice": "diagnose signature policy",
+    },
     "Setting up": {"demo": "demo", "setup": "setup completion", "hosts": "hosts"},
     "The engine": {
         "engine": "pause resume doctor engine",

@@ -26,7 +26,13 @@ def hosts(ctx: click.Context) -> None:
 @hosts.command()
 @click.argument("name")
 @click.option("--group", default="default", show_default=True, help="Trust is kept per group.")
-@click.option("--autonomy", type=click.Choice(["ask", "auto"]), default="ask", show_default=True)
+@click.option(
+    "--autonomy",
+    type=click.Choice(["ask", "auto"]),
+    default="ask",
+    show_default=True,
+    help="Under ask, nothing is fixed unattended.",
+)
 @click.option("--shell", type=click.Choice(["sh", "powershell"]), default="sh", show_default=True)
 @click.option(
     "--fingerprint",

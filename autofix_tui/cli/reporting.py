@@ -86,7 +86,7 @@ def _handover(page: TicketPage, start: datetime, overview: Overview) -> Iterator
         yield f"**Autonomy is paused**, by {_plain(overview.paused.by)}.\n"
     for source in overview.sources:
         if source.problem:
-            yield f"**Source {_plain(source.name)} is dead.** {_plain(source.problem)}\n"
+            yield f"**Source {_plain(source.name)} is failing.** {_plain(source.problem)}\n"
     if not page.total:
         yield "Nothing was reported, and nothing is open."
     for title, statuses in SECTIONS.items():

@@ -76,7 +76,9 @@ def list_tickets(
 ) -> None:
     """List tickets, newest first."""
     statuses = ",".join([*status, Status.PENDING_HITL] if waiting else status) or None
-    report(Client().tickets(TicketFilter(statuses, severity, search, limit, offset)), _queue)
+    page = Client().tickets(TicketFilter(statuses, severity, search, limit, offset))
+    filtered = statuses or severity or search
+    report(page, lambda _: _queue(page) if page.total or not filtered else ["No ticket fits."])
 
 
 @click.command()
@@ -124,7 +126,7 @@ def assign(ticket_id: str, host: str) -> None:
 @click.command()
 @ticket_argument
 @click.option("--fixed-elsewhere", is_flag=True, help="It was a real fault, and is gone.")
-@click.option("--note", default="")
+@click.option("--note", default="", help="Why, for the timeline.")
 @json_option
 def dismiss(ticket_id: str, fixed_elsewhere: bool, note: str) -> None:
     """Close a ticket, and teach nothing."""

@@ -70,7 +70,7 @@ class SourceSettings(WithToken, frozen=True, kw_only=True):
     mapping: Name | None = None
     """Unset, it is the one that is named like the source."""
     heartbeat_minutes: Positive | None = None
-    """The source counts as dead after so long a silence."""
+    """The source counts as failing after so long a silence."""
     poll: PollSettings | None = None
     """A table of its own: see [sources](sources.md)."""
 

@@ -21,6 +21,9 @@ def read_secret(file: str | None, variable: str | None = None) -> str | None:
     """Secrets stay out of the config, which a team's clients can read. The file wins."""
     if file is None:
         return os.environ.get(variable or "", "").strip() or None
-    return (
-        read_text(Path(file).expanduser(), f"the secret in {file}", required=True).strip() or None
-    )
+    path = secret_path(file)
+    return read_text(path, f"the secret in {path}", required=True).strip() or None
+
+
+def secret_path(file: str) -> Path:
+    return Path(os.path.expanduser(file)).absolute()  # noqa: PTH111  (Path's can raise)

@@ -185,6 +185,16 @@ class Settings(Section, frozen=True, dict=True):
         lowered = name.lower()
         return self._by_name.get(lowered) or _first_match(self._wildcards, lowered)
 
+    def secret_files(self) -> list[str]:
+        polls = (source.poll for source in self.sources.values())
+        files = [
+            *(each.token_file for each in (*self.sources.values(), *polls) if each),
+            *(each.api_key_file for each in (self.hindsight, self.groq) if each),
+            *(each.key_file for each in (self.listener, self.metrics) if each),
+            self.notify.urls_file if self.notify else None,
+        ]
+        return [file for file in files if file]
+
     def maintenance_on(self, host: Host, at: datetime) -> Maintenance | None:
         now_on = (window for window in self.maintenance if window.start <= at < window.end)
         return next((it for it in now_on if not it.groups or host.group in it.groups), None)

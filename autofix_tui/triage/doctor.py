@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from autofix_tui.config.section import secret_path
 from autofix_tui.config.settings import is_wildcard
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.health import Finding
@@ -84,13 +85,22 @@ async def _store(parts: Parts) -> list[Finding]:
 
 def _files(parts: Parts) -> Iterator[Finding]:
     paths = parts.config.paths
-    others_write, others_use = stat.S_IWGRP | stat.S_IWOTH, stat.S_IRWXG | stat.S_IRWXO
     for path in paths.config_dir, paths.config, paths.known_hosts, paths.policy:
-        if path.exists() and path.stat().st_mode & others_write:
+        if _mode(path) & (stat.S_IWGRP | stat.S_IWOTH):
             yield Finding("warning", "files", f"Others can change {path}.", f"chmod go-w {path}")
     for path in paths.store, paths.audit_key, paths.engine_key:
-        if path.exists() and path.stat().st_mode & others_use:
+        if _mode(path) & (stat.S_IRWXG | stat.S_IRWXO):
             yield Finding("warning", "files", f"Others can read {path}.", f"chmod 600 {path}")
+    # A token may be shared with a group on purpose, such as Alertmanager's.
+    for path in map(secret_path, parts.settings.secret_files()):
+        if _mode(path) & stat.S_IROTH:
+            yield Finding("warning", "files", f"Anyone can read {path}.", f"chmod o-r {path}")
+
+
+def _mode(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_mode
+    return 0
 
 
 def _logout(parts: Parts) -> Iterator[Finding]:

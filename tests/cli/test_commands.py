@@ -26,6 +26,7 @@ def test_the_loop_runs_from_the_command_line(engine, fault):
 
     assert re.findall(r"T-\d", engine.cli("list").stdout) == ["T-3", "T-2", "T-1"]
     assert engine.json("list", "--status", "resolved_autonomously")["total"] == 1
+    assert engine.cli("list", "--waiting").stdout == "No ticket fits.\n"
     assert engine.json("show", "3") == engine.http("GET", "/tickets/T-3")[1]
     assert engine.cli("show", "T-3").stdout.count("[ok]") == 6
     assert "prod 0.96" in engine.cli("runbooks").stdout
@@ -81,6 +82,13 @@ def test_it_prints_in_any_locale(engine):
     latin = {"env": engine.env | {"PYTHONIOENCODING": "latin-1"}, "text": False, "input": b""}
     assert b"Datentr\xe4ger voll \\u2705" in engine.cli("list", **latin).stdout
     assert json.loads(engine.cli("show", 1, "--json", **latin).stdout)["text"].endswith("✅")
+
+
+def test_the_doctor_finds_a_token_that_anyone_can_read(engine):
+    (token := engine.home / "token").write_text("0123456789abcdef")
+    token.chmod(0o644)
+    engine.configure(hosts=[], sources={"alertmanager": {"token_file": str(token)}})
+    assert f"chmod o-r {token}" in engine.cli("doctor").stdout
 
 
 def test_advice_needs_no_ticket(engine):

@@ -1,0 +1,118 @@
+"""Looking at the runbooks in memory, and correcting them."""
+
+from collections.abc import Iterator
+
+import click
+
+from autofix_tui.cli.describing import plan_lines
+from autofix_tui.cli.output import json_option, report, table
+from autofix_tui.cli.runs import commands_option
+from autofix_tui.client import Client
+from autofix_tui.domain.replies import RunbookDetail, RunbookPage, RunbookSummary
+from autofix_tui.domain.requests import Correction, RunbookEdit, RunbookFilter
+from autofix_tui.domain.runbooks import Plan
+from autofix_tui.domain.text import count
+
+CORRECTIONS: dict[Correction, str] = {
+    "pause": "Make a runbook ask, until it is resumed.",
+    "never-automatic": "Make a runbook always ask.",
+    "resume": "Lift a runbook's pause, and its mark of never automatic.",
+    "routine": "Say that needing a runbook often masks no cause.",
+    "forget": "Take a runbook and its record out of memory.",
+}
+
+runbook_argument = click.argument("runbook_id", metavar="ID")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def runbooks(ctx: click.Context) -> None:
+    """List and correct the runbooks in memory."""
+    if ctx.invoked_subcommand is None:
+        ctx.invoke(list_runbooks)
+
+
+@runbooks.command("list")
+@click.option("--search", help="Words in the commands or the signature.")
+@click.option("--limit", type=click.IntRange(0, 10_000), default=100, show_default=True)
+@json_option
+def list_runbooks(search: str | None, limit: int) -> None:
+    """List runbooks, the most recently used first."""
+    page = Client().runbooks(RunbookFilter(search, limit))
+    report(page, lambda _: _library(page) if page.total or not search else ["No runbook fits."])
+
+
+@runbooks.command()
+@runbook_argument
+@json_option
+def show(runbook_id: str) -> None:
+    """Show a runbook with its lessons."""
+    report(Client().runbook(runbook_id), _runbook_lines)
+
+
+@runbooks.command()
+@runbook_argument
+@commands_option
+@click.option("--probe", help="The new probe. An empty one removes it.")
+@json_option
+def edit(runbook_id: str, commands: tuple[str, ...], probe: str | None) -> None:
+    """Put a new runbook, with no trust yet, in this one's place."""
+    report(Client().edit_runbook(runbook_id, RunbookEdit(commands, probe)), _runbook_lines)
+
+
+def _add_correction(correction: Correction, explanation: str) -> None:
+    @runbooks.command(correction, help=explanation)
+    @runbook_argument
+    @json_option
+    def correct(runbook_id: str) -> None:
+        lesson = Client().correct_runbook(runbook_id, correction)
+        report(lesson, lambda it: [f"Done. To undo it: autofix memory retract {it.id[:8]}"])
+
+
+for each in CORRECTIONS.items():
+    _add_correction(*each)
+
+
+def _library(page: RunbookPage) -> Iterator[str]:
+    if not page.total:
+        yield "No runbooks. Teach a fix, or bring history in with `autofix memory import`."
+        return
+    rows = (
+        [
+            summary.id[:8],
+            _trust(summary),
+            f"{summary.would_have_run} ({summary.same_fix_chosen} chosen)",
+            ", ".join(summary.flags) or "-",
+            "\n".join(summary.runbook.commands),
+        ]
+        for summary in page.runbooks
+    )
+    yield from table(["ID", "TRUST", "WOULD HAVE RUN", "FLAGS", "COMMANDS"], rows)
+    if page.total > len(page.runbooks):
+        yield f"{len(page.runbooks)} of {page.total}. See more with --limit or --search."
+
+
+def _runbook_lines(detail: RunbookDetail) -> Iterator[str]:
+    runbook = detail.runbook
+    yield f"Runbook {detail.id}, on {runbook.target or 'the host of the ticket'}:"
+    yield from plan_lines(Plan(runbook.target, runbook.commands, runbook.probe))
+    yield from (f"  slot «{slot.name}»: {slot.kind}, like {slot.shape}" for slot in runbook.slots)
+    yield from (f"  one-off: {literal}" for literal in runbook.one_offs)
+    yield from (f"Fault: {signature}" for signature in detail.signatures)
+    yield f"Record: {detail.record}"
+    yield f"Trust: {_trust(detail)}"
+    yield f"Flags: {', '.join(detail.flags) or 'none'}"
+    yield (
+        f'Under "ask" it would have run on {count(detail.would_have_run, "ticket")}, '
+        f"and the engineer chose it on {detail.same_fix_chosen} of those.\n"
+    )
+    rows = (
+        [it.lesson_id[:8], f"{it.at.astimezone():%F %R}", it.by, it.ref or "-", it.summary, it.note]
+        for it in detail.lessons
+    )
+    yield from table(["LESSON", "WHEN", "BY", "FROM", "OUTCOME", "NOTE"], rows)
+
+
+def _trust(summary: RunbookSummary) -> str:
+    return ", ".join(f"{place} {trust:.2f}" for place, trust in summary.trust.items()) or "none"
