@@ -6,7 +6,7 @@ export HF_HUB_DISABLE_TELEMETRY := 1
 # uv otherwise ignores the machine's certificate authorities, which company mirrors rely on.
 export UV_SYSTEM_CERTS := 1
 
-.PHONY: demo test lint docs lock bench
+.PHONY: demo test lint docs lock bench soak
 
 demo: .venv/installed
 	@scripts/system-packages openssh-client
@@ -29,16 +29,14 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py
 
-# Each prints its figures beside their peer, and fails if it misses a target. All of them run.
+# One table, of each figure beside its peer or floor. It fails if an aim is missed.
 bench: .venv/installed .venv/servers/unpacked .venv-peers/installed
 	@scripts/system-packages openssh-client default-jre-headless tesseract-ocr fonts-dejavu-extra
-	-$(BIN)/python -m benchmarks.latency .venv-peers
-	-$(BIN)/python -m benchmarks.storm .venv-peers
-	-$(BIN)/python -m benchmarks.diagnosis
-	-$(BIN)/python -m benchmarks.stores
-	-$(BIN)/python -m benchmarks.tui
-	-$(BIN)/python -m benchmarks.commands
-	-$(BIN)/python -m benchmarks.matching benchmarks/data/*/
+	$(BIN)/python -m benchmarks
+
+soak: .venv/installed .venv/servers/unpacked
+	@scripts/system-packages openssh-client
+	$(BIN)/python -m benchmarks soak
 
 lock: $(BIN)/uv
 	$(BIN)/uv pip compile -q --universal --python-version 3.11 --extra dev --no-header \

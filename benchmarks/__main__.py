@@ -19,6 +19,7 @@ USUAL = [
     "diagnosis",
     "resting",
     "tui",
+    "tui_sizes",
     "commands",
     "sizes",
     "importing",

@@ -20,6 +20,7 @@ TICKETS, LESSONS, HOST_COUNT, PASTE_BYTES = 100_000, 100_000, 1000, 1_000_000
 STREAMED = 20_000
 HARDLY_SLOWER, LINEAR = 2, 10
 ROUNDS, FAR, FLOOD_SECONDS = 3, 500, 5
+ENDLESS = 'yes a line of a log | cat -n | while read -r it; do echo "$it"; sleep 0.01; done'
 BACK, PAGE_DOWN = "\x07", "\x1b[6~"
 
 
@@ -48,7 +49,7 @@ class Site:
         for key in keys:
             self.session.rest(0.1)
             self.session.press(key)
-        self.session.rest(0.6)
+        self.session.rest(0.4)
 
     def timed(self, keys, text, before=(), after=()):
         self.press(*before)
@@ -107,7 +108,7 @@ class Site:
     def flood(self):
         """The share of a core that Mission Control takes while a command prints without end."""
         self.timed(
-            "\r", "Run on", before=["r", pasted("yes a line of a log that never ends | cat -n")]
+            "\r", "Run on", before=["r", pasted(ENDLESS)]
         )
         self.timed("y", "running…")
         cpu = cpu_seconds(self.session.process.pid)
@@ -155,3 +156,4 @@ def figures(options):
         half, whole = site.stream(range(faults // 2)), site.stream(range(faults // 2, faults))
         beside = "after half of them", half
         yield Figure("Memory after 20,000 more tickets", whole, "MB", beside, 1.05)
+        yield Figure("Memory after all that", whole, "MB", at_most=80)

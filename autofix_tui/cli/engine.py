@@ -1,5 +1,6 @@
 """The engine: starting, stopping, pausing and examining it."""
 
+import gc
 import sys
 import time
 from collections.abc import Iterator
@@ -66,6 +67,8 @@ def stop() -> None:
 @engine.command()
 def run() -> None:
     """Run the engine in the foreground, as a service manager wants it."""
+    # What a start makes lives for good. The engine collects again once it serves.
+    gc.disable()
     from autofix_tui.server import process
 
     process.run(engine_paths())

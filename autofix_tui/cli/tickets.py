@@ -160,5 +160,6 @@ def _queue(page: TicketPage) -> Iterator[str]:
         for ticket in page.tickets
     )
     yield from table(["ID", "STATUS", "SEVERITY", "HOST", "AGE", "REPORTS", "CLAIM", "TITLE"], rows)
-    if page.total > len(page.tickets):
-        yield f"{len(page.tickets)} of {page.total}. See more with --limit or --offset."
+    if page.more or page.total > len(page.tickets):
+        total = f"over {page.total}" if page.more else page.total
+        yield f"{len(page.tickets)} of {total}. See more with --limit or --offset."

@@ -51,7 +51,7 @@ def _arrange(hop: Hop, held: list[SSHKeyPair]) -> Keyring:
     for key in (*_certified(hop, [*on_disk, *held]), *ready, *others, *on_disk):
         offered.setdefault(key.public_data, key)
     locked = named - {key.public_data for key in offered.values()}
-    return Keyring(list(offered.values()), _advice(bool(held), bool(locked)))
+    return Keyring(list(offered.values()), _advice(bool(offered), bool(locked)))
 
 
 def _public_half(key: SSHKeyPair) -> bytes:

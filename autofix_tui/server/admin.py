@@ -17,8 +17,8 @@ from autofix_tui.domain.hosts import HostKey
 from autofix_tui.domain.replies import Checkup, HostList, KeyScan, Overview
 from autofix_tui.server.app import Call, Route
 from autofix_tui.store import Transaction
-from autofix_tui.triage.brakes import set_paused
 from autofix_tui.triage.doctor import check_up
+from autofix_tui.triage.gate.brakes import set_paused
 from autofix_tui.triage.overview import overview_for
 from autofix_tui.triage.people import Role
 

@@ -12,9 +12,9 @@ from autofix_tui import __version__
 from autofix_tui.domain.replies import Pause
 from autofix_tui.server.app import Call, Route, errors_as_json
 from autofix_tui.server.tcp import keep_serving
-from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.engine import Engine
-from autofix_tui.triage.notifying import Notifier
+from autofix_tui.triage.gate.brakes import PAUSE
+from autofix_tui.triage.notifications.notifier import Notifier
 from autofix_tui.triage.people import Role
 
 

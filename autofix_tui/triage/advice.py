@@ -6,8 +6,8 @@ from autofix_tui.domain.diagnosis import Diagnosis
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.memory.diagnosis import without_memory
 from autofix_tui.memory.fixes import Question
-from autofix_tui.triage.diagnosing import with_textbook
 from autofix_tui.triage.engine import Engine
+from autofix_tui.triage.gate.diagnosing import with_textbook
 
 
 async def advise(engine: Engine, signature: Signature, *, memory: bool) -> Diagnosis:

@@ -64,7 +64,7 @@ class Configuration:
         files = [self._config_file]
         for folder in self._folders:
             with suppress(OSError):
-                files += [it.path for it in os.scandir(folder) if it.name.endswith(".toml")]
+                files += [it.path for it in os.scandir(folder) if it.name[-5:].lower() == ".toml"]
         stamps = {}
         for file in files:
             with suppress(OSError):

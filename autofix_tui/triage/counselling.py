@@ -20,10 +20,10 @@ from autofix_tui.domain.runs import Result
 from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Commit, Transaction
-from autofix_tui.triage.assessment import consult
-from autofix_tui.triage.commands import Errand, Warrant
-from autofix_tui.triage.lifecycle import event_on, update
+from autofix_tui.triage.gate.assessment import consult
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.runs.commands import Errand, Warrant
+from autofix_tui.triage.tickets.lifecycle import event_on, update
 
 ADVISOR = "advisor"
 BATCH = 25

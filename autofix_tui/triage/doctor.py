@@ -15,8 +15,8 @@ from autofix_tui.domain.health import Finding
 from autofix_tui.domain.replies import Checkup, Pause
 from autofix_tui.domain.text import count
 from autofix_tui.intake.screenshots import tesseract_finding
-from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.engine import Engine
+from autofix_tui.triage.gate.brakes import PAUSE
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 

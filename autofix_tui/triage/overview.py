@@ -4,8 +4,8 @@ import os
 
 from autofix_tui import __version__
 from autofix_tui.domain.replies import Overview, Pause
-from autofix_tui.triage.brakes import PAUSE
 from autofix_tui.triage.engine import Engine
+from autofix_tui.triage.gate.brakes import PAUSE
 from autofix_tui.triage.people import Caller
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from autofix_tui.config.settings import Settings
 from autofix_tui.memory.memory import Memory
 from autofix_tui.store import Store
-from autofix_tui.triage.commands import Commands
 from autofix_tui.triage.configuration import Configuration
+from autofix_tui.triage.runs.commands import Commands
+from autofix_tui.triage.runs.underway import Underway
 from autofix_tui.triage.tasks import Tasks
 from autofix_tui.triage.turns import Turns
-from autofix_tui.triage.underway import Underway
 
 
 @dataclass

@@ -9,10 +9,10 @@ from autofix_tui.domain.events import AUTOFIX
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Transaction
 from autofix_tui.store.backend import REJOIN_SECONDS
-from autofix_tui.triage import runs
-from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.queue import Queue
+from autofix_tui.triage.runs import orders
+from autofix_tui.triage.tickets.lifecycle import event_on, update
+from autofix_tui.triage.tickets.queue import Queue
 
 LOOK_EVERY_SECONDS = 0.5
 
@@ -50,7 +50,7 @@ class Takeover:
             is_ours = ticket.engine in self._own_identities
             still_running = is_ours and self._parts.underway.has(ticket.id, "run")
             if ticket.status is Status.RUNNING and not still_running:
-                runs.end(tx, ticket, runs.INTERRUPTED)
+                orders.end(tx, ticket, orders.INTERRUPTED)
             else:
                 tx.tickets.take(ticket)
                 update(tx, ticket, event_on(ticket, "engine", AUTOFIX, "Picked up after a break."))

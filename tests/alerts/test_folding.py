@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autofix_tui.domain.requests import Closing, TicketFilter
 from autofix_tui.domain.tickets import Status
-from autofix_tui.triage.queue import AT_HAND
+from autofix_tui.triage.tickets.queue import AT_HAND
 from tests.support.alertmanager import alert, contact, push
 from tests.support.engine import Engine, eventually
 

@@ -18,7 +18,7 @@ from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.intake.alerts import proof
 from autofix_tui.intake.alerts.files import SHIPPED, read_mapping
 from autofix_tui.server.tcp import MOST_CONNECTIONS
-from autofix_tui.triage.sources import Sources
+from autofix_tui.triage.reports.sources import Sources
 from tests.support.alertmanager import alert, answers, contact, push, request
 from tests.support.engine import eventually
 from tests.support.sshd import free_port

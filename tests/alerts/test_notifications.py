@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 
 from autofix_tui.domain.tickets import Status
-from autofix_tui.triage.messages import MOST_PARAGRAPHS
-from autofix_tui.triage.untold import Untold
+from autofix_tui.triage.notifications.messages import MOST_PARAGRAPHS
+from autofix_tui.triage.notifications.untold import Untold
 from tests.support.alertmanager import alert, push, serving
 from tests.support.engine import Engine, eventually
 

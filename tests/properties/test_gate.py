@@ -21,9 +21,9 @@ from autofix_tui.config.paths import Paths
 from autofix_tui.domain.errors import AutofixError
 from autofix_tui.domain.requests import Approval, Closing, FixTried, NewReport, TicketFilter
 from autofix_tui.domain.runs import Ending, Result
-from autofix_tui.triage.brakes import set_paused
 from autofix_tui.triage.configuration import Configuration
 from autofix_tui.triage.engine import Engine
+from autofix_tui.triage.gate.brakes import set_paused
 from autofix_tui.triage.people import Account, Caller
 
 FAULT, LOOK_ALIKE = (f"payments-api is returning HTTP {code} from upstream" for code in (504, 502))

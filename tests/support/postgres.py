@@ -32,7 +32,7 @@ auth_file = {pool.folder}/users
 admin_users = app
 pool_mode = transaction
 default_pool_size = {size}
-query_wait_timeout = 0.5
+query_wait_timeout = 1.5
 """
 
 

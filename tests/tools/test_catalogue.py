@@ -17,7 +17,7 @@ from autofix_tui.rules.signatures import signature_of
 from autofix_tui.rules.tools import Catalogue
 from autofix_tui.rules.tools.parameters import Parameter
 from autofix_tui.rules.tools.templates import fill
-from autofix_tui.triage.diagnosing import with_textbook
+from autofix_tui.triage.gate.diagnosing import with_textbook
 
 SHIPPED, POLICY = Catalogue.load(), Policy.load()
 RECIPES = [*SHIPPED.recipes("sh"), *SHIPPED.recipes("powershell")]

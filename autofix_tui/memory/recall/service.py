@@ -5,6 +5,7 @@ import logging
 import threading
 from collections.abc import Collection
 from concurrent.futures import Future
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,7 +38,8 @@ _FROM_A_FOLDER = (
 class Recall:
     def __init__(self, settings: MemorySettings, vectors: Path) -> None:
         self._folder = Path(settings.model).expanduser() if settings.model else model.cache_folder()
-        self._may_download = settings.download and not settings.model
+        self._can_run = find_spec("onnxruntime") is not None
+        self._may_download = settings.download and not settings.model and self._can_run
         self._vectors = vectors
         self._trusted, self._hearsay = AgreementIndex(), AgreementIndex()
         """Apart, since each signature in an index can sway what agrees with what."""
@@ -70,6 +72,11 @@ class Recall:
             await asyncio.wait([self._preparing])
         if self.state == "ready":
             return Finding("ok", _SUBJECT, f"on, with the model in {self._folder}")
+        if not self._can_run:
+            message = "off: onnxruntime is not installed. Signatures and shared words still match"
+            return Finding(
+                "warning", _SUBJECT, message, "Install autofix on Python 3.14 or earlier"
+            )
         message = f"off: {self._trouble}. Signatures and shared words still match"
         again = "Check that huggingface.co can be reached, or " if self._may_download else ""
         remedy = again + _FROM_A_FOLDER

@@ -15,13 +15,20 @@ from autofix_tui.domain.runbooks import Risk
 from autofix_tui.domain.runs import Outcome
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.store import Transaction
-from autofix_tui.triage import teaching
-from autofix_tui.triage.attempt import Attempt, Conclusion
-from autofix_tui.triage.commands import Errand
-from autofix_tui.triage.lifecycle import event_on
+from autofix_tui.triage.lessons import teaching
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.probes import Health
-from autofix_tui.triage.runs import INTERRUPTED, Order, as_shown, end, note_run, still_running
+from autofix_tui.triage.runs.attempt import Attempt, Conclusion
+from autofix_tui.triage.runs.commands import Errand
+from autofix_tui.triage.runs.orders import (
+    INTERRUPTED,
+    Order,
+    as_shown,
+    end,
+    note_run,
+    still_running,
+)
+from autofix_tui.triage.runs.probes import Health
+from autofix_tui.triage.tickets.lifecycle import event_on
 from autofix_tui.triage.turns import GaveUpError
 
 LESSON_KINDS = {Outcome.WORKED: Kind.WORKED, Outcome.FAILED: Kind.FAILED}

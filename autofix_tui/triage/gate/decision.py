@@ -10,8 +10,8 @@ from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import Check
 from autofix_tui.memory.fixes import Fix
 from autofix_tui.memory.record import summary
-from autofix_tui.triage.commands import UNATTENDED, ending
-from autofix_tui.triage.probes import Health, health
+from autofix_tui.triage.runs.commands import UNATTENDED, ending
+from autofix_tui.triage.runs.probes import Health, health
 
 Finding = tuple[bool | None, str]
 NO_RUNBOOK: Finding = None, "There is no runbook to judge."

@@ -1,11 +1,11 @@
-"""What one target of notifications has yet to hear, and what is no news to it."""
+"""What one recipient of notifications has yet to hear, and what is no news to it."""
 
 from msgspec import Struct, field
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.runs import Outcome
 from autofix_tui.domain.tickets import MANUAL, Ticket
-from autofix_tui.triage.messages import MOST_PARAGRAPHS, WAITING, cause_of
+from autofix_tui.triage.notifications.messages import MOST_PARAGRAPHS, WAITING, cause_of
 
 STORM_SECONDS = 1800
 """For so long, more of a storm is no news while the ticket that was told still waits."""

@@ -18,10 +18,10 @@ from autofix_tui.domain.events import AUTOFIX, Event, engine_event
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Commit, Transaction
-from autofix_tui.triage.messages import compose
+from autofix_tui.triage.notifications.messages import compose
+from autofix_tui.triage.notifications.recipients import Recipient
+from autofix_tui.triage.notifications.untold import Untold
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.targets import Target
-from autofix_tui.triage.untold import Untold
 
 STATE = "notifications"
 BATCH = 1000
@@ -42,7 +42,7 @@ class Outbox(Struct):
 class Notifier:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self._targets: dict[str, Target] = {}
+        self._recipients: dict[str, Recipient] = {}
         self._problem: str | None = None
         self._news = asyncio.Event()
         self._off_at = parts.store.seq
@@ -68,10 +68,13 @@ class Notifier:
         if not (settings := self._parts.settings.notify):
             return []
         try:
-            await self._read_targets(settings)
+            await self._read_recipients(settings)
         except ConfigError as error:
             return [Finding("error", "notify", str(error), "See docs/notifications.md.")]
-        return [await asyncio.to_thread(target.finding) for target in list(self._targets.values())]
+        return [
+            await asyncio.to_thread(recipient.finding)
+            for recipient in list(self._recipients.values())
+        ]
 
     def _on_commit(self, commit: Commit) -> None:
         if self._parts.settings.notify is None:
@@ -81,23 +84,25 @@ class Notifier:
 
     async def _take_turn(self, settings: NotifySettings) -> float | None:
         """Engines that share a store tell each thing once. Returns when to look again."""
-        await self._read_targets(settings)
-        targets, store = self._targets, self._parts.store
+        await self._read_recipients(settings)
+        recipients, store = self._recipients, self._parts.store
         if not await store.backend.try_lock(STATE):
             return LOOK_AGAIN_SECONDS
         try:
             stored = await store.read(lambda tx: tx.state.get(STATE, Outbox))
             outbox = stored or Outbox(self._off_at)
-            await self._collect(outbox, targets)
-            ready = [name for name, target in targets.items() if target.retry_at <= time.time()]
+            await self._collect(outbox, recipients)
+            ready = [
+                name for name, recipient in recipients.items() if recipient.retry_at <= time.time()
+            ]
             await asyncio.gather(
-                *(self._tell(targets[name], outbox.untold[name], settings) for name in ready)
+                *(self._tell(recipients[name], outbox.untold[name], settings) for name in ready)
             )
             await store.insist(lambda tx: tx.state.set(STATE, outbox))
         finally:
             await store.backend.unlock(STATE)
         due = [
-            max(untold.due_at, targets[name].retry_at)
+            max(untold.due_at, recipients[name].retry_at)
             for name, untold in outbox.untold.items()
             if untold.due_at is not None
         ]
@@ -111,22 +116,22 @@ class Notifier:
             self._news.clear()
             await asyncio.sleep(settings.gather_seconds)
 
-    async def _read_targets(self, settings: NotifySettings) -> None:
+    async def _read_recipients(self, settings: NotifySettings) -> None:
         if not (urls := await asyncio.to_thread(settings.urls)):
             raise ConfigError(f"There is no URL in {settings.urls_file or 'AUTOFIX_NOTIFY_URLS'}.")
         named = {hashlib.sha256(url.encode()).hexdigest()[:16]: url for url in urls}
-        self._targets = {
-            name: self._targets.get(name) or Target(url, number)
+        self._recipients = {
+            name: self._recipients.get(name) or Recipient(url, number)
             for number, (name, url) in enumerate(named.items(), 1)
         }
 
-    async def _collect(self, outbox: Outbox, targets: dict[str, Target]) -> None:
+    async def _collect(self, outbox: Outbox, recipients: dict[str, Recipient]) -> None:
         store = self._parts.store
         # A mended URL takes over what the broken one never delivered.
-        orphans = [it for name, it in outbox.untold.items() if name not in targets]
+        orphans = [it for name, it in outbox.untold.items() if name not in recipients]
         outbox.untold = {
             name: outbox.untold.get(name) or (orphans.pop() if orphans else Untold())
-            for name in targets
+            for name in recipients
         }
         while events := await store.read(lambda tx: tx.events.after(outbox.seq, BATCH)):
             for event in filter(_is_news, events):
@@ -139,19 +144,19 @@ class Notifier:
             if len(events) < BATCH:
                 break
 
-    async def _tell(self, target: Target, untold: Untold, settings: NotifySettings) -> None:
+    async def _tell(self, recipient: Recipient, untold: Untold, settings: NotifySettings) -> None:
         at = time.time()
         waiting = await self._parts.store.read(partial(_still_waiting, untold))
         tickets = untold.sift(waiting, at, settings.grace_minutes * 60)
         if not (tickets or untold.source_news):
             return
         message = await asyncio.to_thread(compose, tickets, untold.source_news)
-        sent = await asyncio.to_thread(target.send, message)
+        sent = await asyncio.to_thread(recipient.send, message)
         self.deliveries["sent" if sent else "failed"] += 1
         if sent:
             untold.note_told(tickets, at)
-        elif target.failures == 1:
-            self._complain(target.finding().message)
+        elif recipient.failures == 1:
+            self._complain(recipient.finding().message)
 
     def _complain(self, problem: str) -> None:
         message = f"Notifications are not going out: {problem}"

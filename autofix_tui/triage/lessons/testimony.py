@@ -11,11 +11,12 @@ from autofix_tui.rules.actions import actions_of
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.slots import bind
 from autofix_tui.store import Transaction
-from autofix_tui.triage import plans, teaching
-from autofix_tui.triage.lifecycle import move
+from autofix_tui.triage.lessons import teaching
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller
-from autofix_tui.triage.views import Views
+from autofix_tui.triage.runs import plans
+from autofix_tui.triage.tickets.lifecycle import move
+from autofix_tui.triage.tickets.views import Views
 
 
 class Testimony:

@@ -10,10 +10,16 @@ from autofix_tui.domain.tickets import Claim, Status, Ticket
 from autofix_tui.intake.arrivals import identify
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Transaction
-from autofix_tui.triage import plans
-from autofix_tui.triage.lifecycle import event_on, move, require_unclaimed, require_waiting, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.runs import plans
+from autofix_tui.triage.tickets.lifecycle import (
+    event_on,
+    move,
+    require_unclaimed,
+    require_waiting,
+    update,
+)
 
 
 class Desk:

@@ -14,7 +14,7 @@ from autofix_tui.intake.alerts.apis import APIS, Api
 from autofix_tui.intake.alerts.mapping import Mapping
 from autofix_tui.intake.alerts.reading import Batch, read_entries
 from autofix_tui.store import Store
-from autofix_tui.triage.contacts import Contacts
+from autofix_tui.triage.reports.contacts import Contacts
 
 FAILED_POLLS = 3
 

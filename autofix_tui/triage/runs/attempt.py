@@ -7,8 +7,8 @@ from autofix_tui.domain.errors import ForbiddenError
 from autofix_tui.domain.lessons import Proof
 from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Ending, Outcome, Result
-from autofix_tui.triage.commands import Commands, Errand, ending
-from autofix_tui.triage.probes import Health, health, sudo_refused
+from autofix_tui.triage.runs.commands import Commands, Errand, ending
+from autofix_tui.triage.runs.probes import Health, health, sudo_refused
 from autofix_tui.triage.tasks import at_most
 
 FIRST_RETRY_SECONDS = 0.1

@@ -20,10 +20,11 @@ from autofix_tui.memory.timeline import timeline
 from autofix_tui.rules.shell import portable
 from autofix_tui.rules.slots import generalise
 from autofix_tui.store import Transaction
-from autofix_tui.triage import plans, teaching
-from autofix_tui.triage.brakes import MASKING_RUNS
+from autofix_tui.triage.gate.brakes import MASKING_RUNS
+from autofix_tui.triage.lessons import teaching
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.runs import plans
 
 SIGNATURES_SHOWN = 50
 SUMMED_UP_AT_ONCE = 25

@@ -17,8 +17,8 @@ from autofix_tui.domain.signatures import Signature
 from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import Status
 from autofix_tui.store import Commit, Transaction
-from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.tickets.lifecycle import event_on, update
 
 if TYPE_CHECKING:
     from autofix_tui.memory.hindsight.exchange import Exchange

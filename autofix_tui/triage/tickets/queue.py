@@ -12,10 +12,10 @@ from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.tickets import SEVERITIES, Ticket
 from autofix_tui.store import Commit
 from autofix_tui.store.database import RETRY_SECONDS
-from autofix_tui.triage.assessment import Assessment, assess
-from autofix_tui.triage.autonomy import Autonomy, may_run_unattended
-from autofix_tui.triage.holds import Holds
+from autofix_tui.triage.gate.assessment import Assessment, assess
+from autofix_tui.triage.gate.autonomy import Autonomy, may_run_unattended
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.runs.holds import Holds
 from autofix_tui.triage.tasks import at_most
 
 AT_HAND = 2000

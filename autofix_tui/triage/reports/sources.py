@@ -24,10 +24,10 @@ from autofix_tui.intake.alerts.apis import APIS
 from autofix_tui.intake.alerts.files import Mappings
 from autofix_tui.intake.alerts.mapping import Mapping
 from autofix_tui.intake.alerts.reading import Batch, read_body, truncated, unreadable
-from autofix_tui.triage.contacts import Contacts
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.polling import Polls
-from autofix_tui.triage.reception import BATCH, Reception
+from autofix_tui.triage.reports.contacts import Contacts
+from autofix_tui.triage.reports.polling import Polls
+from autofix_tui.triage.reports.reception import BATCH, Reception
 
 TICK_SECONDS = 1
 FEW = 10

@@ -14,15 +14,15 @@ from autofix_tui.memory.ledger import runbook_id
 from autofix_tui.store import Commit, Transaction
 from autofix_tui.store.database import RETRY_SECONDS
 from autofix_tui.store.tickets import ticket_number
-from autofix_tui.triage import runs
-from autofix_tui.triage.assessment import Assessment, assess, recalled
-from autofix_tui.triage.brakes import brakes_on
-from autofix_tui.triage.commands import UNATTENDED, Errand
-from autofix_tui.triage.holds import Holds
-from autofix_tui.triage.lifecycle import event_on, move, update
+from autofix_tui.triage.gate.assessment import Assessment, assess, recalled
+from autofix_tui.triage.gate.brakes import brakes_on
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.probes import Health
-from autofix_tui.triage.runner import Runner
+from autofix_tui.triage.runs import orders
+from autofix_tui.triage.runs.commands import UNATTENDED, Errand
+from autofix_tui.triage.runs.holds import Holds
+from autofix_tui.triage.runs.probes import Health
+from autofix_tui.triage.runs.runner import Runner
+from autofix_tui.triage.tickets.lifecycle import event_on, move, update
 from autofix_tui.triage.turns import Turns
 
 OTHERS_TURN_SECONDS = 0.1
@@ -135,13 +135,13 @@ class Autonomy:
 
             self._parts.config.refresh()
             cancel = held.enter_context(self._parts.underway.doing(ticket.id, "run"))
-            order = runs.Order(target.name, fix.binding.plan, fix.runbook, UNATTENDED, True)
+            order = orders.Order(target.name, fix.binding.plan, fix.runbook, UNATTENDED, True)
             begun = await self._parts.store.write(lambda tx: self._begin(tx, assessment, order))
             if begun:
                 await self._runner.carry_out(begun, order, cancel, Health.FAULTY)
             return begun is not None
 
-    def _begin(self, tx: Transaction, assessment: Assessment, order: runs.Order) -> Ticket | None:
+    def _begin(self, tx: Transaction, assessment: Assessment, order: orders.Order) -> Ticket | None:
         """What may have changed during the probe is checked again, in the run's own transaction."""
         fix, target = assessment.case.fix, assessment.case.target
         assert fix and target
@@ -158,7 +158,7 @@ class Autonomy:
             return None
         assessment.write_on(ticket)
         tx.record(event_on(ticket, "reasoning", AUTOFIX, "The gate opens.", ticket.gate))
-        return runs.begin(
+        return orders.begin(
             tx, ticket, order, f"Runbook {fix.id[:8]} runs unattended on {order.host}."
         )
 

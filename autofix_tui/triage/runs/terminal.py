@@ -12,14 +12,14 @@ from autofix_tui.domain.tickets import Ticket
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.shell import portable
 from autofix_tui.store import Transaction
-from autofix_tui.triage import plans
-from autofix_tui.triage.commands import Errand, Warrant
-from autofix_tui.triage.desk import claim_for
-from autofix_tui.triage.lifecycle import event_on, require_waiting, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
+from autofix_tui.triage.runs import plans
+from autofix_tui.triage.runs.commands import Errand, Warrant
+from autofix_tui.triage.tickets.desk import claim_for
+from autofix_tui.triage.tickets.lifecycle import event_on, require_waiting, update
+from autofix_tui.triage.tickets.views import Views
 from autofix_tui.triage.turns import GaveUpError
-from autofix_tui.triage.views import Views
 
 MOST_COMPLETIONS = 500
 

@@ -17,13 +17,14 @@ from autofix_tui.rules.actions import actions_of
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.slots import bind
 from autofix_tui.store.tickets import spelt_id, ticket_number
-from autofix_tui.triage import plans, runs, storms, teaching
-from autofix_tui.triage.commands import Warrant
-from autofix_tui.triage.lifecycle import event_on, require_waiting
+from autofix_tui.triage.lessons import teaching
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
-from autofix_tui.triage.runner import Runner
-from autofix_tui.triage.views import Views
+from autofix_tui.triage.runs import orders, plans, storms
+from autofix_tui.triage.runs.commands import Warrant
+from autofix_tui.triage.runs.runner import Runner
+from autofix_tui.triage.tickets.lifecycle import event_on, require_waiting
+from autofix_tui.triage.tickets.views import Views
 
 
 class Draft(NamedTuple):
@@ -79,7 +80,7 @@ class Approvals:
         attempts = draft.ticket.attempts if approval.attempts is None else approval.attempts
         more = f", and then on {len(rest)} more" if rest else ""
         why = f"Approved by {caller.name}, to run on {order.host}{more}."
-        begin = partial(runs.begin_approved, self._parts, ticket_id, attempts, order, why)
+        begin = partial(orders.begin_approved, self._parts, ticket_id, attempts, order, why)
         ticket = await self._parts.store.write(begin)
         self._parts.tasks.spawn(storms.run_storm(self._parts, self._runner, ticket, order, rest))
         return ticket
@@ -110,7 +111,7 @@ class Approvals:
 
     def _order(
         self, caller: Caller, draft: Draft, approval: Approval, typed_host: bool
-    ) -> runs.Order:
+    ) -> orders.Order:
         """All of it is judged before any of it runs, so that no runbook stops half-way."""
         warrant = Warrant.of(caller, draft.host, destructive=draft.destructive and typed_host)
         for command in draft.plan.commands:
@@ -118,7 +119,7 @@ class Approvals:
         if probe := draft.plan.probe:
             self._parts.commands.judge(draft.ticket.id, draft.host, warrant, "probe", probe)
         note = redact(approval.note.strip())
-        return runs.Order(draft.host.name, draft.plan, draft.runbook, warrant, note=note)
+        return orders.Order(draft.host.name, draft.plan, draft.runbook, warrant, note=note)
 
     async def _companions(self, caller: Caller, draft: Draft) -> tuple[list[Companion], list[str]]:
         runbook = draft.runbook

@@ -13,11 +13,11 @@ from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.memory.ledger import runbook_id
 from autofix_tui.store import Transaction
 from autofix_tui.store.tickets import subject_of
-from autofix_tui.triage import teaching
-from autofix_tui.triage.attempt import Conclusion
-from autofix_tui.triage.commands import Warrant
-from autofix_tui.triage.lifecycle import move, require_waiting
+from autofix_tui.triage.lessons import teaching
 from autofix_tui.triage.parts import Parts
+from autofix_tui.triage.runs.attempt import Conclusion
+from autofix_tui.triage.runs.commands import Warrant
+from autofix_tui.triage.tickets.lifecycle import move, require_waiting
 
 INTERRUPTED = Conclusion(
     Outcome.UNKNOWN,

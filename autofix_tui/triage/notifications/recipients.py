@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from autofix_tui.domain.health import Finding
-from autofix_tui.triage.messages import Message
+from autofix_tui.triage.notifications.messages import Message
 
 if TYPE_CHECKING:
     from apprise import Apprise
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 LONGEST_RETRY_SECONDS = 300
 
 
-class Target:
+class Recipient:
     def __init__(self, url: str, number: int) -> None:
         self._url = url
         self._name = f"URL {number}"

@@ -16,12 +16,12 @@ from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.store import Commit, Transaction
 from autofix_tui.store.tickets import spelt_id, ticket_number
-from autofix_tui.triage.assessment import Assessment, assess, recalled
-from autofix_tui.triage.diagnosing import carried_over
-from autofix_tui.triage.lifecycle import event_on, update
+from autofix_tui.triage.gate.assessment import Assessment, assess, recalled
+from autofix_tui.triage.gate.diagnosing import carried_over
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
 from autofix_tui.triage.tasks import at_most
+from autofix_tui.triage.tickets.lifecycle import event_on, update
 
 EVENTS_SHOWN = 200
 REPORTS_SHOWN = 20

@@ -15,10 +15,10 @@ from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.rules.slots import bind
 from autofix_tui.store import Transaction
 from autofix_tui.store.runs import INCONCLUSIVE
-from autofix_tui.triage import runs
-from autofix_tui.triage.lifecycle import event_on
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.runner import Runner
+from autofix_tui.triage.runs import orders
+from autofix_tui.triage.runs.runner import Runner
+from autofix_tui.triage.tickets.lifecycle import event_on
 
 LARGEST_STORM = 1000
 AT_ONCE = 8
@@ -27,7 +27,7 @@ AT_ONCE = 8
 class Follower(NamedTuple):
     ticket_id: str
     attempts: int
-    order: runs.Order
+    order: orders.Order
 
 
 def companions(
@@ -60,7 +60,7 @@ def companions(
 
 
 async def run_storm(
-    parts: Parts, runner: Runner, first: Ticket, order: runs.Order, rest: Sequence[Follower]
+    parts: Parts, runner: Runner, first: Ticket, order: orders.Order, rest: Sequence[Follower]
 ) -> None:
     """Until its turn comes, each follower is just a waiting ticket, so a crash leaves it one."""
     assert first.run
@@ -77,7 +77,7 @@ async def run_storm(
             follower = waiting.pop()
             shared = follower.order._replace(approval=approval)
             why = f"Approved by {order.warrant.actor} with {first.id}, which went first."
-            begin = partial(runs.begin_approved, parts, follower.ticket_id, follower.attempts)
+            begin = partial(orders.begin_approved, parts, follower.ticket_id, follower.attempts)
             try:
                 ticket = await parts.store.write(partial(begin, shared, why))
             except AutofixError as error:

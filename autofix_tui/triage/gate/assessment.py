@@ -12,9 +12,9 @@ from autofix_tui.domain.tickets import Proposal, Ticket
 from autofix_tui.memory.diagnosis import Recollection
 from autofix_tui.memory.fixes import Question
 from autofix_tui.memory.trust import Place
-from autofix_tui.triage.brakes import brakes_on
-from autofix_tui.triage.diagnosing import carried_over, with_textbook
-from autofix_tui.triage.gate import Case, Decision, decide
+from autofix_tui.triage.gate.brakes import brakes_on
+from autofix_tui.triage.gate.decision import Case, Decision, decide
+from autofix_tui.triage.gate.diagnosing import carried_over, with_textbook
 from autofix_tui.triage.parts import Parts
 
 

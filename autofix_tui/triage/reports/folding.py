@@ -13,7 +13,7 @@ from autofix_tui.intake.arrivals import Arrival
 from autofix_tui.store import Transaction
 from autofix_tui.store.alerts import Firing
 from autofix_tui.store.tickets import subject_of
-from autofix_tui.triage.lifecycle import event_on, move, update
+from autofix_tui.triage.tickets.lifecycle import event_on, move, update
 
 LATE_SECONDS = 600
 """A repeat this soon after the end is a straggler. Any later, and the fault is back."""

@@ -15,7 +15,7 @@ from autofix_tui.memory.record import summary
 from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.slots import generalise
 from autofix_tui.store import Transaction
-from autofix_tui.triage.assessment import place_of
+from autofix_tui.triage.gate.assessment import place_of
 from autofix_tui.triage.parts import Parts
 
 HOLDS_A_SECRET = (

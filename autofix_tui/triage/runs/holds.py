@@ -17,12 +17,12 @@ from autofix_tui.domain.tickets import Status, Ticket
 from autofix_tui.rules.signatures import compare
 from autofix_tui.rules.slots import bind
 from autofix_tui.store import Transaction
-from autofix_tui.triage import teaching
-from autofix_tui.triage.brakes import PAUSE
-from autofix_tui.triage.commands import UNATTENDED, Errand
-from autofix_tui.triage.lifecycle import event_on, move, update
+from autofix_tui.triage.gate.brakes import PAUSE
+from autofix_tui.triage.lessons import teaching
 from autofix_tui.triage.parts import Parts
-from autofix_tui.triage.probes import Health, health
+from autofix_tui.triage.runs.commands import UNATTENDED, Errand
+from autofix_tui.triage.runs.probes import Health, health
+from autofix_tui.triage.tickets.lifecycle import event_on, move, update
 
 PROBE_EVERY_SECONDS = 60
 FEWEST_PROBES = 5

@@ -17,14 +17,14 @@ from autofix_tui.intake.monitored import take_in_alert
 from autofix_tui.intake.text import Reading
 from autofix_tui.rules.redaction import redact
 from autofix_tui.store import Transaction
-from autofix_tui.triage.folding import fold
-from autofix_tui.triage.holds import Holds
-from autofix_tui.triage.lifecycle import event_on, update
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller, Role
-from autofix_tui.triage.queue import Queue
-from autofix_tui.triage.rewording import mend_misreads, mend_wraps, reread, reword
-from autofix_tui.triage.views import Views
+from autofix_tui.triage.reports.folding import fold
+from autofix_tui.triage.reports.rewording import mend_misreads, mend_wraps, reread, reword
+from autofix_tui.triage.runs.holds import Holds
+from autofix_tui.triage.tickets.lifecycle import event_on, update
+from autofix_tui.triage.tickets.queue import Queue
+from autofix_tui.triage.tickets.views import Views
 
 BATCH = 250
 """Alerts a transaction, so that a storm leaves turns for everything else."""

@@ -14,15 +14,15 @@ from autofix_tui.domain.runs import Outcome, Step
 from autofix_tui.domain.text import shorten
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.rules.redaction import redact
-from autofix_tui.triage import runs
-from autofix_tui.triage.approvals import Approvals
-from autofix_tui.triage.attempt import Conclusion
-from autofix_tui.triage.commands import Errand, Warrant, ending
 from autofix_tui.triage.parts import Parts
 from autofix_tui.triage.people import Caller
-from autofix_tui.triage.probes import Health, health
-from autofix_tui.triage.runner import Runner
-from autofix_tui.triage.views import Views
+from autofix_tui.triage.runs import orders
+from autofix_tui.triage.runs.approvals import Approvals
+from autofix_tui.triage.runs.attempt import Conclusion
+from autofix_tui.triage.runs.commands import Errand, Warrant, ending
+from autofix_tui.triage.runs.probes import Health, health
+from autofix_tui.triage.runs.runner import Runner
+from autofix_tui.triage.tickets.views import Views
 
 EVENTS_SEARCHED = 1000
 PARTLY_TAUGHT = Conclusion(
@@ -71,7 +71,7 @@ class Debriefing:
                 conclusion = PARTLY_TAUGHT
 
         note = redact(taught.note.strip())
-        order = runs.Order(host.name, draft.plan, draft.runbook, warrant, note=note)
+        order = orders.Order(host.name, draft.plan, draft.runbook, warrant, note=note)
         return await self._runner.record(ticket, order, conclusion)
 
     async def _typed(self, caller: Caller, ticket: Ticket) -> list[Event]:

@@ -1,0 +1,1 @@
+"""Deciding between running and asking."""

@@ -1,0 +1,1 @@
+"""Teaching memory, correcting it, and moving lessons in and out."""

@@ -1,0 +1,1 @@
+"""Commands on hosts: approved, unattended or typed, and the hold that follows a fix."""
