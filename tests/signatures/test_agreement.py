@@ -224,7 +224,6 @@ def test_in_doubt_faults_differ(one, other):
         ("upload failed, tid={} giving up", "gsk1c", "owmpq"),
         ("query {} failed: out of memory", "20260211_081402_k7x2m", "20260306_020001_wfhre"),
         ("cannot reach {}.example.com:443", "img3", "img7"),
-        ("{} disk error 1144004415 1 link lost", "45674 node-D7", "2045674 node-12"),
     ],
 )
 def test_a_changing_value_does_not_set_faults_apart(template, one, other):

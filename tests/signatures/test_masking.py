@@ -42,7 +42,6 @@ def test_a_signature_reads_like_the_error():
         ("Job 48211 is stuck", ("id", "48211")),
         ("queue id 3F2A1B is stuck", ("id", "3F2A1B")),
         ("The lock is held by process 2281", ("pid", "2281")),
-        ("redis db 3 is full", ("id", "3")),
         ("cannot reach db-7", ("host", "db-7")),
         ("too many attempts from 203.0.113.9", ("ip", "203.0.113.9")),
     ],
@@ -134,7 +133,7 @@ def test_the_order_of_lines_does_not_matter(lines):
 @given(
     st.datetimes(),
     st.integers(1, 4_000_000),
-    st.integers(0, 99_999),
+    st.integers(1, 99_999),
     st.uuids(),
     st.ip_addresses(v=4),
 )

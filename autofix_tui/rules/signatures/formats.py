@@ -9,11 +9,11 @@ from autofix_tui.rules.signatures.parts import is_source
 from autofix_tui.rules.signatures.values import TIME
 from autofix_tui.rules.signatures.vocabulary import (
     CHATTER,
-    FAULTS,
     LOUD_LEVELS,
     QUIET_LEVELS,
     STAND_DOWN,
     STATUS_CODES,
+    VERBS,
     listed,
     words_in,
 )
@@ -25,12 +25,12 @@ _FIXED = {
     r"(?P<host>(?!sd|eth)[A-Za-z][\w.-]*):(?!\S)",
     "Python logging": r"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<source>[\w.]+):(?=\S)",
     "compose, pm2": r"(?:\d\|)?(?P<source>[a-z][a-z-]*?)(?:[_-]\d+)? +\|(?= )",
-    "klog": r"(?P<level>[IWEF])\d{4,6} [\d:.]+ +(?P<pid>\d+) [\w./-]+:\d+(?:\]| ⋮)",
-    "Kubernetes event": r"(?P<level>Warning|Normal)\s+\w+\s+\d\w*(?: \(x\d+ over \w+\))?"
+    "klog": r"(?P<level>[IWEF])\d{4,6} [\d:.]+ +(?P<pid>\d+) (?P<part>[\w./-]+):\d+(?:\]| ⋮)",
+    "Kubernetes event": r"(?P<level>Warning|Normal)\s+(?P<part>\w+)\s+\d\w*(?: \(x\d+ over \w+\))?"
     r"\s+(?P<source>[a-z][\w/-]+)(?=\s)",
     "Ruby": r"[DIWEF], \[\S+ #(?P<pid>\d+)\] +(?P<level>[A-Z]+) -- :",
-    "MongoDB": r"(?P<level>[IWEF]) +[A-Z]{4,9} +\[\w+\]",
-    "Airflow": r"\{[\w.]+:\d+\}",
+    "MongoDB": r"(?P<level>[IWEF]) +(?P<part>[A-Z]{4,9}) +\[\w+\]",
+    "Airflow": r"\{(?P<part>[\w.]+):\d+\}",
     "Spring": r"(?P<pid>\d+) ---",
     "HAProxy": r"(?:\d{3}/\d{6} )?\((?P<pid>\d+)\) :",
     "nginx": r"(?P<pid>\d+)#\d+:(?: \*\d+)?",
@@ -38,7 +38,7 @@ _FIXED = {
     "Redis": r"(?P<pid>\d+):[MSCX](?= )",
     "container runtime": r"std(?:out|err) [FP](?= )",
     "logcat": r"(?P<level>[VDIWEF])/(?P<source>[\w.]+) *\( *(?P<pid>\d+)\):",
-    "thread": r"\((?:qtp|default task|[\w. -]{0,40}[Tt]hread)[\d -]*\)(?= )",
+    "thread": r"\((?:qtp|default task|(?P<part>[\w. -]{0,40}?)[Tt]hread)[\d -]*\)(?= )",
     "Asterisk": r"(?P<level>ERROR|WARNING|NOTICE|VERBOSE)\[(?P<pid>\d+)\]\[C-\w+\]",
     "libvirt": r"(?P<pid>\d+): (?P<level>error|warning|info|debug) :",
     "CUPS": r"(?P<level>[DIWE]) (?=\[\d\d/)",
@@ -69,13 +69,12 @@ _PRIORITY = pattern(r"(?:p|sev|sev-)\d|firing(?::\d+)?|urgent|high|low|alarm|pro
 _EVENT_REASON = pattern(r" +(?:[A-Z][a-z]*){2,}\b")
 _DRIVE = pattern(r" (?:drive|disk|is|has)\b", re.IGNORECASE)
 _TOKEN = pattern(r"[\w./@:$-]+")
-_THREAD_WORDS = listed("exec pool worker http https nio io o conn task scheduling executor")
-_VERBS = (FAULTS | listed("is was has had can could did does keeps went")) - LEVELS
-_SENTENCE_WORDS = _VERBS | CHATTER | LEVELS
+_THREAD_WORDS = listed("thread exec pool worker http https nio io o conn task scheduling executor")
+_SENTENCE_WORDS = VERBS | CHATTER | LEVELS
 
 
 def fixed_fields(found: re.Match[str]) -> dict[str, str]:
-    """The level, source, host and pid that a header of a known format gives."""
+    """The level, source, host, pid and `part` of the program that a known header gives."""
     line, start = found.string, found.start("fixed")
     matches = (each.match(line, start) for each in _FIXED_PATTERNS)
     return next(filter(None, matches)).groupdict()
@@ -110,10 +109,10 @@ def is_thread(content: str, words: set[str], rest: str) -> bool:
     """Of what stands in brackets."""
     if STAND_DOWN.search(content):
         return False
-    if content == "main" or "thread" in words or ("@" in content and rest.startswith(" - ")):
+    if content == "main" or ("@" in content and rest.startswith(" - ")):
         return True
     is_named = words <= _THREAD_WORDS or bool(_BEFORE_LOGGER.match(rest))
-    return is_named and not _SERVICE.fullmatch(content)
+    return is_named and ("thread" in words or not _SERVICE.fullmatch(content))
 
 
 def is_syslog_host(word: str, rest: str, time: str) -> bool:
@@ -126,7 +125,7 @@ def is_syslog_host(word: str, rest: str, time: str) -> bool:
 
 def is_leading_host(word: str, rest: str) -> bool:
     """Not if it is the subject of the sentence, as in `db-1 cannot reach db-2`."""
-    return looks_like_host(word) and _VERBS.isdisjoint(words_in(rest[:24])[:1])
+    return looks_like_host(word) and VERBS.isdisjoint(words_in(rest[:24])[:1])
 
 
 @lru_cache(maxsize=4096)

@@ -74,12 +74,16 @@ class _Reader:
         self.header.stamped, self._time_before = True, time
         return self._accept(Masked("time", time.strip("[]: ")))
 
-    def _take_fixed(self, level: str = "", source: str = "", host: str = "", pid: str = "") -> bool:
+    def _take_fixed(
+        self, level: str = "", source: str = "", host: str = "", pid: str = "", part: str = ""
+    ) -> bool:
         self._accept()
         header = self.header
         header.signed = True
         if source:
             self._add_source(mask(source, None, header.values), source)
+        if part and is_source(part):
+            header.sources.append(mask(part, None, []))
         if host:
             header.values.append(self._as_host(host))
         if pid:
@@ -89,8 +93,9 @@ class _Reader:
         return True
 
     def _take_bracket(self, content: str) -> bool:
-        if (level := content.rpartition(":")[2]).lower() in formats.LEVELS:
-            return self._take_fixed(level=level)
+        part, _, level = content.rpartition(":")
+        if level.lower() in formats.LEVELS:
+            return self._take_fixed(level=level, part=part)
         if any(word.isalpha() and word.islower() for word in self._doubtful):
             return False
         if content.replace(":", "", 1).isdigit():

@@ -14,6 +14,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     SUBJECT_KEYS,
     TECHNOLOGIES,
     TRACING_KEYS,
+    VERBS,
     listed,
     words_in,
 )
@@ -40,6 +41,7 @@ _TERM = pattern(
     r"(?:sha|md|aes|rsa|utf|ipv|tlsv?|sslv?|http|ext|nfsv?|smb|int|uint|float|base|win|amd|arm|x"
     r"|raid|ssh|oauth|log|ec|s|k|p|v|l|iso|latin|route|tcp|udp"
     r"|python|php|java|jdk)-?\d+(?:[._]\d+)?[a-z]?"
+    r"|(?:us|eu|ap|sa|ca|me|af)-(?:north|south|east|west|central)+-\d[a-z]?"
     r"|[1-5]xx|\d{3}s|.*\.(?:service|socket|conf|ya?ml|json|so|dll|exe|py|js|go)",
     re.IGNORECASE,
 )
@@ -47,9 +49,12 @@ _TICKET = pattern(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD
 _CODE = pattern(
     r"(?:[A-Z]{1,12}|err)[-_]?\d{2,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+"
 )
+_TWO_WORDS = pattern(r"[A-Za-z]{3,}(?:[._-][A-Za-z]{3,})+[._-]\d{1,3}$")
+_VERSIONED = pattern(r"(?<![\d.])\d\d?\.\d\d?(?!\d)|\.so\.\d")
+_LONG_NUMBER = pattern(r"\d{4}")
 _SERIAL = pattern(r"\d{6,}[_-]\d")
 _SURELY_CODE = pattern(r"[A-Z]+-?0\d{4}|[A-Z]+_[A-Z]\w*")
-_WHERE_KEYS = HOST_KEYS | CLIENT_KEYS
+_WHERE_KEYS = (HOST_KEYS | CLIENT_KEYS) - {"peer", "remote"}
 _NAMING_KEYS = listed("service unit database schema")
 _PIECE = pattern(r"[A-Za-z0-9]+")
 _LETTER_IN_AN_ID = pattern(r"(?<=>)(_?)[A-Za-z]\1(?=<)")
@@ -58,6 +63,7 @@ _RANDOM = pattern(
     r"|[a-z]*\d{5}\w*|\d[a-z0-9]{15,}",
     re.IGNORECASE,
 )
+_SIGNING_IN = pattern(r"log ?[io]n|passw|auth|user|session", re.IGNORECASE)
 _PEER = pattern(r"connect|reach|dial|upstream|resolv|timeout|timed out", re.IGNORECASE)
 
 
@@ -98,11 +104,13 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
         return f"{pod[1]}-<pod>{namespace}", Masked("pod", name, slot=True, subject=True)
     if _TICKET.fullmatch(word):
         return "<id>", Masked("id", word)
-    if place.owner in TRACING_KEYS or (place.key == "id" and place.owner not in ("event", "error")):
+    if _is_called_an_id(place) and not _TWO_WORDS.match(word):
         return "<id>", an_id(word, place)
     if place.key in ID_KEYS and _SERIAL.match(word):
         return "<id>", an_id(word, place)
     if _TERM.fullmatch(word) or place.key in _NAMING_KEYS or _is_code(word, place):
+        return word, None
+    if _VERSIONED.search(word) and not _LONG_NUMBER.search(word):
         return word, None
     if not in_path and (looks_like_host(word) or _CODE.fullmatch(word)):
         return _read_numbered(word, place)
@@ -113,6 +121,10 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
     return shown, Masked("path", word) if in_path and place.after[:1] == "/" else an_id(word, place)
 
 
+def _is_called_an_id(place: Place) -> bool:
+    return place.owner in TRACING_KEYS or (place.key == "id" and not place.names_a_code)
+
+
 def _is_code(word: str, place: Place) -> bool:
     """`ORA-00060` is one anywhere, `PC-042` only where no host or subject is expected."""
     expected = place.key == "on" or place.key in HOST_KEYS or place.key in SUBJECT_KEYS
@@ -121,10 +133,9 @@ def _is_code(word: str, place: Place) -> bool:
 
 def _read_numbered(word: str, place: Place) -> tuple[str, Masked | None]:
     """Where a fault is can change. What it is about cannot, so `db-1` stays `db-<n>`."""
-    says_where = place.key in ("on", "at", "from") or place.owner in _WHERE_KEYS
     numbered = _NUMBERED.search(word)
     host = Masked("host", word, slot=True, subject=place.key not in CLIENT_KEYS)
-    if (says_where and not _is_peer(word, place)) or (numbered and names_no_service(word)):
+    if _says_where(word, place) or (numbered and names_no_service(word) and not _is_called(place)):
         return "<host>", host
     if not numbered and place.key not in SUBJECT_KEYS:
         shown = _mask_pieces(word, every_digit=False)
@@ -135,8 +146,20 @@ def _read_numbered(word: str, place: Place) -> tuple[str, Masked | None]:
     return shown, host
 
 
-def _is_peer(host: str, place: Place) -> bool:
-    return bool((place.key != "on" or technology_in(host)) and _PEER.search(place.before))
+def _says_where(host: str, place: Place) -> bool:
+    """Not if the host is what failed, or what was called."""
+    if place.key == "on":
+        return not (technology_in(host) and _PEER.search(place.before))
+    if place.key in ("from", "by") and not _SIGNING_IN.search(place.before):
+        return host.count(".") > 1 and not _PEER.search(place.before)
+    if place.key != "at" and place.owner not in _WHERE_KEYS:
+        return False
+    is_subject = place.after[:1] == " " and not VERBS.isdisjoint(words_in(place.after)[:1])
+    return not is_subject and not _PEER.search(place.before)
+
+
+def _is_called(place: Place) -> bool:
+    return place.key in ("to", "reach") and bool(_PEER.search(place.before))
 
 
 @lru_cache(maxsize=1024)

@@ -35,7 +35,7 @@ _KEYS = CODE_KEYS | listed("port pid user username account id job queue pod")
 """These explain the value that follows them."""
 _TERM = pattern(
     r"(?:\b(?:on|at|since|from) [\"']?)?<(?:host|ip|time)>|<[a-z]+>"
-    r"|(/?\w+|(?<!\S)/(?!\S)|[<>!]=|(?<= )[<>](?= )|\+|[^\x00-\x7f\s¦])"
+    r"|(/?\w+|(?<!\S)/(?!\S)|[<>!]=|(?<= )[<>](?= )|(?<![^\s(])-(?=<n>|\d)|\+|[^\x00-\x7f\s¦])"
 )
 
 

@@ -8,6 +8,9 @@ from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures.vocabulary import CODE_KEYS, SUBJECT_KEYS, TRACING_KEYS
 
 _KEY_WORD = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[,;]|\. ")
+_AFTER_SOURCE_FILE = pattern(
+    r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|scala|kt)(?::\d+)?[:(]$"
+)
 _CODE_ENDINGS = ("status", "code", "error", "errno", "cause")
 
 
@@ -27,12 +30,16 @@ class Place(NamedTuple):
         return cls(before, text[end : end + 24], *_key_and_owner(before[-24:]))
 
     @property
+    def in_source_file(self) -> bool:
+        return bool(_AFTER_SOURCE_FILE.search(self.before))
+
+    @property
     def names_a_code(self) -> bool:
         """As `status`, `wstatus`, `error number` and `event id` do."""
         if self.key in ("number", "num", "key"):
             return self.owner in CODE_KEYS
         if self.key == "id":
-            return self.owner == "event"
+            return self.owner in ("event", "error", "reason", "rule")
         return self.key in CODE_KEYS or (self.key.endswith(_CODE_ENDINGS) and self.key != "because")
 
 

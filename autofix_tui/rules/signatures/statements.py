@@ -7,6 +7,7 @@ from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures import prose
 from autofix_tui.rules.signatures.headers import Header, read_header
+from autofix_tui.rules.signatures.names import technology_in
 from autofix_tui.rules.signatures.structured import (
     HOST_FIELDS,
     PASSING_KEYS,
@@ -26,7 +27,7 @@ _FIELD = pattern(r"""[\s•*-]*"?([A-Za-z@][\w.-]*(?: \w+){0,2})"?\s*(?::\s+|= ?
 _LEVEL = pattern(r"\[(\w+)\] ")
 _REQUEST = pattern(
     r', (?:request|referrer): "[^"]*"|(?<=, upstream: ")(\w+://[^/"]*)/[^"]*(?=")'
-    r'| "[^" ]*" "(?:Mozilla|curl|python|Go-http|okhttp)[^"]*"$'
+    r'| "[^" ]*" "(?:Mozilla|curl|python|Go-http|okhttp)[^"]*"?$'
 )
 _SIGN_OFF = pattern(
     r"(?i:thanks|thank you|thx|cheers|(?:\w+ )?regards|hi|hello|hey)\W+[A-Z][a-z]+\W*"
@@ -38,7 +39,7 @@ _ROUTINE = pattern(
 )
 _PROMPT = pattern(r"(?:\[?\w+@[\w.-]+[: ][^\s$#]*[$#]|\$|PS [A-Z]:\S*>) ")
 _EXPORTER_PORT = pattern(r"9\d{3}")
-_PASSING_VALUE = pattern(r"(?i:firing)|GET|POST|PUT|PATCH|DELETE|HEAD")
+_UNNUMBERED_DOMAIN = pattern(r"[a-z-]+(?:\.[a-z-]+){2,}")
 _POINTER = pattern(r" <-+ (?=[A-Za-z]+ )")
 _DEEPEST = 6
 
@@ -118,11 +119,13 @@ class Reading:
             name, _, port = value.partition(":")
             host = Masked("host", name, slot=True, subject=not is_host(name, self._host))
             self._keep([host])
+            if outer and not is_host(name, self._host) and (role := _role_of(name)):
+                self._add_masked(f"{key}: {role}", Voice.FIELD)
             if port.isdigit() and not _EXPORTER_PORT.fullmatch(port):
                 self._add_masked(f"port: {port}", Voice.FIELD)
         elif STAND_DOWN.fullmatch(value):
             self._add_masked(f"{field[1]}: {value}", Voice.FIELD)
-        elif (key in PASSING_KEYS and few_words) or _PASSING_VALUE.fullmatch(value):
+        elif (key in PASSING_KEYS and few_words) or value.lower() == "firing":
             self._add_values(value)
         elif key in ("description", "summary", "message") and depth:
             self._read(value, Header("", signed=True, level="error"), depth - 1)
@@ -161,18 +164,21 @@ class Reading:
         first, *others = prose.sentences(_REQUEST.sub(r"\1", message)) or [message]
         voice = _voice_of(message, header)
         first, remark = prose.split_tail(first) or (first, "")
-        self._add_masked(first, voice, header.sources)
+        routine = voice is not Voice.ERROR and (header.stamped or voice is Voice.ROUTINE)
+        self._add_masked(first, voice, header.sources, routine)
         self._add_masked(remark, Voice.PERSON)
         for sentence in others:
             typed = prose.is_personal(sentence) or sentence.startswith("(")
             if not _SIGN_OFF.fullmatch(sentence):
                 self._add_masked(sentence, Voice.PERSON if typed else voice)
 
-    def _add_masked(self, text: str, voice: Voice, sources: list[str] | None = None) -> None:
+    def _add_masked(
+        self, text: str, voice: Voice, sources: list[str] | None = None, routine: bool = False
+    ) -> None:
         if not text:
             return
         values: list[Masked] = []
-        shown = tidied(mask(text, self._host, values))
+        shown = tidied(mask(text, self._host, values, routine))
         if sources:
             shown = ": ".join(filter(None, [*dict.fromkeys(sources), shown]))
         if shown:
@@ -187,6 +193,11 @@ class Reading:
     def _keep(self, values: list[Masked]) -> None:
         if values:
             self.values.append((self._line, values))
+
+
+def _role_of(host: str) -> str | None:
+    """A record's `host` may be the one that it called, such as `redis-1` or `api.example.com`."""
+    return host if _UNNUMBERED_DOMAIN.fullmatch(host) else technology_in(host)
 
 
 def _inherit(header: Header, outer: Header) -> None:

@@ -17,15 +17,16 @@ MESSAGE_KEYS = listed("""
 HOST_FIELDS = listed("host hostname nodename node computer computername instance machine")
 PASSING_KEYS = listed("""
     time ts t timestamp date datetime logged startsat endsat started starttime activeat age pid tid
-    thread threadname caller line lineno requestid reqid traceid spanid correlationid fingerprint
-    severity priority level lvl loglevel levelname useragent referrer referer version v
+    thread threadname line lineno requestid reqid traceid spanid correlationid fingerprint
+    severity priority level lvl loglevel levelname useragent referrer referer v
     generatorurl runbookurl dashboard silence keywords opcode taskcategory logname
 """)
 """Fields that differ between reports of one fault, whatever their value."""
 
 _LEVEL_KEYS = listed("level lvl severity loglevel levelname")
-_SOURCE_KEYS = listed("service servicename app application logger loggername component")
+_SOURCE_KEYS = listed("service servicename app application logger loggername component caller")
 _PAIR = pattern(r"""\s*([\w.@-]+)=("(?:[^"\\]|\\.)*+"|[^\s"]*+)""")
+_LINE_NUMBER = pattern(r":\d+$")
 _DEEPEST = 6
 
 
@@ -45,7 +46,7 @@ def unfold(text: str) -> list[str] | None:
         if name in _LEVEL_KEYS and value.isalpha():
             level = f"[{value}] "
         elif name in _SOURCE_KEYS and " " not in value:
-            sources += f"{value}: "
+            sources += f"{_LINE_NUMBER.sub('', value)}: "
         elif name in MESSAGE_KEYS or plain_key(key.rpartition(".")[2]) in MESSAGE_KEYS:
             messages.append(value)
         elif value:

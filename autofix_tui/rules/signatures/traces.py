@@ -19,6 +19,7 @@ _FILLER = pattern(
     r"|created by \S+\.\S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
     r"|Node\.js v[\d.]+|node:[\w/]+:\d+|throw \w+;.*|--- End of .*"
 )
+_CALLED = pattern(r"(?<![\w.])([\w.]+)\(")
 _RAISED = pattern(r"[\w.]+(?::\s.*)?")
 _LIBRARY = pattern(
     r"^(?:java|javax|jakarta|jdk|sun|com\.sun|scala|kotlinx?|System|Microsoft|runtime|reflect|sync"
@@ -33,18 +34,25 @@ class Trace:
 
     def __init__(self) -> None:
         self._frames: list[str] = []
+        self._cause: list[str] = []
+        """The application's innermost frame in the last `Caused by`."""
+        self._cause_follows = False
         self._in_go = False
         self._source_follows = False
+        self._in_application = False
 
     @property
     def frames(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self._frames))[:_MOST_FRAMES]
+        return tuple(
+            dict.fromkeys([*list(dict.fromkeys(self._frames))[:_MOST_FRAMES], *self._cause])
+        )
 
     def takes(self, line: str) -> bool:
         source_follows, self._source_follows = self._source_follows, False
         if frame := _PYTHON.fullmatch(line):
             self._source_follows = True
-            if not _LIBRARY.search(frame["file"]):
+            self._in_application = not _LIBRARY.search(frame["file"])
+            if self._in_application:
                 # Python prints the innermost frame last.
                 self._frames = [f"{frame['file']}:{frame['name'] or ''}", *self._frames[:8]]
             return True
@@ -55,9 +63,15 @@ class Trace:
         if _FILLER.fullmatch(line):
             self._in_go |= line.startswith("goroutine")
             return True
-        return source_follows and (line.islower() or not _RAISED.fullmatch(line))
+        self._cause_follows |= line.startswith("Caused by")
+        is_source = source_follows and (line.islower() or not _RAISED.fullmatch(line))
+        if is_source and self._in_application and (called := _CALLED.search(line)):
+            self._frames[0] += f":{called[1]}"
+        return is_source
 
     def _keep(self, name: str, file: str) -> None:
         if not _LIBRARY.search(f"{name} {file}"):
             script = file.partition(":")[0] if "/" in file else ""
             self._frames.append(":".join(filter(None, (script, name))))
+            if self._cause_follows:
+                self._cause, self._cause_follows = self._frames[-1:], False

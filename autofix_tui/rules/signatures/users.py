@@ -4,7 +4,14 @@ import re
 
 from autofix_tui.domain.signatures import Masked
 from autofix_tui.rules.patterns import pattern
-from autofix_tui.rules.signatures.vocabulary import CHATTER, FAULTS, GRAMMAR, PARTS, listed
+from autofix_tui.rules.signatures.vocabulary import (
+    CHATTER,
+    FAULTS,
+    GRAMMAR,
+    PARTS,
+    TECHNOLOGIES,
+    listed,
+)
 
 _USER = pattern(
     r"""(?P<mail>(?<![\w.+/-])[\w.+-]{1,64})(?=@[a-z][\w-]*(?:\.[\w-]+)*
@@ -40,13 +47,18 @@ def mask_users(text: str, hidden: list[Masked]) -> str:
     if not _MENTIONS_USER.search(lowered):
         return text
     signing_in = bool(_ABOUT_SIGNING_IN.search(lowered))
+    locked = "lock" in lowered
 
     def hide(match: re.Match[str]) -> str:
         name = match["mail"] or match["name"]
         knocks = name not in _NOT_A_USER or text.startswith(" from ", match.end())
         unknown = knocks and match[0].lower().startswith(("invalid", "illegal"))
         sure = bool(match["sure"])
-        if not (match["mail"] or unknown or _is_user(name.lower(), sure, signing_in)):
+        # Databases quote their roles, and those are mostly applications'.
+        is_role = name.isalpha() and match[0].endswith((f'"{name}', f"'{name}")) and not locked
+        if not (
+            match["mail"] or unknown or (not is_role and _is_user(name.lower(), sure, signing_in))
+        ):
             return match[0]
         hidden.append(Masked("user", name, slot=True, subject=True))
         return match[0].removesuffix(name) + "<user>"
@@ -55,7 +67,7 @@ def mask_users(text: str, hidden: list[Masked]) -> str:
 
 
 def _is_user(name: str, sure: bool, signing_in: bool) -> bool:
-    if _SERVICE_ACCOUNT.search(name) or name in GRAMMAR or name in FAULTS:
+    if _SERVICE_ACCOUNT.search(name) or name in GRAMMAR or name in FAULTS or name in TECHNOLOGIES:
         return False
     if sure or not name.replace("-", "").isalpha():
         return True

@@ -12,6 +12,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     CLIENT_KEYS,
     FAILURES,
     HOST_KEYS,
+    TECHNOLOGIES,
     UNITS,
 )
 
@@ -34,12 +35,13 @@ _SWITCH_PORT = r"(?:Gi|Te|Fa|Eth?|[A-Za-z]{0,12}Ethernet|[gx]e-|et-)\d+(?:/\d+){
 _VALUE = pattern(
     rf"""(?<![A-Za-z0-9])(?=[A-Za-z0-9:])(?:
     (?=[\dA-Z])(?<!\d:)(?P<time>{TIME})
-    |(?P<network>\d{{1,3}}(?:\.\d{{1,3}}){{2}}\.0/[12]?\d\b|{_SWITCH_PORT})
+    |(?P<network>\d{{1,3}}(?:\.\d{{1,3}}){{3}}/[12]?\d\b|{_SWITCH_PORT})
+    |(?P<device>{_PCI_ADDRESS})
     |(?P<ip>(?:::ffff:)?\d{{1,3}}(?:\.\d{{1,3}}){{3}}(?!\.?\w)
         |[0-9a-f]{{4}}(?::[0-9a-f]{{1,4}}){{7}}\b
         |(?:[0-9a-f]{{1,4}}:){{1,6}}(?::[0-9a-f]{{1,4}}){{1,5}}\b|(?<!:)::1\b)
     |(?P<id>(?:[0-9A-Fa-f]{{2,4}}:){{5,32}}[0-9A-Fa-f]{{2,4}}\b
-        |{_DASHED_MAC}|{_PCI_ADDRESS}
+        |{_DASHED_MAC}
         |[0-9A-Fa-f]{{8}}(?:-[0-9A-Fa-f]{{4}}){{3}}-[0-9A-Fa-f]{{12}}
         |[0-9A-F]{{1,8}}/[0-9A-F]{{6,8}}\b)
     |(?P<quantity>x\d+\ over\ \w+|(?<=\()x\d+\b|(?:\d{{1,3}}(?:,\d{{3}}){{1,6}}|\d+)(?:\.\d+)?(?:
@@ -52,19 +54,24 @@ _PLAIN_WORD = rf"(?:[a-z]++|(?!{_MONTH}|{_DAY})[A-Z][a-z]++)(?:[^\w.:-]|:?$|:[ ]
 _UNUSUAL_VALUE = pattern(rf"(?<![A-Za-z0-9])(?!{_PLAIN_WORD}){_VALUE.pattern}", _VALUE.flags)
 """Passing over plain words is much quicker, and only a host can be one."""
 _NUMBER = pattern(r"\d+(?:\.\d+)*(?:e[+-]?\d+)?")
+_FIXED_ADDRESS = pattern(r"(?:0|127|169\.254|22[4-9]|23\d|255)\.")
+"""Any, loopback, link-local, multicast and netmasks: none is one host among others."""
 _CLIENT_PORT = pattern(r":\d{5}\b")
 _DOMAIN = pattern(r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]+")
 _PLAIN_CODE = pattern(r"\d\d[A-Z]\d\d|(?i:http|status|code)[_-][1-5]\d\d")
 _HEX_CODE = pattern(r"\d[0-9A-Fa-f]{3}")
+_FLAGS = pattern(r"0x[0-9A-Fa-f]{1,2}")
 _SHORT_HEX = pattern(r"0x[0-9A-Fa-f]{1,8}")
 _WINDOWS_CODE = pattern(r"0x[8Cc]0[0-9A-Fa-f]{6}")
+_QUERY_VALUE = pattern(r"(?<=\w=)(?=[A-Za-z]*[\d%])[^\s\"'&]+")
 _QUERY_STRING = pattern(r"(?<=[\w/])\?\w+=[^\s\"']*")
 _MOUNT_POINT = pattern(r"(?i:mount\w{0,9})(?: on| at| point)?[\s:=\"']+/|\d% /")
 _DOCUMENT = pattern(
     r"(?<=/)[\w.-]{1,99}\.(?:jpe?g|png|gif|webp|heic|pdf|docx?|xlsx?|pptx?|mp[34]|mov|wav|eml|tmp|part)\b"
 )
 _PERSONAL_FILE = pattern(
-    r"(?:(?<=/home/)|(?<=/Users/))(?!deploy|app|www|git|svc|ubuntu|ec2|admin|jenkins|runner|node)"
+    r"(?:(?<=/home/)|(?<=/Users/))(?!deploy|app|www|git|svc|ubuntu|ec2|admin|runner|node)"
+    rf"(?!(?:{'|'.join(sorted(TECHNOLOGIES))})\b)"
     r"(?:\w[\w.-]*+(?=/\.)|\w[\w.-]*+/[\w./+-]*+)"
 )
 _HASHED_FOLDERS = pattern(r"(?<=/)[0-9a-f]{1,2}(?:/[0-9a-f]{2})?(?=/(?=[a-f]*\d)[0-9a-f]{8})")
@@ -75,15 +82,18 @@ _AT_LINE = pattern(r" at line \d+(?=:)")
 _DEVICE_PATH = pattern(r"/dev/[\w/-]+")
 
 
-def mask(text: str, host: str | None, found: list[Masked]) -> str:
-    """The text with its changing values hidden. They are appended to `found`, in order."""
+def mask(text: str, host: str | None, found: list[Masked], routine: bool = False) -> str:
+    """The text with its changing values hidden. They are appended to `found`, in order.
+
+    `routine` is for a log line that tells of no fault.
+    """
     hidden: list[Masked] = []
 
     def hide(match: re.Match[str]) -> str:
         value = match[0]
         if value.isalpha() and not is_host(value, host):
             return value
-        shown, masked = _read(match, host)
+        shown, masked = _read(match, host, routine)
         if masked:
             hidden.append(masked)
         return shown
@@ -106,7 +116,7 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
         return f"{match[1]}<id>"
 
     if "?" in text:
-        text = _QUERY_STRING.sub(hide_path, text)
+        text = _QUERY_STRING.sub(lambda query: _QUERY_VALUE.sub(hide_path, query[0]), text)
     if "d=" in text or "D=" in text:
         text = _TRACING_ID.sub(hide_id, text)
     if "/dev/" in text and _MOUNT_POINT.search(text):
@@ -121,18 +131,18 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
     return mask_users(text, hidden)
 
 
-def _read(match: re.Match[str], host: str | None) -> tuple[str, Masked | None]:
+def _read(match: re.Match[str], host: str | None, routine: bool) -> tuple[str, Masked | None]:
     value, kind = match[0], match.lastgroup
-    if kind == "network":
+    if kind == "network" or (kind == "device" and not routine):
         return value, None
     if kind == "time":
         return "<time>", Masked("time", value)
     place = Place.of(match.string, *match.span())
-    if says_none(value, place.after) or is_plural_status(value, place):
+    if says_none(value, place) or is_plural_status(value, place):
         return value, None
     if kind == "quantity":
         return "<n>", Masked("quantity", value)
-    if kind == "id":
+    if kind in ("id", "device"):
         return "<id>", an_id(value, place)
     if is_host(value, host) and _stands_as_host(value, place):
         return "<host>", Masked("host", value, slot=True)
@@ -141,9 +151,13 @@ def _read(match: re.Match[str], host: str | None) -> tuple[str, Masked | None]:
     if place.key in CLIENT_KEYS and _DOMAIN.fullmatch(value) and _names_a_client(place):
         return "<host>", Masked("host", value, slot=True)
     if _NUMBER.fullmatch(value):
-        masked = read_number(value, place)
+        masked = read_number(value, place, routine)
         return (_placeholder(masked), masked) if masked else (value, None)
-    if is_device(value) or _is_spelt_code(value, place):
+    if (
+        is_device(value)
+        or (not routine and _FLAGS.fullmatch(value))
+        or _is_spelt_code(value, place)
+    ):
         return value, None
     return read_name(value, place)
 
@@ -176,7 +190,7 @@ def _names_a_client(place: Place) -> bool:
 def _read_address(address: str, place: Place) -> tuple[str, Masked | None]:
     if address in ("127.0.0.1", "::1"):
         return "localhost", None
-    if address.startswith("127.") or address in ("0.0.0.0", "169.254.169.254"):
+    if _FIXED_ADDRESS.match(address):
         return address, None
     port = _CLIENT_PORT.match(place.after)
     client = place.owner in CLIENT_KEYS or place.before.endswith(("@", "@'", "(", "[")) or port

@@ -99,6 +99,9 @@ CAUSE_PHRASE = pattern(
 
 FAULTS = SYMPTOMS | FAILURES | CAUSES
 
+VERBS = (FAULTS | listed("is was has had can could did does keeps went")) - LOUD_LEVELS
+"""The word before one of these is the subject of its sentence."""
+
 ADDITIONS = listed("""
     also too additionally plus meanwhile separately another besides however but well addition top
     unrelated second both either else btw ps
@@ -170,7 +173,7 @@ CODE_KEYS = listed("""
     status code errno errcode errorcode exitcode statuscode error err exit exited signal sig http
     https returned returning returns responded response rc ret retval result reason sqlstate
     sqlcode state hresult hr event eventid exception fault dsn xid msg smtp type alert stop
-    opcode rcode errorlevel bugcheck vlan cause sense asc ascq
+    opcode rcode errorlevel bugcheck vlan cause sense asc ascq rule
 """)
 """The number after one of these is a code."""
 
@@ -178,19 +181,17 @@ STATUS_CODES = frozenset(
     map(str, [*range(400, 432), *range(450, 455), 499, *range(500, 512), *range(520, 555)])
 )
 
-SERVICE_PORTS = listed("""
-    21 22 25 53 80 88 110 123 143 389 443 445 465 587 636 993 11211 15672 26257 26379 27017 50051
-""")
-"""Beside any of four digits, the numbers that are a port even after a bare name."""
-
 SUBJECT_KEYS = listed("""
     job queue task order container instance volume vm customer tenant account invoice shard
     partition node device disk index snapshot pipeline build worker broker replica member slot
+    executor
 """)
 """The id after one of these says what is affected."""
 
-SHORT_ID_KEYS = listed("id uid tid cid jid qid rid sid txid")
-ID_KEYS = SHORT_ID_KEYS | listed("session transaction connection query message")
+SHORT_ID_KEYS = listed("id uid tid cid jid qid rid sid eid txid")
+ID_KEYS = SHORT_ID_KEYS | listed(
+    "session transaction connection conn channel call caller op query message"
+)
 
 TRACING_KEYS = listed("request req trace span correlation thread tid ticket incident ray")
 

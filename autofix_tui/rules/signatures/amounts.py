@@ -1,0 +1,113 @@
+"""The evidence that a number without a unit is a count, a measurement or a position."""
+
+from functools import lru_cache
+
+from autofix_tui.rules.patterns import pattern
+from autofix_tui.rules.signatures.places import Place
+from autofix_tui.rules.signatures.vocabulary import (
+    GRAMMAR,
+    STATUS_CODES,
+    listed,
+    tells_of_a_fault,
+    words_in,
+)
+
+_LONGEST_LABEL = 5
+"""In digits. A longer number is a counter or an id."""
+
+_PLURAL = (
+    r"(?!(?:status|[a-z]*ss|is|was|has|as|does|this|its|fails|dies|crashes|hangs|returns|reports"
+    r"|needs|requires|exceeds|keeps|says|shows|seems|times out|bits)\b)[a-z]+(?:s\b|\(s\))"
+)
+_COUNTED = pattern(rf" {_PLURAL}| (?:out )?of \d|/\d| \w+/(?:s|sec|min)\b")
+_COUNTED_LATER = pattern(
+    rf"(?: (?!(?:on|in|at|to|for|from|with|by|when|while|too|no|not) )[a-z-]+){{1,3}} {_PLURAL}"
+    r"| (?:active|idle|ready|left)\b| [a-z ]+(?:,| and) \d+(?: |$)"
+)
+_AFTER_FIGURE = pattern(r"\d(?: (?:out )?of |/| [a-z ]+(?:,| and) )$")
+"""The whole of a share, or the next in a tally."""
+_AFTER_STATUS = pattern(r'(?:\W*|.*HTTP/[\d.]+" )[1-5]\d\d $')
+"""The size of a response."""
+_SERIAL = pattern(r"(?:#|[\w:]\[|\d{6}[\d.:-]*:|\.\.\.)$")
+"""A serial number, a pid in brackets, the rest of an id, or a reading in a table."""
+_IN_FUNCTION = pattern(r"(?:_|[a-z][A-Z])\w+:$")
+_MORE_THAN_ONE = pattern(r"\w+s(?<!ss|us|is|as|os)(?<!tls|dns|nfs|aws|tps)")
+
+_LINKS = listed("is was are were of at to now reached above below over under than by about")
+_MEASURES = listed("""
+    many size count len length depth total sum lag usage used free wait waiting time timeout delay
+    duration latency elapsed took age active idle pending queued ready backlog attempt retry try
+    rate ratio load average avg mean current actual score cpu memory mem temperature amount lost
+    dropped remaining left available running requested only
+""")
+POSITIONS = listed("""
+    line column col row char character position pos offset sector block page inode seq sequence
+    term epoch generation revision timeline checkpoint rank symbol
+""")
+_LIMITS = listed("max maximum min minimum limit threshold setting quota")
+"""A limit stays as it is until somebody changes it, and then the fix may no longer fit."""
+
+
+def changes(number: str, place: Place) -> bool:
+    """Whether the next report of the fault may well have another number here."""
+    if number.count(".") > 1 or _ends_a_failure(number, place):
+        return False
+    if place.key in POSITIONS or _is_serial(place) or _AFTER_FIGURE.search(place.before):
+        return True
+    if number == "0":  # none of something is another fault than little of it
+        labelled = place.before.endswith(("=", ": ")) and not place.key.endswith("ed")
+        return (labelled and is_measured(place)) or _starts_a_tally(place)
+    if counts(place) or is_measured(place) or _AFTER_STATUS.match(place.before):
+        return True
+    if _COUNTED_LATER.match(place.after) or "." in number:
+        return not _follows_a_name(place)
+    in_path = place.before.endswith("/") and number not in STATUS_CODES
+    return len(number) > (2 if in_path else _LONGEST_LABEL)
+
+
+def counts(place: Place) -> bool:
+    return bool(_COUNTED.match(place.after))
+
+
+def is_measured(place: Place) -> bool:
+    return _names_a_measure(place.before[-32:].rpartition(", ")[2])
+
+
+@lru_cache(maxsize=1024)
+def _names_a_measure(clause: str) -> bool:
+    """As `queue depth is`, `retries: ` and `unacked=` do. In `api throws`, the `s` is a verb's."""
+    words = words_in(clause)
+    linked = not clause[-2:-1].isalpha() or not clause.endswith(" ")
+    while words and words[-1] in _LINKS:
+        linked = bool(words.pop())
+    if not words or not _LIMITS.isdisjoint(words[-2:]):
+        return False
+    name = words[-1]
+    is_plural = linked and bool(_MORE_THAN_ONE.fullmatch(name))
+    return name in _MEASURES or is_plural or (name.endswith("ed") and clause.endswith("="))
+
+
+def _ends_a_failure(number: str, place: Place) -> bool:
+    """`cannot allocate memory: 12` gives a code, not an amount of memory."""
+    if len(number) > 3 or not place.before.endswith((": ", " (")) or counts(place):
+        return False
+    clause = place.before.rpartition(", ")[2]
+    ends = place.after[:1] in ("", ")", ",")
+    return ends and not _MORE_THAN_ONE.fullmatch(place.key) and tells_of_a_fault(clause)
+
+
+def _is_serial(place: Place) -> bool:
+    if not place.before.endswith(("#", "[", ":", "(", ".")):
+        return False
+    is_line = place.after[:1] in ("", ":") and _IN_FUNCTION.search(place.before)
+    return bool(is_line or place.in_source_file or _SERIAL.search(place.before))
+
+
+def _starts_a_tally(place: Place) -> bool:
+    return not place.before and "," in place.after and bool(_COUNTED_LATER.match(place.after))
+
+
+def _follows_a_name(place: Place) -> bool:
+    """`tier 3 storage nodes` and `Python 3.8` do. `lost 3 log files` does not."""
+    is_noun = place.key not in GRAMMAR and not place.key.endswith(("ed", "ing"))
+    return is_noun and place.before[-2:-1].isalpha() and place.before[-1] in " :/"
