@@ -107,9 +107,7 @@ class Site:
 
     def flood(self):
         """The share of a core that Mission Control takes while a command prints without end."""
-        self.timed(
-            "\r", "Run on", before=["r", pasted(ENDLESS)]
-        )
+        self.timed("\r", "Run on", before=["r", pasted(ENDLESS)])
         self.timed("y", "running…")
         cpu = cpu_seconds(self.session.process.pid)
         self.session.rest(FLOOD_SECONDS)

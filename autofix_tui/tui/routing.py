@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from weakref import WeakSet
 
 from textual import events
 from textual.app import App, SystemCommand
@@ -27,7 +28,7 @@ class Router:
 
     def __init__(self, app: App[None], board: Board, on_dropped: Callable[[str], None]) -> None:
         self._app, self._board, self._on_dropped = app, board, on_dropped
-        self._screen: Screen[object] | None = None
+        self._ready: WeakSet[Screen[object]] = WeakSet()
         self.pasting = PasteGuard(app, on_dropped)
 
     async def takes(self, event: events.Key | events.Paste) -> bool:
@@ -51,8 +52,8 @@ class Router:
 
     async def _catch_up(self) -> None:
         app = self._app
-        if app.screen is not self._screen:
-            self._screen = app.screen
+        if app.screen not in self._ready:
+            self._ready.add(app.screen)
             await _its_turn(app.screen)
         if app.focused and is_typing(app):
             await _its_turn(app.focused)

@@ -59,15 +59,17 @@ async def test_closed_screens_do_not_pile_up_in_memory(mission_control):
         gc.collect()
         return sum(type(it) is StylesCache for it in gc.get_objects())
 
-    async def visit_hosts():
+    async def look_around():
         await me.press("5")
         await me.sees("web-*", within="hosts")
+        await me.press("escape", "n")
+        await me.sees("the error, as it was printed")
         await me.press("escape")
 
     async with mission_control() as me:
-        await visit_hosts()
+        await look_around()
         before = painted()
-        await visit_hosts()
+        await look_around()
         await me.until(lambda: painted() <= before, every=0.5)
 
 

@@ -1,10 +1,12 @@
 """The main screen. Its first frame has only the tickets: all else is furnished just after."""
 
 import asyncio
+import gc
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from textual import events
+from textual._styles_cache import StylesCache
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.content import Content
@@ -34,6 +36,13 @@ REST_SECONDS = 0.08
 """The other panes follow the cursor once it has rested, so that moving stays quick."""
 DETAIL_PATIENCE_SECONDS = 0.25
 FRAME_SECONDS = 0.02
+TIDY_SECONDS = 0.5
+
+
+def _free_closed_screens() -> None:
+    """They hold megabytes in cycles, which Python would look for only once there were many."""
+    StylesCache.get_inner_outer.cache_clear()  # It keeps the lines of the last thousand widgets.
+    gc.collect()
 
 
 class Dashboard(Frame):
@@ -54,6 +63,7 @@ class Dashboard(Frame):
         self._rest = Pause(REST_SECONDS, link.detail.ask)
         self._patience = Pause(DETAIL_PATIENCE_SECONDS, self.redraw)
         self._next_frame = Pause(FRAME_SECONDS, self._redraw_the_rest)
+        self._tidying = Pause(TIDY_SECONDS, _free_closed_screens)
 
     def compose_body(self) -> ComposeResult:
         self._show_hint()
@@ -84,6 +94,7 @@ class Dashboard(Frame):
     def on_screen_resume(self) -> None:
         if "Fix" in self.owners:
             self.redraw()
+            self._tidying.restart()
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if "Fix" in self.owners and self.focused:

@@ -2,7 +2,6 @@
 
 from collections.abc import Coroutine, Iterable
 
-from textual._styles_cache import StylesCache
 from textual.app import ComposeResult
 from textual.content import Content
 from textual.screen import Screen
@@ -41,10 +40,6 @@ class Frame(Screen[None]):
 
     def compose_body(self) -> ComposeResult:
         raise NotImplementedError
-
-    def on_screen_resume(self) -> None:
-        # This cache keeps every line of the last thousand widgets, those of closed screens too.
-        StylesCache.get_inner_outer.cache_clear()
 
     def offers(self) -> Iterable[Content | None]:
         """For the key bar, the most useful first."""

@@ -42,6 +42,11 @@ class Editor(TextArea):
         )
         self.cursor_blink = False
 
+    def on_unmount(self) -> None:
+        # As a watcher of the theme, it would stay in memory with all its text.
+        watchers = getattr(self.app, "__watchers", {}).get("theme", [])
+        watchers[:] = [it for it in watchers if it[0] is not self]
+
     def on_paste(self, paste: events.Paste) -> None:
         # TextArea's own handler takes the focus back, which undoes a Tab that follows closely.
         paste.prevent_default()
