@@ -30,6 +30,9 @@ _AFTER_STATUS = pattern(r'(?:\W*|.*HTTP/[\d.]+" )[1-5]\d\d $')
 """The size of a response."""
 _SERIAL = pattern(r"(?:#|[\w:]\[|\d{6}[\d.:-]*:|\.\.\.)$")
 """A serial number, a pid in brackets, the rest of an id, or a reading in a table."""
+_VERSION_OR_MODE = pattern(r"\d+\.\d+\.|0\d{2,3}$")
+_GAUGE = pattern(r"\b(?:[A-Z]|[A-Za-z]+s(?<!ss|us)(?:_[A-Za-z]+)+)(?:=|: )$")
+"""A query's letter, or a name that starts with what it counts, as `rows_sent` does."""
 _IN_FUNCTION = pattern(r"(?:_|[a-z][A-Z])\w+:$")
 _MORE_THAN_ONE = pattern(r"\w+s(?<!ss|us|is|as|os)(?<!tls|dns|nfs|aws|tps)")
 
@@ -38,7 +41,8 @@ _MEASURES = listed("""
     many size count len length depth total sum lag usage used free wait waiting time timeout delay
     duration latency elapsed took age active idle pending queued ready backlog attempt retry try
     rate ratio load average avg mean current actual score cpu memory mem temperature amount lost
-    dropped remaining left available running requested only
+    dropped remaining left available running requested only queue heap jitter
+    high low grew rose fell increased decreased
 """)
 POSITIONS = listed("""
     line column col row char character position pos offset sector block page inode seq sequence
@@ -50,7 +54,7 @@ _LIMITS = listed("max maximum min minimum limit threshold setting quota")
 
 def changes(number: str, place: Place) -> bool:
     """Whether the next report of the fault may well have another number here."""
-    if number.count(".") > 1 or _ends_a_failure(number, place):
+    if _VERSION_OR_MODE.match(number) or _ends_a_failure(number, place):
         return False
     if place.key in POSITIONS or _is_serial(place) or _AFTER_FIGURE.search(place.before):
         return True
@@ -83,6 +87,10 @@ def _names_a_measure(clause: str) -> bool:
     if not words or not _LIMITS.isdisjoint(words[-2:]):
         return False
     name = words[-1]
+    if _GAUGE.search(clause):
+        return True
+    if name == "value":  # `exit value 3` is a code
+        return linked
     is_plural = linked and bool(_MORE_THAN_ONE.fullmatch(name))
     return name in _MEASURES or is_plural or (name.endswith("ed") and clause.endswith("="))
 
@@ -93,7 +101,8 @@ def _ends_a_failure(number: str, place: Place) -> bool:
         return False
     clause = place.before.rpartition(", ")[2]
     ends = place.after[:1] in ("", ")", ",")
-    return ends and not _MORE_THAN_ONE.fullmatch(place.key) and tells_of_a_fault(clause)
+    is_amount = place.key in ("high", "low") or _MORE_THAN_ONE.fullmatch(place.key)
+    return ends and not is_amount and tells_of_a_fault(clause)
 
 
 def _is_serial(place: Place) -> bool:

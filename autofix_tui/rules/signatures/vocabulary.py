@@ -190,7 +190,7 @@ SUBJECT_KEYS = listed("""
 
 SHORT_ID_KEYS = listed("id uid tid cid jid qid rid sid eid txid")
 ID_KEYS = SHORT_ID_KEYS | listed(
-    "session transaction connection conn channel call caller op query message"
+    "session transaction connection conn channel call caller op fd batch run trx txn query message"
 )
 
 TRACING_KEYS = listed("request req trace span correlation thread tid ticket incident ray")
