@@ -42,7 +42,8 @@ TIDY_SECONDS = 0.5
 def _free_closed_screens() -> None:
     """They hold megabytes in cycles, which Python would look for only once there were many."""
     StylesCache.get_inner_outer.cache_clear()  # It keeps the lines of the last thousand widgets.
-    gc.collect()
+    if gc.get_freeze_count():  # Otherwise it would go through every imported module too.
+        gc.collect()
 
 
 class Dashboard(Frame):
