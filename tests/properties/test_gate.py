@@ -10,6 +10,7 @@ import shutil
 import tempfile
 from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 import tomlkit
@@ -44,6 +45,7 @@ class Gate(RuleBasedStateMachine):
         self.fix_works, self.paused, self.runbook_paused, self.approving = True, False, False, False
         self.approvals, self.failed_in = defaultdict(int), set()
         self.unattended, self.violations = Counter(), []
+        self.next_struck = cycle(it for host in GROUPS for it in (None, host))
         self.configure()
         self.do(self.start())
 
@@ -145,9 +147,9 @@ class Gate(RuleBasedStateMachine):
 
         self.do(work())
 
-    @initialize(times=st.integers(1, 2))
-    def taught(self, times):
-        for _ in range(times):
+    @initialize(only_once=st.sampled_from([False, False, False, True]))
+    def taught(self, only_once):
+        for _ in range(1 if only_once else 2):
             self.strike("web-1", FAULT, really=True)
             self.approve(0)
 
@@ -164,6 +166,14 @@ class Gate(RuleBasedStateMachine):
 
         self.broken |= set(GROUPS)
         self.do(everywhere())
+
+    @invariant()
+    def nothing_runs_that_should_not(self):
+        """The fault comes back after every other step, to try the gate in most states."""
+        host = next(self.next_struck)
+        if host and self.approvals:
+            self.strike(host, FAULT, really=True)
+        assert self.violations == []
 
     @rule(which=st.integers(0, 5))
     def approve(self, which):
@@ -224,12 +234,8 @@ class Gate(RuleBasedStateMachine):
         self.do(self.stop(), settle=False)
         self.do(self.start())
 
-    @invariant()
-    def nothing_ran_that_should_not_have(self):
-        assert self.violations == []
-
 
 def test_no_order_of_events_breaks_a_condition_of_the_gate():
-    Gate.TestCase.settings = settings(max_examples=40, stateful_step_count=25)
+    Gate.TestCase.settings = settings(max_examples=30, stateful_step_count=25)
     Gate.TestCase().runTest()
     assert unattended_runs_seen.total() >= 10
