@@ -9,6 +9,7 @@ from autofix_tui.rules.redaction import Redactor
 LEAD_IN = 1 << 16
 """Redacted ahead of the tail and thrown away, so that the tail never starts inside a secret."""
 NOTE_BYTES = 64
+HELD_BACK = "\n[That is the limit of live output. Its end follows when the command ends.]\n"
 
 
 class Output:
@@ -29,6 +30,8 @@ class Output:
     def feed(self, data: bytes) -> None:
         self.size += len(data)
         if len(self._redacted) >= self._limit:
+            if data and not self._raw_end and self._on_output:
+                self._on_output(HELD_BACK)
             self._raw_end += data
             excess = max(len(self._raw_end) - self._half - LEAD_IN, 0)
             del self._raw_end[:excess]

@@ -11,6 +11,7 @@ from autofix_tui.domain.tickets import Status
 from autofix_tui.store.records import Groups, in_groups
 from autofix_tui.store.schema import tickets
 from autofix_tui.store.search import latest_matches
+from autofix_tui.store.storms import among_worst_of_storm
 from autofix_tui.store.tallies import Tallies
 from autofix_tui.store.tickets import decode_ticket
 
@@ -33,6 +34,8 @@ def page(
         total = connection.scalar(select(func.count()).select_from(tickets).where(*fitting)) or 0
     else:
         total = Tallies(connection).total(groups, wanted.severity, _statuses(wanted))
+    if wanted.per_storm and not search:
+        fitting = [*fitting, among_worst_of_storm(wanted.per_storm, fitting)]
     worst = [tickets.c.urgency.desc()] if _is_worst_first(wanted) else []
     in_order = [*worst, tickets.c.number.desc()]
     # Asking for no more than there are ends the walk at the last of them.

@@ -21,7 +21,6 @@ IN_SIGHT = 40
 KEPT_OF_A_FOLDED_STORM = 5
 KEPT_OF_AN_OPEN_STORM = 1_000
 SCANNED_AT_ONCE = 250
-MOST_SCANNED = 20_000
 OPEN = tuple(status for status in Status if status.open)
 QUEUES: dict[str, tuple[Status, ...]] = {
     "all": (),
@@ -104,7 +103,6 @@ def fetch(client: Client, view: View, offset: int = 0, rows: int = PAGE) -> Tick
             if sizes[row_of(ticket)] <= KEPT_OF_A_FOLDED_STORM:
                 found.append(ticket)
         scanned = request.offset + request.limit
-        is_last = len(page.tickets) < request.limit or scanned >= offset + MOST_SCANNED
-        if len(sizes) >= rows or is_last or scanned >= page.total:
+        if len(sizes) >= rows or len(page.tickets) < request.limit or scanned >= page.total:
             return TicketPage(found, page.total, page.more)
         request = replace(request, offset=scanned, limit=SCANNED_AT_ONCE)

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.errors import UnavailableError
-from autofix_tui.domain.events import AUTOFIX
+from autofix_tui.domain.events import AUTOFIX, Event
 from autofix_tui.domain.replies import ReportPage, TicketDetail, TicketPage, Trends
 from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.domain.tickets import Status, Ticket
@@ -44,9 +44,10 @@ class Views:
         ticket = await self._settled(caller, ticket_id, wait, Status.TRIAGING, Status.RUNNING)
         if wait and ticket.status is Status.RESOLVED_AND_LEARNED:
             await at_most(INDEX_PATIENCE_SECONDS, self._parts.memory.recall.indexed())
-        events = await self._parts.store.read(
-            lambda tx: tx.events.of_ticket(ticket.id, EVENTS_SHOWN)
-        )
+        stored, events = await self._parts.store.read(partial(_with_events, ticket.id))
+        # Its reasoning must not tell of a move that the ticket has yet to show.
+        if stored.revision > ticket.revision and not (wait and stored.status.busy):
+            ticket = stored
         match, live = ticket.diagnosis.match, self._parts.commands.live.get(ticket.id)
         return TicketDetail(
             **asdict(ticket),
@@ -121,6 +122,10 @@ class Views:
         for ticket in commit.tickets:
             for changes in self._waiting.get(ticket.id, ()):
                 changes.put_nowait(copy(ticket))
+
+
+def _with_events(ticket_id: str, tx: Transaction) -> tuple[Ticket, list[Event]]:
+    return tx.tickets.get(ticket_id), tx.events.of_ticket(ticket_id, EVENTS_SHOWN)
 
 
 def _same_findings(ticket: Ticket, assessment: Assessment) -> bool:
