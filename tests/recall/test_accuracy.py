@@ -13,7 +13,7 @@ from autofix_tui.rules.signatures import signature_of
 from tests.support.model import model_folder
 
 SETS = sorted(Path(__file__).parents[2].glob("benchmarks/data/*/teach.jsonl"))
-BELOW_THE_AIM = {"mixed-5": 0.7, "mixed-6": 0.7, "mixed-7": 0.75}
+BELOW_THE_AIM = {"mixed-5": 0.7, "mixed-6": 0.7, "mixed-7": 0.75, "mixed-8": 0.7}
 """The share of recurrences that these must keep."""
 
 

@@ -10,6 +10,8 @@ POOL = (
 CRASH = "nginx: worker process exited on signal 11"
 HEAP = "java.lang.OutOfMemoryError: Java heap space"
 REFUSED = "dial tcp 10.0.3.4:5432: connect: connection refused"
+LEASE = "Mar  2 09:14:07 app-3 ledger[812]: ERROR could not renew lease: token rejected"
+EXTENT = "ORA-01653: unable to extend table SALES.LINES by 128 in tablespace USERS"
 PYTHON = """Traceback (most recent call last):
   File "/opt/{app}/run.py", line {line}, in write
     out.write(chunk)
@@ -117,6 +119,60 @@ def test_a_stand_down_or_a_second_fault_is_not_the_same(report, error):
 
 
 @pytest.mark.parametrize(
+    "report",
+    [
+        "Uploads fail about half the time. {}",
+        "Tills in Leeds cannot take cards, screen shows\n{}",
+        "Consumers are all stuck. From the broker log:\n{}",
+        "The rollout never became healthy:\n{}",
+        "Batch died halfway: {}",
+        'Checkout hangs, then "{}"',
+    ],
+)
+@pytest.mark.parametrize("error", [LEASE, EXTENT])
+def test_a_complaint_does_not_hide_the_error(report, error):
+    assert min(similarities(error, report.format(error))) >= SAME_FAULT
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        "Uploads do not fail any more. It was\n{}",
+        "Nothing fails now. Earlier:\n{}",
+        'Jobs aren\'t failing with "{}"',
+        "Uploads had been failing before the fix: {}",
+        "The errors have stopped: {}",
+        "The crashes stopped overnight\n{}",
+        "The worker stopped logging: {}",
+        "I cannot reproduce this\n{}",
+        "Ops cannot find any trace of\n{}",
+        "Writes might fail tonight with\n{}",
+        "Writes can fail with\n{}",
+        "Writes fail while the DBAs move the schema\n{}",
+        "Sam aborted the run: {}",
+        "Uploads fail. Legal wants a copy first.\n{}",
+        "Uploads fail. Nobody touch it.\n{}",
+        "Uploads fail. Over now.\n{}",
+        "The demo system is failing: {}",
+        "billing-api is failing: {}",
+        "Kafka is crashing: {}",
+        "Uploads fail on the replica\n{}",
+        "It is down. From the redis log:\n{}",
+        "Uploads fail with 502\n{}",
+        "Uploads fail with signal 9: {}",
+        "Uploads fail with a timeout\n{}",
+        "Uploads fail and backups fail\n{}",
+        "Agent cannot parse manifest\n{}",
+        "Schema migration failed\n{}",
+        "It never became healthy, now it is healthy:\n{}",
+    ],
+)
+@pytest.mark.parametrize("error", [LEASE, EXTENT])
+def test_what_says_more_than_a_complaint_counts(report, error):
+    assert max(similarities(error, report.format(error))) < SAME_FAULT
+
+
+@pytest.mark.parametrize(
     ("template", "one", "other"),
     [
         ("payments-api is returning {} errors", "502", "504"),
@@ -201,6 +257,9 @@ def test_one_meaningful_word_sets_faults_apart(template, one, other):
         ("web-1 cannot reach db-1", "db-1 cannot reach web-1"),
         ("orders: connection refused", "connection refused"),
         (f"billing: {HEAP}", f"search is giving {HEAP}"),
+        (f"payroll: {POOL}", f"The wiki is failing: {POOL}"),
+        (f"Imports fail.\n{EXTENT}", f"Exports fail.\n{EXTENT}"),
+        ("Error: request rejected", "Uploads fail.\nError: request rejected"),
         (f"a-api: {REFUSED}", f"a-api: {REFUSED}\nb-api: {REFUSED}"),
         ("error: " + "word " * 300 + "alpha", "error: " + "word " * 300 + "omega"),
     ],

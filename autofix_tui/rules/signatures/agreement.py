@@ -84,9 +84,9 @@ def _is_telling(terms: Terms) -> bool:
 
 
 def _may_be_another_service(one: Parts, other: Parts) -> bool:
-    """One says where the error came from. The other does not, and its prose is about something."""
-    origin = one.origin - CARRIERS
-    if not origin or not other.asides or origin & other.origin:
+    """One names a source of the error. The other does not, and its prose is about something."""
+    origin = one.origin - CARRIERS - other.origin
+    if not origin or not other.asides:
         return False
     remarks = " ".join(other.asides).lower()
     return not any(name in remarks for name in origin)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures import prose
+from autofix_tui.rules.signatures.complaints import is_complaint
 from autofix_tui.rules.signatures.parts import Parts
 from autofix_tui.rules.signatures.statements import Statement, Voice
 from autofix_tui.rules.signatures.vocabulary import (
@@ -19,8 +20,9 @@ from autofix_tui.rules.signatures.vocabulary import (
 )
 
 _TELLING_ALONE = 4
-"""A fault told in this many words needs no routine log lines to set it apart."""
+"""A fault told in this many words needs no routine log line or complaint to set it apart."""
 _LONGEST_FAULT = 2000
+_LONGEST_COMPLAINT = 300
 _ENGLISH = (CHATTER | SYMPTOMS) - listed("a an in so was will also problem")
 _GOOD_NEWS = pattern(r"succe|established|\b(?:connected|healthy|ready|up|ok|available)\b")
 
@@ -32,17 +34,19 @@ def choose(statements: Iterable[Statement]) -> tuple[list[Statement], list[State
         return claims, []
     chosen = set(claims)
     fault = " ".join(dict.fromkeys(each.text for each in claims))[:_LONGEST_FAULT]
+    stands_alone = len(_telling_terms(fault)) >= _TELLING_ALONE
+    complaint = stands_alone and _only_complain([each for each in said if each not in chosen])
     asides: list[Statement] = []
     begun = False
     for each in said:
         if each in chosen:
             begun = True
         # People introduce an error. What follows it is the program's, unless clearly not.
-        elif (begun and _may_be_printed(each)) or _matters(each, fault):
+        elif (begun and _may_be_printed(each)) or _matters(each, fault, complaint):
             claims.append(each)
         else:
             asides.append(each)
-    if len(_telling_terms(fault)) >= _TELLING_ALONE:
+    if stands_alone:
         asides = [each for each in asides if each.voice is not Voice.ROUTINE]
     return claims, asides
 
@@ -76,11 +80,18 @@ def _may_be_printed(statement: Statement) -> bool:
     return statement.voice is Voice.PLAIN and not prose.says_when(statement.text)
 
 
-def _matters(statement: Statement, fault: str) -> bool:
+def _only_complain(remarks: list[Statement]) -> bool:
+    words = ". ".join(each.text for each in remarks if each.voice is not Voice.ROUTINE)
+    typed = any(each.voice is Voice.PERSON for each in remarks)
+    return len(words) <= _LONGEST_COMPLAINT and is_complaint(words, typed)
+
+
+def _matters(statement: Statement, fault: str, complaint: bool) -> bool:
     text = statement.text
     if statement.voice is Voice.ROUTINE:
         return bool(ALL_CLEAR.search(text.lower())) or _is_good_news_of(text, fault)
-    personal = statement.voice is Voice.PERSON
+    complains = complaint and is_complaint(text, typed=True) and not prose.is_measured(text)
+    personal = complains or statement.voice is Voice.PERSON
     # What cannot be read cannot be called harmless.
     readable = text.isascii() and (personal or not _ENGLISH.isdisjoint(words_in(text)))
     return not readable or prose.changes_the_case(text, fault, personal)

@@ -43,6 +43,7 @@ _FIXED = {
     "libvirt": r"(?P<pid>\d+): (?P<level>error|warning|info|debug) :",
     "CUPS": r"(?P<level>[DIWE]) (?=\[\d\d/)",
     "tracing id": r"(?:[pt]id|(?:request|trace|span)_id)=\S+(?= (?:\w+=\S+ )*+\[?[a-zA-Z]+[\]:] )",
+    "logfmt time": r'(?:time|ts|timestamp)="?\d{4}-\d\d-\d\dT\S+(?= (?![\w.@-]+=)\S)',
     "Serilog": r"\[\d\d:\d\d:\d\d (?P<level>VRB|DBG|INF|WRN|ERR|FTL)\]",
     "JVM": r'Exception in thread "[^"]{0,99}"',
 }

@@ -4,6 +4,7 @@ import re
 from itertools import repeat
 
 from autofix_tui.rules.patterns import pattern
+from autofix_tui.rules.signatures.complaints import is_complaint
 from autofix_tui.rules.signatures.values import TIME
 from autofix_tui.rules.signatures.vocabulary import (
     ADDITIONS,
@@ -18,6 +19,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     STAND_DOWN,
     TECHNOLOGIES,
     is_chatter,
+    tells_of_a_fault,
     words_in,
 )
 
@@ -63,11 +65,14 @@ _NAME = pattern(
 )
 _LOG_FILE = pattern(
     r"(?<!\S)\S+\.log\b|\b(?:this|the|an?|same|following) error\b|full of|stopped working"
+    rf"|\b(?:{'|'.join(sorted(PARTS))})(?= logs?(?:$| says| shows))"
 )
+_NOT_OVER = pattern(r"\b(?:never|not) (?:[a-z]+ )?(?:healthy|recovered|back up)\b")
 _NUMBERED = pattern(r"(?<!\S)\S*\d\S*")
 _WHEN = pattern(r"\b(?:since|ago|every|(?:started|began) (?:after|at|around))\b", re.IGNORECASE)
 _TROUBLE = FAULTS - {"not"}
 _MOST_PLAIN_WORDS = 12
+_FEWEST_WORDS_ALONE = 5
 _LONGEST_LEAD = 240
 
 
@@ -89,7 +94,7 @@ def split_lead(sentence: str) -> tuple[str, str] | None:
             pointed_at = printed and _INTRODUCES.search(lead)
             idle = boundary[0] != ", " and _is_label(lead, rest) and rest.count(" ") > 1
             introduces = is_personal(lead) or idle or bool(announced or pointed_at)
-        if introduces:
+        if introduces or (printed and _complains_of(lead, rest)):
             return lead, rest
     run_on = _RUN_ON.match(sentence)
     if run_on and (is_personal(run_on[0]) or is_chatter(run_on[0])):
@@ -127,6 +132,11 @@ def _is_label(lead: str, rest: str) -> bool:
     return lead.count(" ") > 1 and is_chatter(_NUMBERED.sub("", lead))
 
 
+def _complains_of(lead: str, message: str) -> bool:
+    whole = message.count(" ") >= _FEWEST_WORDS_ALONE and not lead.endswith(", ")
+    return whole and is_complaint(lead) and not names_in(lead) and tells_of_a_fault(message)
+
+
 def _is_all_personal(text: str) -> bool:
     return is_personal(text) and is_chatter(text)
 
@@ -140,14 +150,16 @@ def names_in(text: str) -> set[str]:
     return {*_NAME.findall(text.lower()), *TECHNOLOGIES.intersection(words_in(text))} - CHATTER
 
 
-def _is_measured(remark: str) -> bool:
+def is_measured(remark: str) -> bool:
     """Figures and ids make it a report in its own right."""
     return "<id>" in remark or ("<n>" in remark and not says_when(remark))
 
 
 def changes_the_case(remark: str, fault: str, personal: bool) -> bool:
     """Whether a masked remark calls the fault off, or tells of another one."""
-    if STAND_DOWN.search(remark) or any(code not in fault for code in CODE.findall(remark)):
+    if STAND_DOWN.search(_NOT_OVER.sub("", remark)):
+        return True
+    if any(code not in fault for code in CODE.findall(remark)):
         return True
     fault, remark = fault.lower(), _LOG_FILE.sub("", remark)
     words = set(words_in(remark))
@@ -157,7 +169,7 @@ def changes_the_case(remark: str, fault: str, personal: bool) -> bool:
     if any(phrase.lower() not in fault for phrase in CAUSE_PHRASE.findall(remark)):
         return True
     names_another = any(name not in fault for name in names_in(remark))
-    if not personal and (names_another or _is_measured(remark) or len(words) > _MOST_PLAIN_WORDS):
+    if not personal and (names_another or is_measured(remark) or len(words) > _MOST_PLAIN_WORDS):
         return True
     if words & (ADDITIONS | ODDNESS) or remark.lower().startswith("and "):
         return bool(words & _TROUBLE or new - CHATTER - ADDITIONS - ODDNESS or names_another)

@@ -78,6 +78,10 @@ _HASHED_FOLDERS = pattern(r"(?<=/)[0-9a-f]{1,2}(?:/[0-9a-f]{2})?(?=/(?=[a-f]*\d)
 _TRACING_ID = pattern(
     r"(?i)(?<![a-z])((?:tid|(?:req|request|trace|span|correlation)[_-]?id)=)([\w+/~-]{3,}=*)"
 )
+_ERLANG_PID = pattern(r"<0\.\d+\.\d+>")
+_CERTIFICATE_SERIAL = pattern(r"(\bserial=)(\w+)(?![\w:])")
+_RECIPIENT_DOMAIN = pattern(r"(?<=\bto=<<user>@)[\w.-]+(?=>, relay=[\w.-]+\[)")
+"""The relay says where the mail was going."""
 _AT_LINE = pattern(r" at line \d+(?=:)")
 _DEVICE_PATH = pattern(r"/dev/[\w/-]+")
 
@@ -119,6 +123,10 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
         text = _QUERY_STRING.sub(lambda query: _QUERY_VALUE.sub(hide_path, query[0]), text)
     if "d=" in text or "D=" in text:
         text = _TRACING_ID.sub(hide_id, text)
+    if "<0." in text:
+        text = _ERLANG_PID.sub("<pid>", text)
+    if "CN=" in text:  # which says whose certificate it is
+        text = _CERTIFICATE_SERIAL.sub(hide_id, text)
     if "/dev/" in text and _MOUNT_POINT.search(text):
         # One file system sits on another device on each host.
         text = _DEVICE_PATH.sub(hide_path, text)
@@ -128,7 +136,8 @@ def _mask_whole_values(text: str, hidden: list[Masked]) -> str:
         text = _HASHED_FOLDERS.sub(hide_path, _DOCUMENT.sub(hide_path, text))
     if "/home/" in text or "/Users/" in text:
         text = _PERSONAL_FILE.sub(hide_path, text)
-    return mask_users(text, hidden)
+    text = mask_users(text, hidden)
+    return _RECIPIENT_DOMAIN.sub(hide_path, text) if "relay=" in text else text
 
 
 def _read(match: re.Match[str], host: str | None, routine: bool) -> tuple[str, Masked | None]:

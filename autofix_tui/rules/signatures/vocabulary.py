@@ -118,6 +118,7 @@ STAND_DOWN = pattern(
     |(?<!since\ the\ )(?<!after\ the\ )maintenance|expected|intentional(?:ly)?|deliberate(?:ly)?
     |on\ purpose|by\ design|drill|exercise|game\ ?day|chaos|simulat\w+|rehearsal|dry[ -]run
     |(?<!load\ )test(?:s|ing)?|staging|sandbox|dev|qa|uat|preprod|decommission\w*|retired
+    |demo|mock|(?:^|is\ |all\ )over$|(?:nobody|no\ one)\ (?:touch|restart|reboot)
     |ignore|disregard|false\ (?:alarm|positive)|harmless|benign|silenced|muted|suppressed|snoozed
     |no\ (?:action|need|longer|more|sign|further)|not\ (?:an?|the|this|that|it|happen\w*|need\w*)
     |(?:not|never|n't|stopped)\ (?:\w+\ )?(?:see|seen|seeing|get|getting|got|show\w*|occur\w*)
@@ -135,6 +136,8 @@ STAND_DOWN = pattern(
         (?!seeing|getting|having|receiving|hitting|running\ into)\w+ing
     |will|going\ to|patched|rolled\ back|reverted|it\ stopped|zero|none|off\ limits|underway
     |in\ progress|never\ mind|instead|unlike|different
+    |(?:not|\w+n't|nothing|stopped)\ (?:fail|crash|hang)(?:s|ing)?
+    |(?:cannot|\w+n't|not|unable\ to)\ reproduce|(?:may|might|would|should)\ (?:be\ )?fail\w*
     |rather\ than|similar|ruled\ out|except)\b(?![.-]\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
