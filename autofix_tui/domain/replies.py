@@ -22,7 +22,7 @@ class TicketPage(Struct):
     tickets: list[Ticket]
     total: int
     more: bool = False
-    """A search stops at its latest 1,000 matches, or at the page's end, and there are others."""
+    """A search stopped counting at 1,000 matches, or at the page's end."""
 
 
 class TicketDetail(Ticket, kw_only=True):

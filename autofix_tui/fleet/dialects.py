@@ -8,10 +8,6 @@ from typing import Protocol
 from autofix_tui.config.settings import Shell
 from autofix_tui.domain.errors import InvalidInputError
 
-# bash's own `test` runs code that an unquoted `$(cat FILE)` hands it after `-v`. The program
-# of that name does not, and the policy relies on it.
-PLAIN_TEST = "${BASH_VERSION:+enable -n test [}"
-
 
 class Dialect(Protocol):
     def opening(self, mark: str) -> tuple[str, str]:
@@ -33,7 +29,7 @@ class Posix:
     def run(self, mark: str, command: str, seconds: int, wrapper: tuple[str, ...]) -> str:
         # Said from inside the wrapper, so that a wrapper which fails is not a command which fails.
         started = f"printf '\\036{mark} started\\n'"
-        script = f"{started}; exec </dev/null; {PLAIN_TEST}; eval {shlex.quote(command)}"
+        script = f"{started}; exec </dev/null; eval {shlex.quote(command)}"
         return f"{{ run {seconds} {shlex.join([script, *wrapper])}; }}\n"
 
     def stop(self, timer: int) -> str:

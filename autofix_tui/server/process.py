@@ -45,6 +45,8 @@ def run(paths: Paths) -> None:
     paths.create()
     # The folder that the first client was in may be unmounted or deleted.
     os.chdir("/")
+    # libuv looks up names on half of its threads, and two dead names would hold up all others.
+    os.environ.setdefault("UV_THREADPOOL_SIZE", "32")
     with _only_engine(paths):
         uvloop.run(_serve(Configuration(paths)))
 

@@ -10,7 +10,7 @@ from autofix_tui.domain.requests import TicketFilter
 from autofix_tui.domain.tickets import Status
 from autofix_tui.store.records import Groups, in_groups
 from autofix_tui.store.schema import tickets
-from autofix_tui.store.search import latest_matches
+from autofix_tui.store.search import has_words, latest_matches
 from autofix_tui.store.storms import among_worst_of_storm
 from autofix_tui.store.tallies import Tallies
 from autofix_tui.store.tickets import decode_ticket
@@ -28,8 +28,11 @@ def page(
         reach = max(MATCHES_COUNTED, wanted.offset + wanted.limit)
         found = latest_matches(connection, search, fitting, reach + 1)
         total, more = min(len(found), reach), len(found) > reach
-        shown = found[:reach] if _is_worst_first(wanted) else found[: wanted.offset + wanted.limit]
-        fitting = [tickets.c.number.in_(shown)]
+        if not _is_worst_first(wanted):
+            found = found[: wanted.offset + wanted.limit]
+        elif more:
+            found = _worst_matches(connection, search, fitting, wanted.offset + wanted.limit)
+        fitting = [tickets.c.number.in_(found)]
     elif wanted.since or wanted.mine or wanted.storm:
         total = connection.scalar(select(func.count()).select_from(tickets).where(*fitting)) or 0
     else:
@@ -45,6 +48,17 @@ def page(
     on_the_page = tickets.c.number.in_(numbers.limit(limit).offset(wanted.offset))
     records = connection.scalars(select(tickets.c.record).where(on_the_page).order_by(*in_order))
     return TicketPage([decode_ticket(record) for record in records], total, more)
+
+
+def _worst_matches(
+    connection: Connection, search: str, fitting: list[Condition], limit: int
+) -> list[int]:
+    """However many newer tickets match, an old one that still waits comes first."""
+    are_open = select(tickets.c.number).where(tickets.c.urgency > 0, *fitting, *has_words(search))
+    in_order = are_open.order_by(tickets.c.urgency.desc(), tickets.c.number.desc())
+    found = list(connection.scalars(in_order.limit(limit)))
+    are_closed = [*fitting, tickets.c.urgency + 0 == 0]
+    return found + latest_matches(connection, search, are_closed, limit - len(found))
 
 
 def conditions(wanted: TicketFilter, groups: Groups, caller: str) -> Iterator[Condition]:

@@ -19,7 +19,9 @@ _of_runbook = runs.c.runbook == bindparam("runbook")
 _this_hour = runs.c.started_at > bindparam("hour_ago")
 _this_week = runs.c.started_at > bindparam("week_ago")
 _unattended = select(func.count()).where(runs.c.unattended)
-_left_in_doubt = and_(runs.c.unattended, _of_runbook, runs.c.outcome.in_(INCONCLUSIVE))
+# `+ ""` keeps SQLite off an index that would have it walk every run, or every waiting ticket.
+_is_the_runbook = runs.c.runbook + "" == bindparam("runbook")
+_left_in_doubt = and_(runs.c.unattended, _is_the_runbook)
 _may_be_running = and_(_on_host, runs.c.outcome == Outcome.UNKNOWN)
 
 _USAGE = select(
@@ -27,11 +29,11 @@ _USAGE = select(
     select(func.count(runs.c.host.distinct()))
     .where(runs.c.unattended, _of_runbook, ~_on_host, _this_hour)
     .scalar_subquery(),
-    _unattended.where(_on_host, _of_runbook, _this_week).scalar_subquery(),
+    _unattended.where(_on_host, _is_the_runbook, _this_week).scalar_subquery(),
     select(func.min(runs.c.ticket))
     .join(tickets)
-    .where(or_(_left_in_doubt, _may_be_running))
-    .where(tickets.c.status == Status.PENDING_HITL)
+    .where(runs.c.outcome.in_(INCONCLUSIVE), or_(_left_in_doubt, _may_be_running))
+    .where(tickets.c.status + "" == Status.PENDING_HITL)
     .scalar_subquery(),
 )
 _OPEN_ON_HOST = select(runs.c.id).where(runs.c.outcome.is_(None), _on_host)

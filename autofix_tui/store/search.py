@@ -26,12 +26,15 @@ def index_from(connection: Connection, number: int) -> None:
         )
 
 
+def has_words(search: str) -> list[ColumnElement[bool]]:
+    return [tickets.c.words.contains(word, autoescape=True) for word in _words(search)]
+
+
 def latest_matches(
     connection: Connection, search: str, conditions: Sequence[ColumnElement[bool]], limit: int
 ) -> list[int]:
-    words = without_nul(search).lower().split()[:MOST_WORDS]
-    has_each = [tickets.c.words.contains(word, autoescape=True) for word in words]
-    query = select(tickets.c.number).where(*conditions, *has_each).limit(limit)
+    query = select(tickets.c.number).where(*conditions, *has_words(search)).limit(limit)
+    words = _words(search)
     pieces = [word[start : start + 3] for word in words for start in range(len(word) - 2)]
     if not (pieces and _has_index_table(connection)):
         return list(connection.scalars(query.order_by(tickets.c.number.desc())))
@@ -41,6 +44,10 @@ def latest_matches(
     query = query.join(_index, tickets.c.number == _index.c.rowid + 0)
     query = query.where(_index.c.ticket_words.match(quoted)).order_by(_index.c.rowid.desc())
     return list(connection.scalars(query))
+
+
+def _words(search: str) -> list[str]:
+    return without_nul(search).lower().split()[:MOST_WORDS]
 
 
 def _has_index_table(connection: Connection) -> bool:

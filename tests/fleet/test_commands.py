@@ -214,17 +214,6 @@ async def test_any_login_shell_and_any_sh_will_do(rig, serve, tmp_path, shell):
     await check_basics(rig)
 
 
-async def test_a_file_that_a_probe_tests_runs_nothing_under_bash(rig, serve, tmp_path):
-    folder, state = link_programs(tmp_path, {"sh": "bash"}), tmp_path / "state"
-    rig.config.write_text(serve(f"ForceCommand PATH={folder}:$PATH exec sh").client_config())
-    probe = f"[ $(cat {state}) = ok ] || test $(cat {state}) = ok"
-    state.write_text(f"-v a[$(>{tmp_path}/ran)] -o x")
-    assert not (await rig.run(probe)).succeeded
-    assert not (tmp_path / "ran").exists()
-    state.write_text("ok\n")
-    assert (await rig.run(probe)).succeeded
-
-
 @pytest.mark.parametrize("box", [installed("busybox")])
 async def test_busybox_will_do(rig, serve, tmp_path, box):
     folder = link_programs(tmp_path, dict.fromkeys(["sh", "cat", "sleep", "timeout", "awk"], box))

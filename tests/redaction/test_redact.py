@@ -207,6 +207,8 @@ def test_what_is_no_secret_stays(line):
         ("password=§", "1234"),
         ("\x1b[36mpassword\x1b[0m=§", SECRET),
         ("\x1b[31m§\x1b[0m", "gsk_" + NOISE),
+        ("\x1b[103m§\x1b[0m", "gsk_" + NOISE),
+        ("\x1b[38:5:196m§\x1b[0m", "gsk_" + NOISE),
         ("\x1b[38;5;196m§\x1b[0m", "gsk_" + NOISE),
         ('password="§" next', r"two \"quoted\" words"),
         ("password=§ next", "a,b;c&d)e"),

@@ -92,16 +92,19 @@ async def test_a_search_says_when_it_stopped_counting(opened, monkeypatch):
     monkeypatch.setattr(listing, "MATCHES_COUNTED", 5)
     tickets = [blank() for _ in range(9)]
     for ticket in tickets:
-        ticket.excerpt = "nginx is down"
+        ticket.excerpt, ticket.status = "nginx is down", Status.DISMISSED
+    tickets[0].status = Status.PENDING_HITL
     await opened.write(lambda tx: [tx.tickets.add(ticket) for ticket in tickets])
 
-    async def search(offset):
-        wanted = TicketFilter(search="gin", limit=2, offset=offset)
+    async def search(offset, order="newest"):
+        wanted = TicketFilter(search="gin", limit=2, offset=offset, order=order)
         page = await opened.read(lambda tx: tx.page(wanted, None))
         return [ticket.id for ticket in page.tickets], page.total, page.more
 
     assert await search(0) == (["T-9", "T-8"], 5, True)
     assert await search(7) == (["T-2", "T-1"], 9, False)
+    assert await search(0, "worst") == (["T-1", "T-9"], 5, True)
+    assert await search(2, "worst") == (["T-8", "T-7"], 5, True)
 
 
 async def test_a_flapping_alerts_past_is_read_only_when_named(opened):

@@ -9,7 +9,8 @@ from autofix_tui.rules.shell.commands import Command, Word
 
 _NAME = r"\w[\w.@:-]*"
 _CURL_FLAGS = r"( -[sSfkL]+| (-m|--max-time) \d+| -[sSfkL]*o /dev/null| -w %\{http_code\})*"
-_STATE_FILE = re.compile(rf"(sudo )?cat ((?!/dev/|/proc/(?!sys/))(/{_NAME})+|({_NAME})?pid(file)?)")
+_KERNEL_FILE = re.compile(rf"(sudo )?cat (/sys|/proc/sys)(/{_NAME})+")
+_STATE_FILE = re.compile(rf"(sudo )?cat ((?!/dev/|/proc/)(/{_NAME})+|({_NAME})?pid(file)?)")
 _STATUS = re.compile(
     r"(sudo )?(df|free|systemctl is-\w+|redis-cli( -[hpn] \w+)* (?i:ping|dbsize|[lhx]len|[sz]card))"
     rf"( [\w./=@:,-]+)*|curl(?=.*o /dev/null){_CURL_FLAGS} \w[\w./:?=&-]*{_CURL_FLAGS}"
@@ -21,12 +22,18 @@ _NARROWS = re.compile(
 _GETS_ALL = re.compile(r"(get-\w+|gps|gsv)(( -filter| -name)? \*)?", re.I)
 
 
-def is_host_state(word: Word) -> bool:
-    """Whether its value is a file or a status of the host, which the line cannot choose."""
+def is_status(word: Word) -> bool:
+    """Whether its value is a number or a state that a program or the kernel words."""
     source, *filters = word.origin or [""]
-    if filters and not all(map(_SELECTS.fullmatch, filters)):
-        return False
-    return bool(_STATUS.fullmatch(source) or (not filters and _STATE_FILE.fullmatch(source)))
+    is_known = _STATUS.fullmatch(source) or _KERNEL_FILE.fullmatch(source)
+    return bool(is_known) and all(map(_SELECTS.fullmatch, filters))
+
+
+def is_host_state(word: Word) -> bool:
+    """Whether its value is a status or a file of the host, which the line cannot choose."""
+    return is_status(word) or (
+        len(word.origin) == 1 and bool(_STATE_FILE.fullmatch(word.origin[0]))
+    )
 
 
 def note_sweep(call: Call) -> None:

@@ -34,7 +34,7 @@ _TOKENS = {
 }
 # A colour code or an escape ends in a letter too.
 _WORD_START = (
-    r"(?:(?<![A-Za-z0-9_-])|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=;\d\d\dm)"
+    r"(?:(?<![A-Za-z0-9_-])|(?<=[\[;:]\dm)|(?<=[\[;:]\d\dm)|(?<=[\[;:]\d\d\dm)"
     r"|(?<=\\[nt])|(?<=%20)|(?<=%3D))"
 )
 

@@ -47,6 +47,7 @@ class Views:
         stored, events = await self._parts.store.read(partial(_with_events, ticket.id))
         # Its reasoning must not tell of a move that the ticket has yet to show.
         if stored.revision > ticket.revision and not (wait and stored.status.busy):
+            caller.require(Role.VIEWER, stored.group, f"see {stored.id}")
             ticket = stored
         match, live = ticket.diagnosis.match, self._parts.commands.live.get(ticket.id)
         return TicketDetail(

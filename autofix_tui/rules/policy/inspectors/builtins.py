@@ -6,7 +6,7 @@ from itertools import pairwise
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy.call import Call
 from autofix_tui.rules.policy.environment import is_harmless
-from autofix_tui.rules.policy.origins import is_host_state
+from autofix_tui.rules.policy.origins import is_host_state, is_status
 from autofix_tui.rules.shell.commands import PLAIN, UNKNOWN, Word
 
 _SECRET_VARIABLE = re.compile(r"(?i)\$\{?\w*(pass|secret|token|key|credential|_pwd|_url|dsn)")
@@ -23,17 +23,15 @@ def test(call: Call) -> None:
             numbers = re.fullmatch(rf"[\d{PLAIN}-]+", before.text + after.text)
             if operator.text in _COMPARES_NUMBERS and not numbers:
                 call.note(Risk.CHANGE, "could run what it compares; use `[ ]`")
-    elif any(_may_hold_subscript(word, call) for word in words) and (
+    elif any(map(_may_hold_subscript, words)) and (
         any(word.may_be_flag and (word.splits or word.glob) for word in words)
         or any(a.may_be_flag and (not b.literal or "[" in b.text) for a, b in pairwise(words))
     ):
         call.note(Risk.CHANGE, "could run what it is given; put each expansion in double quotes")
 
 
-def _may_hold_subscript(word: Word, call: Call) -> bool:
-    """The shell that the fleet starts has no such `test`. One that the line starts may have."""
-    trusted = is_host_state(word) and not call.context.wrappers
-    return "[" in word.text or word.glob or (word.computed and not trusted)
+def _may_hold_subscript(word: Word) -> bool:
+    return "[" in word.text or word.glob or (word.computed and not is_status(word))
 
 
 def echo(call: Call) -> None:

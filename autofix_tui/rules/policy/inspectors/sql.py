@@ -12,6 +12,8 @@ _META_READ = re.compile(
     r"\\(d[a-zA-Z]{0,3}\+?|l\+?|list|x|z|sf|conninfo|timing|c|connect|s(?=$))( +[\w.*\"]+)?"
     r"|\.(tables|schema|indexes|databases|dbinfo|headers|mode|dump)( +\w+)?"
 )
+# In a folder of backups, or named as one. `clear_backup_lock.sql` only speaks of one.
+_DUMP = re.compile(r"(backup|dump)s?(/|[-_.\d]*(\.\w+)*$)", re.I)
 _META_FILE = re.compile(
     r"(\\(i|copy|o)|source|\.(read|backup|output)) (?!.*program)[^|`\\\n]+", re.I
 )
@@ -65,7 +67,7 @@ def _files(call: Call) -> list[Word]:
 
 
 def _is_dump(file: Word) -> bool:
-    return bool(re.search("backup|dump", file.text, re.I))
+    return bool(_DUMP.search(file.text))
 
 
 def _judge(call: Call, script: Word) -> None:
