@@ -35,7 +35,7 @@ FAULTS = {
     "permission denied on /var/spool/out": "is not allowed to write files",
     "replica lag is {n}s and rising": "reads stale data from the standby",
     "rate limit exceeded, retry in {n}s": "is being throttled",
-    "checksum mismatch in segment {n}": "has damaged data files",
+    "checksum mismatch at offset {n}": "has damaged data files",
     "health check timed out after {n}ms": "does not answer its probes",
     "lock wait timeout after {n}s": "hangs behind a long transaction",
 }

@@ -15,6 +15,8 @@ _MOST_FIELDS = 24
 _MOST_DOUBTFUL = 5
 _LABELS = listed("client pid tid req instance remote")
 _SERVICE_PORT = pattern(r":\d{2,4}$")
+_LOG_GROUP = pattern(r"(?!/var/log/)(?:/[\w-]+)+")
+"""A path that names who wrote the line, and is not just the file that `grep` found it in."""
 
 
 @dataclass(slots=True)
@@ -179,7 +181,8 @@ class _Reader:
             self._add_source(self._role_of(word), word)
         else:
             shown = mask(word, self._host, header.values)
-            if has_port or "-<pod>" in shown or formats.NAME.fullmatch(shown):
+            is_named = formats.NAME.fullmatch(shown) or _LOG_GROUP.fullmatch(word)
+            if has_port or "-<pod>" in shown or is_named:
                 self._add_source(shown, word)
 
     def _as_host(self, name: str) -> Masked:
