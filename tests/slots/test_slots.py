@@ -80,6 +80,9 @@ def test_the_tickets_host_is_filled_from_the_ticket():
         ("pid", "5432", "pg_isready -p 5432 && curl db:5432"),
         ("ip", "127.0.0.1", "redis-cli -h 127.0.0.1 FLUSHDB"),
         ("user", "al", "echo also final"),
+        ("id", "3", "python3 -u fix.py -n3 http://10.0.0.3/v3/ && sleep 0.3"),
+        ("id", "12", "restart shard-120 shard-112"),
+        ("host", "db-1", "restart db-10 app-1 /tmp/run-1/flag"),
     ],
 )
 def test_a_coincidence_stays_literal(kind, value, command):
@@ -131,6 +134,12 @@ def test_one_offs(command, literals):
         ("disk full in /data/shard-3", "rm /data/shard-3/tmp/x", True),
         ("cannot open /home/jdoe/docs/a", "chmod 700 /home/jdoe/docs", True),
         ("account locked for user jdoe", "rm /run/locks/jdoe.lock", True),
+        ("session for user bob is hung", "rm /run/locks/bob.lock", True),
+        ("shard 12 is unassigned", "systemctl restart shard-12", True),
+        ("worker 3 timed out", "supervisorctl restart app:worker_03", True),
+        ("osd.12 is down", "systemctl restart ceph-osd@12", True),
+        ("replica db-2.prod.example.com is lagging", "resync db2", True),
+        ("peer 10.0.0.5 is unreachable", "wg-quick up peer-10-0-0-5", True),
         ("disk 95% full on /var, 7 retries in 30s", "find /var -mtime +7 -size +95 -delete", False),
         ("3 of 5 replicas are down", "kubectl scale deploy/a --replicas=5", False),
         ("pool exhausted (active=100)", "tune --pool 100", False),

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.slots.values import (
+    NUMBER,
     REPLICA_SET,
     TICKET_HOST,
     UUID,
     is_loopback,
     is_system_account,
+    shape_of,
 )
 
 _PROGRAM = pattern(
@@ -61,6 +63,10 @@ _ONE_OFF_FOR = {
     ),
 }
 _MEASURE = pattern(r"[+-]?[\d.,]+ ?[A-Za-z%/]{0,7}")
+_FROM_NAME_TO_NUMBER = pattern(r"(?:(?<![A-Za-z])[A-Za-z]+[._-]?)?\d(?:.*\d)?")
+_NUMBERED_ANYWAY = pattern(
+    r"-.*|v?[\d.]+|python[\d.]+|pip3|sqlite3|apache2.*|pm2|s3|ec2|ext\d|ipv?[46]|utf-?8|base64"
+)
 _WORD = pattern(r"[\w.-]+")
 _ARGUMENT = pattern(r"""[^\s"'`=,;|&<>()\[\]]+""")
 
@@ -97,6 +103,8 @@ def one_offs(
         for masked in varying:
             if masked.value and masked.value.lower() in command.lower():
                 found += _from_report(command, masked, signature)
+            if masked.slot and not is_loopback(masked.value):
+                found += _numbered_after(command, masked.value, signature)
     return tuple(dict.fromkeys(found))
 
 
@@ -152,6 +160,20 @@ def _from_report(command: str, masked: Masked, signature: Signature) -> Iterator
             yield word
 
 
+def _numbered_after(command: str, value: str, signature: Signature) -> Iterator[str]:
+    """An id's number in a name that no slot can fill: `shard-07` for 7, `osd@12` for `osd.12`."""
+    numbered = _FROM_NAME_TO_NUMBER.search(value[:255])
+    if not numbered or NUMBER not in shape_of("id", value):
+        return
+    runs = re.findall(r"[A-Za-z]+|\d+", numbered[0])
+    spelling = "[._@-]?".join(f"0*{int(run)}" if run.isdigit() else run for run in runs)
+    for found in re.finditer(rf"(?<!\d){spelling}(?![^\W_])", command, re.IGNORECASE):
+        word = _word_around(command, *found.span())
+        by_chance = value.isdigit() and _NUMBERED_ANYWAY.fullmatch(word)
+        if not by_chance and value.lower() != word.lower() and word not in signature.text:
+            yield word
+
+
 def _shares_path(found: re.Match[str], signature: Signature) -> bool:
     with_parent = found.string[max(0, found.start() - 4) : found.end()]
     return with_parent.endswith(f"/{found[0]}") and with_parent in signature.excerpt
@@ -175,4 +197,5 @@ def _is_distinctive(masked: Masked) -> bool:
     common = is_system_account(masked.value) or (
         masked.kind == TICKET_HOST and masked.value.isalpha()
     )
-    return len(masked.value) >= 4 and not common and not _is_measure(masked)
+    shortest = 2 if masked.kind == "user" else 4
+    return len(masked.value) >= shortest and not common and not _is_measure(masked)
