@@ -1,5 +1,7 @@
 """Text on its way from a file, or to a person."""
 
+import re
+
 from autofix_tui.domain.errors import InvalidInputError
 
 
@@ -29,7 +31,10 @@ def decoded(data: bytes) -> str:
     readings = from_bytes(data, cp_isolation=encodings, threshold=9, language_threshold=2)
     # Its own favourite can be cp1252 for sound UTF-8 that has colour codes in it.
     reading = min(readings, key=lambda it: encodings.index(it.encoding), default=None)
-    # logrotate's copytruncate leaves NULs at the start of a log.
-    if reading is None or "\0" in (text := str(reading).lstrip("\0")):
+    # One character that `tail -c` has cut in two must not cost the whole log.
+    text = data.decode("utf-8-sig", "replace") if reading is None else str(reading)
+    # copytruncate leaves NULs at the start of a log, and a crash leaves a run of them within it.
+    text = re.sub("\0{8,}", "\n", text.lstrip("\0"))
+    if "\0" in text:
         raise InvalidInputError("The file is not text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

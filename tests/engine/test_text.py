@@ -18,6 +18,12 @@ def test_colour_codes_and_a_rotated_logs_nuls_change_nothing():
     assert decoded(bytes(64) + coloured.encode()) == coloured
 
 
+def test_a_log_that_a_crash_or_a_cut_has_damaged_is_still_read():
+    line = "cannot open “orders.db”"
+    assert decoded(line.encode() + bytes(300) + line.encode()) == f"{line}\n{line}"
+    assert decoded(f"”{line}".encode()[2:]) == f"\ufffd{line}"
+
+
 def test_a_binary_file_is_refused():
     with pytest.raises(InvalidInputError, match="not text"):
         decoded(b"\x7fELF\x02\x01" + bytes(range(256)))
