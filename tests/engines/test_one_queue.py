@@ -98,10 +98,10 @@ def test_when_an_engine_dies_the_other_takes_over_and_repeats_nothing(engine, ot
 
 def test_a_tail_that_is_cut_and_written_over_by_another_engine_shows(engine, other, store):
     other.stop()
-    seen = engine.client.overview().seq
-    engine.report("nginx is down")
-    engine.stop()
-    with psycopg.connect(store["url"]) as database:
+    with psycopg.connect(store["url"], autocommit=True) as database:
+        [(seen,)] = database.execute("SELECT max(seq) FROM events")
+        engine.report("nginx is down")
+        engine.stop()
         database.execute("DELETE FROM events WHERE seq > %s", [seen])
     other.start()
     for name in "redis", "postfix", "cron":
