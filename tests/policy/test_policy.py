@@ -96,6 +96,19 @@ def test_reading_secrets_is_sensitive(line):
 
 
 @pytest.mark.parametrize(
+    ("line", "sensitive"),
+    [
+        ("redis-cli config set maxmemory 1gb", False),
+        ("cat config.json", False),
+        ("cat .kube/config", True),
+        ("cat .k*/config", True),
+    ],
+)
+def test_a_word_is_not_taken_for_a_secret_file_of_that_name(line, sensitive):
+    assert POLICY.classify(line).sensitive == sensitive
+
+
+@pytest.mark.parametrize(
     ("line", "allowed"),
     [
         ("sudo systemctl restart api && df -h", True),

@@ -15,6 +15,7 @@ _CLASS = re.compile(r"\[[!^]?\]?(?:\[:\w+:\]|[^\]/])*+\]")
 _CLIMBS = re.compile(r"/(\.\.|\.[*?]+\.?|\*+\.\*+\.\**)(?=/|$)")
 _HOMES = ("/home/*", "/root")
 _WINDOWS_HOME = "/c:/users/*"
+_ANY_HOME = re.compile(r"^/(home|c:/users)/\*(?=/)")
 
 
 def resolve(text: str, folders: Iterable[str], windows: bool = False) -> set[str]:
@@ -96,8 +97,10 @@ class PathSet:
         if not (recursive or "*" in path or "?" in path):
             return False
         segments = _segments(path)
+        # The `*` that stands for the user's name is no `.kube`: `config` is not `.kube/config`.
+        below_home = _segments(_ANY_HOME.sub("", path))
         return any(_reaches(segments, one, recursive) for one in self._rooted) or any(
-            _aims_at(segments, one) for one in self._floating
+            _aims_at(below_home, one) for one in self._floating
         )
 
 
