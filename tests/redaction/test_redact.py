@@ -36,6 +36,8 @@ Checked with {{redis-cli -a §}}, then left
 redis-cli AUTH §
 redis-cli CONFIG SET requirepass §
 mongosh -u app -p § --eval 'db.stats()'
+cqlsh -u app -p § db-1
+etcdctl --user root:§ endpoint health
 docker login -u ci -p § registry.example.test
 sqlcmd -S db -U sa -P §
 ldapsearch -D cn=admin -w § -b dc=x

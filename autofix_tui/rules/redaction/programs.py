@@ -17,11 +17,11 @@ _USER = r"""[ =]?(?P<quote>["']?)[^\s:%"']{0,100}"""
 # Programs, and what stands in their arguments just before a secret.
 _BEFORE_SECRET = {
     ("mysql", "mariadb"): r" -p(?!(?:rint0?|erm|ath|rune)\b)(?=\S)",
-    ("curl",): rf" (?:-[a-zA-Z]{{0,5}}[uU]|--user|--proxy-user){_USER}:",
+    ("curl", "etcdctl"): rf" (?:-[a-zA-Z]{{0,5}}[uU]|--user|--proxy-user){_USER}:",
     ("smbclient", "rpcclient"): rf" (?:-U|--user){_USER}%",
     ("sshpass",): r"^ +(?:-[vV] +)?-p *",
     ("redis-cli", "valkey-cli"): r" (?:-a|(?i:auth)) +",
-    ("mongo",): r" -p *(?!-)",
+    ("mongo", "cqlsh"): r" -p *(?!-)",
     ("docker login", "podman login", "registry login", "az login", "oc login"): r" -p[ =]*",
     ("sqlcmd", "bcp ", "ipmitool", "mosquitto_"): r" -P *",
     ("ldapsearch", "ldapmodify", "ldapadd", "ldapdelete", "ldapwhoami"): r" -w *",
