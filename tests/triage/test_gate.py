@@ -37,7 +37,8 @@ def test_what_staging_taught_earns_nothing_in_production(engine, fault):
 def test_a_named_target_is_trusted_only_for_the_origin_that_taught_it(engine, fault):
     for _ in range(2):
         engine.approve(fault.strike(engine, "web-1"), fault.fix, probe=fault.probe, host="db-1")
-    assert asks(fault.strike(engine, "stage-1"), "Confidence")
+    reason = asks(fault.strike(engine, "stage-1"), "Confidence")
+    assert "never verified in prod for reports from staging" in reason
     assert asks(fault.strike(engine, None), "Confidence")
     healed = fault.strike(engine, "web-2")
     assert (healed.status, healed.run.plan.host) == (Status.RESOLVED_AUTONOMOUSLY, "db-1")

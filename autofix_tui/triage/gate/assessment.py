@@ -85,6 +85,7 @@ async def assess(parts: Parts, ticket: Ticket) -> Assessment:
             verdicts=tuple(policy.check(command, target.entry) for command in plan.commands),
             probe_verdict=policy.check(plan.probe, target.entry) if plan.probe else None,
             brakes=brakes,
+            origin=place_of(ticket, fix.runbook.target, settings).origin,
         )
     return Assessment(ticket, case, decide(case), settings, last_lesson)
 

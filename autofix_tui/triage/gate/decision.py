@@ -29,6 +29,7 @@ class Case(NamedTuple):
     probe_verdict: Verdict | None = None
     brakes: tuple[str, ...] = ()
     probe_result: Result | None = None
+    origin: str | None = None
 
 
 class Decision(NamedTuple):
@@ -97,6 +98,8 @@ def _confidence(case: Case) -> Finding:
             f"The runbook {summary(failure)} {where} ({failure.ref}), "
             "and asks until an engineer has verified it anew."
         )
+    if case.target and case.origin not in (None, case.target.group):
+        where += f" for reports from {case.origin}"
     if not standing.approvals:
         return False, f"Confidence {confidence:.2f}: the fix was never verified {where}."
     earned = f"{count(standing.successes, 'verified run')} {where}"

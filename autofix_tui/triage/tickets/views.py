@@ -143,9 +143,9 @@ def _reassessed(tx: Transaction, assessment: Assessment) -> Ticket:
     if ticket.status is not Status.PENDING_HITL or _same_findings(ticket, assessment):
         return ticket
     if any(check.reason == ticket.summary for check in ticket.gate):
-        earned = "The runbook has since earned trust, but a ticket that waits needs an approval."
+        cleared = "What kept the gate shut is gone, but a ticket that waits needs an approval."
         ticket.summary = (
-            earned
+            cleared
             if assessment.decision.wants_probe and not ticket.held_by_brake
             else assessment.decision.reason
         )
