@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from autofix_tui.domain.runbooks import Plan, Runbook, Slot
 from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.rules.signatures import signature_of
-from autofix_tui.rules.slots import bind, generalise
+from autofix_tui.rules.slots import bind, generalise, rivals
 
 POD = "payments-5b8f7c9d66-tzwvn"
 
@@ -215,6 +215,13 @@ def test_a_repeated_value_or_one_of_another_shape_is_no_second_candidate():
     runbook = taught(f"mend {POD}", report("pod", POD))
     binding = bind(runbook, report("pod", "ledger-5b8f7c9d66-x2k4q", POD, POD), "web-1")
     assert binding.values == {"pod": POD}
+
+
+def test_a_repeat_brings_one_rival_for_a_value_and_no_more():
+    assert rivals(report("pid", "4312"), report("pid", "4312")) == ()
+    assert rivals(report("pid", "4312"), report("pid", "5521")) == report("pid", "5521").masked
+    assert rivals(report("pid", "4312", "5521"), report("pid", "6001")) == ()
+    assert rivals(report("id", "job-1"), report("id", "cron-2")) == ()
 
 
 def test_two_slots_of_one_shape_are_never_filled_with_one_value():

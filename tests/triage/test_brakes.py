@@ -33,6 +33,23 @@ def test_the_pause_survives_a_restart_and_lets_go_on_resume(engine, fault, runbo
     assert engine.until(before, HEALED).run.verified
 
 
+def test_a_value_that_a_later_report_contradicts_is_not_run_when_the_brake_lifts(engine, fault):
+    def locked_by(pid):
+        fault.text = f"lock on table orders held by pid {pid}"
+        return fault.strike(engine)
+
+    for pid in 4312, 5521:
+        engine.approve(locked_by(pid), f"echo {pid}; {fault.fix}", probe=fault.probe)
+    engine.client.set_paused(True)
+    ticket = locked_by(6001)
+    assert braked(ticket)
+    assert locked_by(6002).id == ticket.id
+    engine.client.set_paused(False)
+    eventually(lambda: not engine.client.ticket(ticket.id).held_by_brake)
+    assert "6001 and 6002" in unmet(engine.settled(ticket))["Safe commands"]
+    assert fault.runs == 2
+
+
 def test_a_ticket_that_more_than_a_brake_held_is_not_gated_again(engine, fault):
     engine.client.set_paused(True)
     untrusted = fault.strike(engine, "web-2")

@@ -1,9 +1,11 @@
 """Fills a runbook's slots from a report, or says why it cannot."""
 
+from collections import Counter
+
 from msgspec import Struct
 
 from autofix_tui.domain.runbooks import Plan, Runbook, Slot
-from autofix_tui.domain.signatures import Signature
+from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.rules.slots.one_offs import is_named_again
 from autofix_tui.rules.slots.values import PLACEHOLDER, SAFE, TICKET_HOST, danger_of, shape_of
@@ -47,6 +49,23 @@ def bind(runbook: Runbook, signature: Signature, ticket_host: str | None) -> Bin
         probe=runbook.probe and fill(runbook.probe),
     )
     return Binding(plan, values, tuple(problems))
+
+
+def rivals(known: Signature, repeat: Signature) -> tuple[Masked, ...]:
+    """A repeat's other values for slots that had only one. Neither is then sure to be right."""
+    had = {(found.kind, found.value) for found in known.slots}
+    new = {
+        (found.kind, shape_of(found.kind, found.value)): found.value
+        for found in repeat.slots
+        if (found.kind, found.value) not in had
+    }
+    # One rival is enough to make it ask, so a storm of repeats does not grow the ticket.
+    values = Counter((kind, shape_of(kind, value)) for kind, value in had)
+    return tuple(
+        Masked(kind, value, slot=True)
+        for (kind, shape), value in new.items()
+        if values[kind, shape] == 1
+    )
 
 
 def _offered(slot: Slot, signature: Signature, ticket_host: str | None) -> list[str]:

@@ -10,6 +10,7 @@ from autofix_tui.domain.events import AUTOFIX, Event
 from autofix_tui.domain.text import count
 from autofix_tui.domain.tickets import SEVERITIES, Report, Status, Ticket
 from autofix_tui.intake.arrivals import Arrival
+from autofix_tui.rules.slots import rivals
 from autofix_tui.store import Transaction
 from autofix_tui.store.alerts import Firing
 from autofix_tui.store.tickets import subject_of
@@ -201,9 +202,12 @@ class _Folding:
         return ticket
 
     def _repeat(self, arrival: Arrival, ticket: Ticket) -> Ticket:
-        alert = arrival.alert
-        if alert and alert.polled and (not alert.key or self._is_from(ticket, alert.source)):
+        alert, signature = arrival.alert, arrival.draft.full_signature
+        others = rivals(ticket.full_signature, signature) if ticket.status.open else ()
+        polled = alert and alert.polled and (not alert.key or self._is_from(ticket, alert.source))
+        if polled and not others:
             return ticket
+        ticket.masked += others
         ticket.reports += 1
         ticket.images += len(arrival.images)
         ticket.severity = min(ticket.severity, arrival.draft.severity, key=SEVERITIES.index)
