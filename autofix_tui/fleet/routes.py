@@ -53,7 +53,7 @@ def config_file(settings: SshSettings) -> Path | None:
     """The file to name with -F, or None to leave ssh to its own."""
     if settings.config is None:
         return None
-    file = Path(settings.config).expanduser()
+    file = Path(os.path.expanduser(settings.config))  # noqa: PTH111  (Path's can raise)
     usual_but_missing = file == Path.home() / ".ssh/config" and not file.exists()
     return None if usual_but_missing or file == _users_config() else file
 

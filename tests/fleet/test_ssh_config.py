@@ -96,6 +96,9 @@ async def test_a_broken_or_missing_config_is_named(rig):
     rig.config.unlink()
     result = await rig.run()
     assert result.ending is Ending.NEVER_STARTED and str(rig.config) in result.detail
+    rig.set(config="~no-such-user/.ssh/config")
+    result = await rig.run()
+    assert result.ending is Ending.NEVER_STARTED and "no-such-user" in result.detail
 
 
 async def test_a_name_is_never_an_option(rig):
