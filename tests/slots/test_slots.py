@@ -187,6 +187,13 @@ def test_a_doubtful_value_is_a_problem_and_is_not_filled(kind, first, values, wh
     assert binding.values == {}
 
 
+@pytest.mark.parametrize("name", ["jdoe$", "o'brien", "ann%20lee"])
+def test_a_part_of_a_name_does_not_stand_in_for_it(name):
+    runbook = taught("unlock asmith", signature_of("Account asmith is locked out"))
+    binding = bind(runbook, signature_of(f"Account {name} is locked out"), "web-1")
+    assert binding.problems and not binding.values
+
+
 FLAG = "/tmp/build-48211/stage/flag"
 
 

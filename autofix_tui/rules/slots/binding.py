@@ -1,5 +1,6 @@
 """Fills a runbook's slots from a report, or says why it cannot."""
 
+import re
 from collections import Counter
 
 from msgspec import Struct
@@ -71,7 +72,14 @@ def rivals(known: Signature, repeat: Signature) -> tuple[Masked, ...]:
 def _offered(slot: Slot, signature: Signature, ticket_host: str | None) -> list[str]:
     if slot.kind == TICKET_HOST:
         return [ticket_host] if ticket_host else []
-    return list(dict.fromkeys(found.value for found in signature.slots if found.kind == slot.kind))
+    values = dict.fromkeys(found.value for found in signature.slots if found.kind == slot.kind)
+    return [_whole_name(it, signature.excerpt) if slot.kind == "user" else it for it in values]
+
+
+def _whole_name(user: str, excerpt: str) -> str:
+    """A signature stops at the sign in `ws042$` or `o'brien`, which leaves another account."""
+    longer = re.search(rf"(?<!\w){re.escape(user)}(?:\$|(?:[#%+]|'(?!s\b))\w+)", excerpt)
+    return longer[0] if longer else user
 
 
 def _problem(slot: Slot, offered: list[str], fitting: list[str]) -> str | None:
