@@ -6,7 +6,7 @@ from itertools import product
 from rapidfuzz.distance import Indel
 
 from autofix_tui.domain.signatures import Likeness
-from autofix_tui.rules.signatures.parts import Claim, Parts, Terms, terms_of
+from autofix_tui.rules.signatures.parts import EVENT_HEADER, Claim, Parts, Terms, terms_of
 from autofix_tui.rules.signatures.prose import names_in
 from autofix_tui.rules.signatures.vocabulary import CARRIERS, CHATTER, FAULTS, VAGUE
 
@@ -98,6 +98,10 @@ def _asides_agree(ours: Parts, theirs: Parts) -> bool:
         return False
     our_asides = set(ours.asides).difference(theirs.asides)
     their_asides = set(theirs.asides).difference(ours.asides)
+    our_headers, their_headers = _headers(our_asides), _headers(their_asides)
+    if our_headers and their_headers:
+        return False
+    our_asides, their_asides = our_asides - our_headers, their_asides - their_headers
     if not our_asides or not their_asides:
         return True
     if any(_differ_in_a_word(*pair) for pair in product(our_asides, their_asides)):
@@ -105,8 +109,14 @@ def _asides_agree(ours: Parts, theirs: Parts) -> bool:
     our_names, their_names = names_in(" ".join(our_asides)), names_in(" ".join(their_asides))
     if our_names - their_names and their_names - our_names:
         return False
+    if shared_origin or our_names & their_names:
+        return True
     our_topic, their_topic = _topic(our_asides), _topic(their_asides)
-    return bool(shared_origin) or our_topic <= their_topic or their_topic <= our_topic
+    return our_topic <= their_topic or their_topic <= our_topic
+
+
+def _headers(asides: set[str]) -> set[str]:
+    return set(filter(EVENT_HEADER.match, asides))
 
 
 def _differ_in_a_word(one: str, other: str) -> bool:

@@ -17,7 +17,8 @@ _LONGEST_LABEL = 5
 
 _PLURAL = (
     r"(?!(?:status|[a-z]*ss|is|was|has|as|does|this|its|fails|dies|crashes|hangs|returns|reports"
-    r"|needs|requires|exceeds|keeps|says|shows|seems|times out|bits)\b)[a-z]+(?:s\b|\(s\))"
+    r"|needs|requires|exceeds|keeps|says|shows|seems|times out|bits)\b)"
+    r"(?:[a-z]+(?:s\b|\(s\))|(?:people|staff|children)\b)"
 )
 _COUNTED = pattern(rf" {_PLURAL}| (?:out )?of \d|/\d| \w+/(?:s|sec|min)\b")
 _COUNTED_LATER = pattern(
@@ -37,6 +38,7 @@ _IN_FUNCTION = pattern(r"(?:_|[a-z][A-Z])\w+:$")
 _MORE_THAN_ONE = pattern(r"\w+s(?<!ss|us|is|as|os)(?<!tls|dns|nfs|aws|tps)")
 
 _LINKS = listed("is was are were of at to now reached above below over under than by about")
+_NO_NAMES = GRAMMAR | listed("out up off only nearly almost around lost sent left has")
 _MEASURES = listed("""
     many size count len length depth total sum lag usage used free wait waiting time timeout delay
     duration latency elapsed took age active idle pending queued ready backlog attempt retry try
@@ -118,5 +120,5 @@ def _starts_a_tally(place: Place) -> bool:
 
 def _follows_a_name(place: Place) -> bool:
     """`tier 3 storage nodes` and `Python 3.8` do. `lost 3 log files` does not."""
-    is_noun = place.key not in GRAMMAR and not place.key.endswith(("ed", "ing"))
+    is_noun = place.key not in _NO_NAMES and not place.key.endswith(("ed", "ing"))
     return is_noun and place.before[-2:-1].isalpha() and place.before[-1] in " :/"

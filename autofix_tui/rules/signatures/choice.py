@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.signatures import prose
 from autofix_tui.rules.signatures.complaints import is_complaint
-from autofix_tui.rules.signatures.parts import Parts
+from autofix_tui.rules.signatures.parts import EVENT_HEADER, Parts
 from autofix_tui.rules.signatures.statements import Statement, Voice
 from autofix_tui.rules.signatures.vocabulary import (
     ALL_CLEAR,
@@ -21,6 +21,7 @@ from autofix_tui.rules.signatures.vocabulary import (
 
 _TELLING_ALONE = 4
 """A fault told in this many words needs no routine log line or complaint to set it apart."""
+_TELLING_WITHOUT_ITS_NUMBER = 6
 _LONGEST_FAULT = 2000
 _LONGEST_COMPLAINT = 300
 _ENGLISH = (CHATTER | SYMPTOMS) - listed("a an in so was will also problem")
@@ -29,11 +30,24 @@ _GOOD_NEWS = pattern(r"succe|established|\b(?:connected|healthy|ready|up|ok|avai
 
 def choose(statements: Iterable[Statement]) -> tuple[list[Statement], list[Statement]]:
     said = [each for each in statements if not _says_nothing(each)]
+    if headers := [each for each in said if EVENT_HEADER.match(each.text)]:
+        claims, asides = _sort([each for each in said if not EVENT_HEADER.match(each.text)])
+        numbered = any(not each.text.startswith("Source") for each in headers)
+        if numbered and len(_telling_terms(_joined(claims))) >= _TELLING_WITHOUT_ITS_NUMBER:
+            return claims, headers + asides
+    return _sort(said)
+
+
+def _joined(claims: list[Statement]) -> str:
+    return " ".join(dict.fromkeys(each.text for each in claims))[:_LONGEST_FAULT]
+
+
+def _sort(said: list[Statement]) -> tuple[list[Statement], list[Statement]]:
     claims = _surely_claimed(said)
     if len(claims) == len(said):
         return claims, []
     chosen = set(claims)
-    fault = " ".join(dict.fromkeys(each.text for each in claims))[:_LONGEST_FAULT]
+    fault = _joined(claims)
     stands_alone = len(_telling_terms(fault)) >= _TELLING_ALONE
     complaint = stands_alone and _only_complain([each for each in said if each not in chosen])
     asides: list[Statement] = []

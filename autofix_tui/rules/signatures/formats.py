@@ -20,7 +20,8 @@ from autofix_tui.rules.signatures.vocabulary import (
 
 _FIXED = {
     "RFC 5424": r"<\d{1,3}>1 \S+ (?P<host>\S+) (?P<source>\S+) \S+ \S+ (?:-|\[[^\]]*\])(?!\S)",
-    "syslog tag": r"(?!SQLSTATE|[Ee]rr)(?P<source>[\w./@()-]{1,80})\[(?P<pid>\d+)\]:?(?!\S)",
+    "syslog tag": r"(?!SQLSTATE|[Ee]rr)(?P<source>[\w./@()-]{1,80})"
+    r"\[(?P<pid>\d+)(?::\d+)?\]:?(?!\S)",
     "service on host": r"(?P<source>[a-z]+(?:-[a-z]+)+) on "
     r"(?P<host>(?!sd|eth)[A-Za-z][\w.-]*):(?!\S)",
     "Python logging": r"(?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL):(?P<source>[\w.]+):(?=\S)",
@@ -53,7 +54,7 @@ _ANY_FIXED = re.sub(r"\?P<\w+>", "?:", "|".join(_FIXED.values()))
 FIELD = pattern(
     rf"""[\s|>*•,-]*+(?:(?<!\S)[:#]\s+)?(?:
     (?P<fixed>(?-x:{_ANY_FIXED}))
-    |(?P<time>\[?{TIME}\]?:?|\[\s*\d+\.\d+\]|1\d{{9}}(?:\d{{3}}|\.\d+)?\b|<\d{{1,3}}>)
+    |(?P<time>\[?{TIME}\]?:?|\[(?:\s*\d+\.\d+|1\d{{9}})\]|1\d{{9}}(?:\d{{3}}|\.\d+)?\b|<\d{{1,3}}>)
     |\[(?P<bracket>(?:[^\[\]]|\[[^\[\]]{{0,80}}\]){{0,200}}+)\]:?
     |(?P<word>[^\s|]{{1,120}})(?![^\s|])
     )""",

@@ -31,6 +31,10 @@ class Header:
     signed: bool = False
     """It has a level or a pid, so a program wrote what follows."""
 
+    @property
+    def host(self) -> str | None:
+        return next((each.value.lower() for each in self.values if each.kind == "host"), None)
+
 
 def read_header(line: str, host: str | None) -> Header:
     reader = _Reader(line, host)

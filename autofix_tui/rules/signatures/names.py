@@ -49,6 +49,7 @@ _TICKET = pattern(r"(?:INC|CHG|REQ|RITM|PRB|TASK|TKT|TICKET|CASE|JIRA|OPS|SRE|SD
 _CODE = pattern(
     r"(?:[A-Z]{1,12}|err)[-_]?\d{2,}[A-Z]?|[A-Z_]+-\d-[A-Z_]+|CVE-[\d-]+|[A-Z]+(?:_[A-Z\d]+)+"
 )
+_WORKSTATION = pattern(r"(?:DESKTOP|LAPTOP|WIN)-[A-Z\d]{7,11}|(?:PC|LT|NB|WK?S)-?\d{3,5}")
 _TWO_WORDS = pattern(r"[A-Za-z]{3,}(?:[._-][A-Za-z]{3,})+[._-]\d{1,3}$")
 _VERSIONED = pattern(r"(?<![\d.])\d\d?\.\d\d?(?!\d)|\.so\.\d")
 _LONG_NUMBER = pattern(r"\d{4}")
@@ -102,6 +103,8 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
         namespace = pod[2] or ""
         name = word.removesuffix(namespace)
         return f"{pod[1]}-<pod>{namespace}", Masked("pod", name, slot=True, subject=True)
+    if _WORKSTATION.fullmatch(word) and not in_path and not place.names_a_code:
+        return "<host>", Masked("host", word, slot=True, subject=True)
     if _TICKET.fullmatch(word):
         return "<id>", Masked("id", word)
     if _is_called_an_id(place) and not _TWO_WORDS.match(word):

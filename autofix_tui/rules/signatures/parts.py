@@ -27,6 +27,9 @@ ASIDE = "~ "
 
 Terms = tuple[str, ...]
 
+EVENT_HEADER = pattern(r"Event ID: \d+$|Source: [A-Z]|(?:Msg )?\d+, (?:Level|Severity:) \d+, State")
+"""Windows and SQL Server put these above a message, and people leave them out."""
+
 _LONGEST_SOURCE = 120
 _SOURCE = pattern(r"(?![A-Z\d_-]*[\d_][A-Z\d_-]*$)[A-Za-z/<][\w./@$()<>:-]+", re.ASCII)
 _THROWN = pattern(r"(?:Error|Exception|Warning|Timeout|Exit|Fault|Refused|Denied|Found)$|::")

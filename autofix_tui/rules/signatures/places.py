@@ -9,7 +9,7 @@ from autofix_tui.rules.signatures.vocabulary import CODE_KEYS, SUBJECT_KEYS, TRA
 
 _KEY_WORD = pattern(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[,;]|\. ")
 _AFTER_SOURCE_FILE = pattern(
-    r"\.(?:java|go|py|[cm]?js|ts|rb|c|cc|cpp|h|rs|php|scala|kt)(?::\d+)?[:(]$"
+    r"\.(?:java|go|py|[cm]?js|ts|e?rb|c|cc|cpp|h|rs|php|scala|kt)(?::\d+)?[:(]$"
 )
 _CODE_ENDINGS = ("status", "code", "error", "errno", "cause")
 

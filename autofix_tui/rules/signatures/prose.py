@@ -33,11 +33,11 @@ _SENTENCE_END = pattern(
     r"""\s(?:(?<=[^\s.][.?!]\s)(?<!\be\.g\.\s)(?<!\bi\.e\.\s)|(?<=[.?!]["'`]\s))\s*"""
 )
 _LEAD_END = pattern(
-    rf"""(?=[:,\sSsGgtwr])(?::\s+|,\s+
+    rf"""(?=[:,\sSsGgtwrdpl])(?::\s+|,\s+
     |\s(?:(?<=^(?i:fyi)\s)\s*|(?:-+>?|=>)\s+
         |(?=["`\[\dA-Z])(?=["`]|\[?{TIME}\S*\ (?:\[|[A-Z]{{4}}|\S+\ \S+\]:)))
     |\b(?:says|saying|shows|showing|[Ss]eeing|[Gg]etting|gives|throws|throwing|with|got|gets?|sees?
-    |reports)
+    |reports|reads|displays|prints|printing|logging)
     \s+(?!(?:this|these|that|it|the|an?|lots|loads|on|in)\b))""",
     re.VERBOSE,
 )
@@ -47,16 +47,21 @@ _INTRODUCES = pattern(
 )
 _PRINTED = pattern(r"\w=|\[\w|\b(?:ERROR|FATAL|WARN\w*|[A-Z]\w+(?:Error|Exception))\b|_[A-Z]")
 _STARTS_PRINTED = pattern(
-    rf"""["`]|\[?{TIME}|\[\w+\]|[\w.-]+(?:\[\d+\])?:\s|[A-Z]{{3,}}[\s_:-]|[\w.]+(?:Error|Exception)\b""",
+    rf"""["`]|\[?{TIME}|\[\w+\]|[\w.-]+(?:\[\d+\])?:\s|%?[A-Z]{{3,}}[\s_:-]|%[A-Z]+-\d
+    |[\w.]+(?:Error|Exception)\b""",
     re.VERBOSE,
 )
 _STARTS_ERROR = pattern(
     r'"\S+ \S+ \S|(?:ERROR|FATAL|Error|WARN\w*)\b|(?:E|error|fatal|panic): '
     r"|[\w.]+(?:Error|Exception):"
 )
+_QUOTED_ERROR = pattern(r'"(?:ERROR|FATAL|Error)\b(?: ?[^\s"]++){5,}+"\.?')
 _RUN_ON = pattern(
     r"(?:[@\w',-]+ ){2,24}?(?=[\w.:]+(?:Error|Exception)\b|[\w-]+\[\d+\]: |[A-Z][A-Z\d_-]{4,}\b)"
 )
+_QUESTION = pattern(r"(?i:can|could|would|who|what|any)\b[\w ,'-]+\?")
+_SHOWN_BY = pattern(r"\b(?:says|shows|reads|displays) $")
+_POINTS_ON = pattern(r"\b(?:this|following): $")
 _TAIL_START = pattern(r", | -+ | \(")
 _CLAUSE_END = pattern(r"[,:(]")
 _NAME = pattern(
@@ -88,12 +93,14 @@ def split_lead(sentence: str) -> tuple[str, str] | None:
             break
         printed = _STARTS_PRINTED.match(rest)
         if boundary[0][0].isalpha():
-            introduces = bool(printed and lead.count(" ") > 1) or _is_all_personal(lead)
+            copied = printed or (_SHOWN_BY.search(lead) and _is_whole_sentence(rest))
+            introduces = bool(copied and lead.count(" ") > 1) or _is_all_personal(lead)
         else:
             announced = boundary[0][0] == ":" and lead.count(" ") > 1 and _STARTS_ERROR.match(rest)
-            pointed_at = printed and _INTRODUCES.search(lead)
+            pointed_at = (printed and _INTRODUCES.search(lead)) or _POINTS_ON.search(lead)
             idle = boundary[0] != ", " and _is_label(lead, rest) and rest.count(" ") > 1
-            introduces = is_personal(lead) or idle or bool(announced or pointed_at)
+            quoted = lead.count(" ") > 2 and _QUOTED_ERROR.fullmatch(rest)
+            introduces = is_personal(lead) or idle or bool(announced or pointed_at or quoted)
         if introduces or (printed and _complains_of(lead, rest)):
             return lead, rest
     run_on = _RUN_ON.match(sentence)
@@ -125,6 +132,10 @@ def is_personal(text: str) -> bool:
     return not PERSONAL.isdisjoint(map(str.strip, text.lower().split(), repeat(",.:;!?()")))
 
 
+def is_question(sentence: str) -> bool:
+    return bool(_QUESTION.fullmatch(sentence))
+
+
 def _is_label(lead: str, rest: str) -> bool:
     """Such as `Ticket 4411 -`, or `same as last time:`, but not the `Event ID:` of a number."""
     if rest[0].isdigit() and lead.lower().endswith(" id: "):
@@ -135,6 +146,10 @@ def _is_label(lead: str, rest: str) -> bool:
 def _complains_of(lead: str, message: str) -> bool:
     whole = message.count(" ") >= _FEWEST_WORDS_ALONE and not lead.endswith(", ")
     return whole and is_complaint(lead) and not names_in(lead) and tells_of_a_fault(message)
+
+
+def _is_whole_sentence(text: str) -> bool:
+    return text[0].isupper() and text.count(" ") >= _FEWEST_WORDS_ALONE
 
 
 def _is_all_personal(text: str) -> bool:

@@ -30,7 +30,7 @@ _REQUEST = pattern(
     r'| "[^" ]*" "(?:Mozilla|curl|python|Go-http|okhttp)[^"]*"?$'
 )
 _SIGN_OFF = pattern(
-    r"(?i:thanks|thank you|thx|cheers|(?:\w+ )?regards|hi|hello|hey)\W+[A-Z][a-z]+\W*"
+    r"(?i:thanks|thank you|thx|cheers|best|(?:\w+ )?regards|hi|hello|hey)\W+[A-Z][a-z]+\W*"
 )
 _ROUTINE = pattern(
     r"Start(?:ing|ed) |Stopping |Finished |Reached target|Listening |Accepted |New session"
@@ -68,10 +68,9 @@ class Reading:
         self.values: list[tuple[int, list[Masked]]] = []
         """What was masked, by the number of its line. A repeated line keeps its first number."""
         self.trace = Trace()
-        self._host = host
         numbers: dict[str, int] = {}
         for number, line in enumerate(lines):
-            self._line = numbers.setdefault(line, number)
+            self._line, self._host = numbers.setdefault(line, number), host
             pasted, *remarks = _POINTER.split(line, maxsplit=1)
             self._read(pasted, None, _DEEPEST)
             if remarks:
@@ -94,6 +93,7 @@ class Reading:
         if outer:
             _inherit(header, outer)
         self._keep(header.values)
+        self._host = self._host or header.host
         if not message or (message != text and self.trace.takes(message)):
             self._add_masked(
                 "" if message or header.signed else " ".join(header.sources), Voice.FIELD
@@ -144,8 +144,8 @@ class Reading:
         if header.sources:
             self._read_printed(message, header)
         elif split := prose.split_quotation(message):
-            self._read(split[0], None, depth - 1)
-            self._add_masked(split[1], Voice.PERSON)
+            self._read(split[0], Header("") if tells_of_a_fault(split[0]) else None, depth - 1)
+            self._add_masked(split[1].lstrip(" .,"), Voice.PERSON)
         elif split := prose.split_lead(first):
             self._add_masked(split[0], Voice.PERSON)
             self._read(split[1] + rest, None, depth - 1)
@@ -154,7 +154,7 @@ class Reading:
         else:
             split = prose.split_tail(first) or (first, "")
             said = split[0].rstrip(".!")
-            personal = prose.is_personal(said) and prose.is_personal(without_filler(said))
+            personal = prose.is_personal(without_filler(said)) or prose.is_question(said)
             self._add_masked(split[0], Voice.PERSON if personal else Voice.PLAIN)
             self._add_masked(split[1], Voice.PERSON)
             if others:
@@ -168,7 +168,7 @@ class Reading:
         self._add_masked(first, voice, header.sources, routine)
         self._add_masked(remark, Voice.PERSON)
         for sentence in others:
-            typed = prose.is_personal(sentence) or sentence.startswith("(")
+            typed = prose.is_personal(sentence) or prose.is_question(sentence) or sentence[0] == "("
             if not _SIGN_OFF.fullmatch(sentence):
                 self._add_masked(sentence, Voice.PERSON if typed else voice)
 

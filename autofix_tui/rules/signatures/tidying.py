@@ -8,7 +8,8 @@ from autofix_tui.rules.signatures.vocabulary import is_chatter
 _REMARK = pattern(r"\s\(([^()]*)\)$")
 _FILLER = pattern(
     r"(?<![\s,])(?:[\s,]++"
-    r"(?:again|(?:right )?now|today|please|(?:since|at) (?:about |around )?<time>)){1,9}$"
+    r"(?:again|and again|over and over|(?:right )?now|today|please"
+    r"|(?:since|at) (?:about |around )?<time>)){1,9}$"
 )
 _REPEATED = pattern(r"""(localhost|<host>|<ip>)("?) \((?:\1|<ip>)\)""")
 _LIST = pattern(r"(?<!\S)([A-Za-z]\S{0,60}>)(?:,? \1(?![^\s,]))+")

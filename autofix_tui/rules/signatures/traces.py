@@ -1,4 +1,7 @@
-"""Reduces a Java, .NET, Python, Go or Node stack trace to the application's innermost frames."""
+"""Reduces a stack trace to the application's innermost frames.
+
+It knows those of Java, .NET, Python, Go, Node, Ruby and PHP.
+"""
 
 from autofix_tui.rules.patterns import pattern
 
@@ -9,6 +12,8 @@ _CALL = pattern(
     r"(?: ~?\[\S*\]| in .+:line \d+| \{)?"
 )
 _BARE_FILE = pattern(r"at (?:async )?(?P<name>)(?P<file>\S+:\d+:\d+)(?: \{)?")
+_RUBY = pattern(r"(?:from )?(?P<file>[^\s:]+\.e?rb):\d+(?::in [`'](?P<name>[^']+)')?")
+_PHP = pattern(r"#\d+ (?P<file>[^\s(]+\.php)\(\d+\): (?P<name>[^\s(]+)\(.*\)")
 _GO_CALL = pattern(
     r"(?P<name>[\w./-]{1,200}\.(?:\(\*?\w+\)\.)?[\w.]{1,200}+|panic)\((?P<file>)[^()]*\)"
 )
@@ -18,6 +23,7 @@ _FILLER = pattern(
     r"|goroutine \d+ \[[^\]]*\]:?"
     r"|created by \S+\.\S+.*|\S+\.(?:go|s):\d+(?: \+0x\w+)?|\[signal SIG.*"
     r"|Node\.js v[\d.]+|node:[\w/]+:\d+|throw \w+;.*|--- End of .*"
+    r"|#\d+ \{main\}|thrown in \S+ on line \d+"
 )
 _CALLED = pattern(r"(?<![\w.])([\w.]+)\(")
 _RAISED = pattern(r"[\w.]+(?::\s.*)?")
@@ -26,6 +32,7 @@ _LIBRARY = pattern(
     r"|net/http|database/sql|golang\.org|org\.(?:springframework|apache|hibernate|eclipse|postgresql)"
     r"|io\.(?:netty|grpc|undertow)|com\.(?:zaxxer|mysql|google|fasterxml)|reactor|okhttp3)[./]"
     r"|^panic |-packages/|/lib/python|<frozen|node_modules|node:|internal/\S+\.js|<anonymous>$"
+    r"|/gems/|/lib/ruby/|/vendor/"
 )
 
 
@@ -56,10 +63,10 @@ class Trace:
                 # Python prints the innermost frame last.
                 self._frames = [f"{frame['file']}:{frame['name'] or ''}", *self._frames[:8]]
             return True
-        call = _CALL.fullmatch(line) or _BARE_FILE.fullmatch(line)
-        if frame := call or (_GO_CALL.fullmatch(line) if self._in_go else None):
-            self._keep(frame["name"], frame["file"])
-            return True
+        for style in _CALL, _BARE_FILE, _RUBY, _PHP, *([_GO_CALL] if self._in_go else []):
+            if frame := style.fullmatch(line):
+                self._keep(frame["name"] or "", frame["file"])
+                return True
         if _FILLER.fullmatch(line):
             self._in_go |= line.startswith("goroutine")
             return True

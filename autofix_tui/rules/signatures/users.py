@@ -21,7 +21,7 @@ _USER = pattern(
             (?!user|invalid|illegal)
         |\b(?:r?user(?:[\ _]?(?:name|id))?|logname
             |account[\ _]name|account(?!\ ))(?:=|:\ {0,4})["']?
-        |\b(?:user(?:name)?|account)\ ["'])
+        |\b(?:user(?:name)?|account)\ ["']|(?:(?<=\()|(?<=,\ ))user\ (?=\w+[):]))
       |\b(?:user|account(?:\ for)?|lock(?:ed|out)(?:\ out)?\ for)\ (?!user|account))
     (?:\w+\\)?
     (?P<name>[a-z0-9_](?:[\w.-]{0,62}\w)?)(?![\w@=]|[.-]\w)""",

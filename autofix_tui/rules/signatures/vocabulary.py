@@ -37,7 +37,8 @@ PERSONAL = listed("""
     customers people colleagues complaining complain reporting attached pasted below urgent asap
     looks seems tried lots loads tons thousands hundreds dozens here shows showing gives giving
     throwing spamming happening happened tail journalctl dmesg excerpt snippet repeats heads
-    called rang wrote spotted told mentioned colleague staff everyone happens advise @oncall @here
+    called rang phoned heard wrote spotted told mentioned colleague staff everyone happens advise
+    @oncall @here
 """)
 """A clause with one of these was typed by a person."""
 
@@ -49,7 +50,7 @@ CHATTER = (GRAMMAR | PERSONAL) | listed("""
     hour hours utc gmt prod production affected only also good dear best kind advance sorry
     idea thoughts know need needs investigate came comes coming report reported reports users
     fwd fw re subject id request correlation timestamp date seen first last count ref details
-    caused labels annotations stderr stdout looking runbook treat back monitoring new every
+    caused labels annotations stderr stdout looking runbook treat back monitoring new every case
 """)
 """A clause made of these alone says nothing of the fault."""
 
@@ -126,15 +127,16 @@ STAND_DOWN = pattern(
     |hold\ off|hands\ off|stand\ down|leave\ (?:it|this|them|as)|wait\ (?:for|until)|freeze
     |(?:i'?m|i\ am|we'?re|we\ are|already)\ (?:on\ it|handl\w+|working\ on|fixing|investigating)
     |(?:i|we)(?:'ve|\ have)?\ (?:just\ )?(?:stopped|disabled|killed|paused|drained|shut|turned|took)
-    |myself|ourselves
+    |myself|ourselves|by\ (?:me|us)|made[ -]up|fake|dummy|pretend\w*|tr(?:y|ying|ied)\ out
     |already\ \w+ed|(?:did|does)(?:\ not|n'?t)\ (?:help|fix)|made\ it\ worse|this\ time
     |post-?mortem|retro(?:spective)?|rca|historical|for\ (?:reference|the\ record)|example
-    |documentation|docs|training|hypothetical(?:ly)?|if|whether|in\ case|suppose
+    |documentation|docs|training|hypothetical(?:ly)?|if|whether|in\ case(?!\ \#?<id>)|suppose
     |used\ to|previously|(?<!since\ )last\ (?:week|month|quarter|year|\w+day)|(?<!since\ )yesterday
     |(?:days|weeks|months|years)\ ago|old\ (?:alert|log|ticket)|duplicate|withdrawn|cancell?ed
     |(?:i'?m|i\ am|we'?re|we\ are)[ ]
         (?!seeing|getting|having|receiving|hitting|running\ into)\w+ing
-    |will|going\ to|patched|rolled\ back|reverted|it\ stopped|zero|none|off\ limits|underway
+    |will(?!\ not\ (?:start|boot|come|load|open|work))|going\ to
+    |patched|rolled\ back|reverted|it\ stopped|zero|none|off\ limits|underway
     |in\ progress|never\ mind|instead|unlike|different
     |(?:not|\w+n't|nothing|stopped)\ (?:fail|crash|hang)(?:s|ing)?
     |(?:cannot|\w+n't|not|unable\ to)\ reproduce|(?:may|might|would|should)\ (?:be\ )?fail\w*
@@ -169,7 +171,7 @@ PLAIN_HOSTS = listed("""
 
 UNITS = r"""
     %|[nuµm]?s|secs?|seconds?|milliseconds?|millis|m|mins?|minutes?|h|hrs?|hours?|d|days?|weeks?
-    |[kmgtp]i?b?(?:ps|/s)?|b|bytes?|percent|x|rps|qps|[kmg]hz|st|nd|rd|th
+    |[kmgtp]i?b?(?:ps|/s)?|b|bytes?|percent|x|rps|qps|[kmg]hz|st|nd|rd|th|eur|usd|gbp
 """
 
 CODE_KEYS = listed("""
@@ -196,7 +198,7 @@ ID_KEYS = SHORT_ID_KEYS | listed(
     "session transaction connection conn channel call caller op fd batch run trx txn query message"
 )
 
-TRACING_KEYS = listed("request req trace span correlation thread tid ticket incident ray")
+TRACING_KEYS = listed("request req trace span correlation thread tid ray ticket incident case")
 
 CLIENT_KEYS = listed("from client rhost remote src peer by forwarded clientip")
 
