@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from autofix_tui.cli.output import hanging, indented
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.diagnosis import Diagnosis
+from autofix_tui.domain.events import folded
 from autofix_tui.domain.replies import TicketDetail
 from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.runs import Step
@@ -85,6 +86,7 @@ def ticket_lines(ticket: TicketDetail) -> Iterator[str]:
             f"  {MARKS[check.passed]} {check.name}: {check.reason}" for check in ticket.gate
         )
     yield "\nReasoning:"
-    for event in ticket.reasoning:
-        yield f"  {event.at.astimezone():%T} {event.actor}: {hanging(event.message, 4)}"
-        yield from step_lines(event.step) if event.step else ()
+    for repeated in folded(ticket.reasoning):
+        event, step = repeated.first, repeated.last.step
+        yield f"  {event.at.astimezone():%T} {event.actor}: {hanging(repeated.message, 4)}"
+        yield from step_lines(step) if step else ()

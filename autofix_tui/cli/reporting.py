@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from itertools import groupby
 
 import click
 
 from autofix_tui.cli.output import indented, json_option, report
 from autofix_tui.client import Client
 from autofix_tui.domain.clock import duration, now
-from autofix_tui.domain.events import Event
+from autofix_tui.domain.events import Event, folded
 from autofix_tui.domain.replies import Overview, TicketDetail, TicketPage
 from autofix_tui.domain.requests import AuditFilter, TicketFilter
 from autofix_tui.domain.text import count, shorten
@@ -64,13 +63,12 @@ def _incident(ticket: TicketDetail) -> Iterator[str]:
     yield f"- **Diagnosis at the time:** {_plain(ticket.diagnosis.root_cause)}"
     yield f"\n## Report\n\n{_fenced(ticket.text)}"
     yield "\n## Timeline\n"
-    for _, alike in groupby(ticket.reasoning, lambda event: (event.actor, event.message)):
-        yield from _entry(list(alike))
+    for repeated in folded(ticket.reasoning):
+        yield from _entry(repeated.first, repeated.message)
 
 
-def _entry(repeats: list[Event]) -> Iterator[str]:
-    event, times = repeats[0], f" ({len(repeats)} times)" if len(repeats) > 1 else ""
-    yield f"- **{_when(event.at)}** {_plain(event.actor)}: {_plain(event.message)}{times}"
+def _entry(event: Event, message: str) -> Iterator[str]:
+    yield f"- **{_when(event.at)}** {_plain(event.actor)}: {_plain(message)}"
     if event.plan and event.kind == "status":
         yield indented(_fenced("\n".join(event.plan.commands)))
     for check in event.checks:

@@ -10,6 +10,7 @@ from autofix_tui.cli.describing import diagnosis_lines, plan_lines, status_line,
 from autofix_tui.cli.output import fail, json_option, remark, report
 from autofix_tui.cli.tickets import ticket_argument
 from autofix_tui.client import Client
+from autofix_tui.domain.events import folded
 from autofix_tui.domain.protocol import LONGEST_WAIT
 from autofix_tui.domain.replies import Preview, TicketDetail
 from autofix_tui.domain.requests import Approval, Companion, FixTried, MatchVerdict, TerminalCommand
@@ -183,11 +184,9 @@ def _preview_lines(preview: Preview) -> Iterator[str]:
 
 def _run_lines(ticket: TicketDetail) -> Iterator[str]:
     assert ticket.run
-    previous = None
-    for event in ticket.reasoning:
-        # A probe that is tried again and again says the same each time.
-        if event.step and event.at >= ticket.run.started_at and event.message != previous:
-            previous = event.message
-            yield event.message
-            yield from step_lines(event.step)
+    of_the_run = (event for event in ticket.reasoning if event.at >= ticket.run.started_at)
+    for repeated in folded(of_the_run):
+        if step := repeated.last.step:
+            yield repeated.message
+            yield from step_lines(step)
     yield from status_line(ticket)

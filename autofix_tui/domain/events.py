@@ -1,7 +1,9 @@
 """Events are at once the live feed, a ticket's reasoning and the audit log."""
 
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Literal
+from itertools import groupby
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -81,6 +83,30 @@ class AuditReport(Struct):
     sound: bool
     entries: int
     problem: str | None = None
+
+
+class Repeated(NamedTuple):
+    """An event that came once or more in a row, as a probe does while a fix is held."""
+
+    first: Event
+    last: Event
+    times: int
+
+    @property
+    def message(self) -> str:
+        return self.first.message + (f" ({self.times} times)" if self.times > 1 else "")
+
+
+def folded(events: Iterable[Event]) -> Iterator[Repeated]:
+    for _, alike in groupby(events, _gist):
+        row = list(alike)
+        yield Repeated(row[0], row[-1], len(row))
+
+
+def _gist(event: Event) -> object:
+    """Only a probe's output is left out: a command that is typed twice may print two things."""
+    step = event.step if event.step and event.step.purpose != "probe" else None
+    return event.actor, event.message, event.checks, step
 
 
 def engine_event(kind: EventKind, message: str, actor: str = AUTOFIX) -> Event:

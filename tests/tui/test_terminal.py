@@ -1,4 +1,7 @@
+import re
+
 from autofix_tui.domain.tickets import Status
+from tests.support.engine import eventually
 
 
 async def test_what_was_run_is_taught_and_nothing_runs_again(engine, fault, mission_control):
@@ -70,3 +73,14 @@ async def test_completion_long_output_and_cancelling(engine, fault, mission_cont
         await me.sees("tail -f /dev/null ▶ running…", within="output")
         await me.press("ctrl+c")
         await me.sees("read: cancelled")
+
+
+async def test_the_probes_of_a_hold_do_not_bury_the_fix(engine, fault, mission_control):
+    engine.configure(gate={"hold_minutes": 0.02})
+    ticket = fault.teach(engine)
+    eventually(lambda: engine.client.ticket(ticket.id).hold_until is None)
+    shown = engine.cli("show", ticket.id).stdout
+    assert len(re.findall(r"Probe .* exited 0", shown)) == 2, "after the fix, and all of the hold"
+    async with mission_control() as me:
+        await me.sees("✓ fix: exit 0", within="output")
+        assert me.pane("output").count("✓ probe: exit 0") == 2

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from autofix_tui.domain.clock import now
+from autofix_tui.domain.events import folded
 from autofix_tui.domain.replies import Overview, TicketDetail
 from autofix_tui.domain.text import count, shorten
 from autofix_tui.domain.tickets import Check, Status, Ticket
@@ -131,6 +132,7 @@ def checklist(checks: Iterable[Check]) -> Iterator[Block]:
 def _reasoning(ticket: Ticket) -> Iterator[Block]:
     if isinstance(ticket, TicketDetail):
         yield from (GAP, heading("Reasoning"))
-        for event in ticket.reasoning:
+        for repeated in folded(ticket.reasoning):
+            event = repeated.first
             author = line(f"{event.actor} notes:", "$accent") if event.kind == "note" else None
-            yield Item(line(f"{clock(event.at)} ", MUTED), spaced(author, text(event.message)))
+            yield Item(line(f"{clock(event.at)} ", MUTED), spaced(author, text(repeated.message)))

@@ -9,7 +9,7 @@ from textual.containers import HorizontalGroup, VerticalGroup
 from textual.content import Content
 
 from autofix_tui.domain.errors import AutofixError
-from autofix_tui.domain.events import Live
+from autofix_tui.domain.events import Live, folded
 from autofix_tui.domain.replies import TicketDetail
 from autofix_tui.domain.tickets import Ticket
 from autofix_tui.tui.drafts import Draft
@@ -86,7 +86,8 @@ class Terminal(VerticalGroup):
         # Fields stay while they are typed in, or the next letters would be taken for actions.
         self.fields.display = ticket.status.open or self.is_in_draft
         reasoning = ticket.reasoning if isinstance(ticket, TicketDetail) else []
-        self._output.show_steps([event.step for event in reasoning if event.step], live)
+        commands = folded(event for event in reasoning if event.step)
+        self._output.show_steps([each.last.step for each in commands if each.last.step], live)
         self._show_title()
 
     def fill(self, draft: Draft) -> None:

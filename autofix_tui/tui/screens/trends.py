@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from math import ceil
 
 from textual.content import Content
 
@@ -88,7 +89,7 @@ def _charts(periods: Sequence[Period], when: str, height: int) -> Iterator[list[
         ("an engineer", WARN, [it.seconds_by_people for it in periods]),
     ):
         known = [it for it in seconds if it is not None]
-        latest = line(f"lately {duration(known[-1])}" if known else "none yet", style)
+        latest = line(f"lately {duration(ceil(known[-1]))}" if known else "none yet", style)
         longest = max(*known, 1, 1)
         title = heading(f"Time to resolve, by {who}", latest)
         yield [title, chart(seconds, longest, duration(longest), style)]
