@@ -47,6 +47,8 @@ class Views:
         stored, events = await self._parts.store.read(partial(_with_events, ticket.id))
         # Its reasoning must not tell of a move that the ticket has yet to show.
         if stored.revision > ticket.revision and not (wait and stored.status.busy):
+            if stored.status is not ticket.status:  # it may now wait, with an old diagnosis
+                return await self.detail(caller, ticket.id, wait)
             caller.require(Role.VIEWER, stored.group, f"see {stored.id}")
             ticket = stored
         match, live = ticket.diagnosis.match, self._parts.commands.live.get(ticket.id)
