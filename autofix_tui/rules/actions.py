@@ -23,10 +23,10 @@ _MANAGERS = "systemctl|supervisorctl|pm2|monit|sv|snap|helm|net|sc|docker-compos
 _SPELLINGS = [
     re.compile(spelling)
     for spelling in (
-        rf"(?:{_MANAGERS}|(?:docker|podman)(?: compose| container)?) {_VERB} (?P<names>.+)",
+        rf"(?:{_MANAGERS}|(?:docker|podman)(?: compose| container)?) {_VERB} (?P<names>[^|]+)",
         rf"(?:service|rc-service|invoke-rc\.d|init\.d) (?P<names>\S+) {_VERB}",
-        rf"(?:kubectl|oc) rollout {_VERB} \w[\w.]*[ /](?P<names>.+)",
-        rf"{_VERB}-(?:service|webapppool) (?P<names>.+)",
+        rf"(?:kubectl|oc) rollout {_VERB} \w[\w.]*[ /](?P<names>[^|]+)",
+        rf"{_VERB}-(?:service|webapppool) (?P<names>[^|]+)",
         rf"get-service (?P<names>[^|]+) \| {_VERB}-service",
         rf"(?P<names>nginx|postfix|caddy|apache2?)(?:ctl)? {_VERB}",
     )

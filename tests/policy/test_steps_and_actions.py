@@ -68,3 +68,8 @@ def test_fixes_have_the_same_actions_only_if_they_do_the_same():
 
 def test_wrappers_and_quotes_make_no_difference():
     assert actions_of(["sudo /bin/touch  '/x'", "ls"]) == {"touch /x"}
+
+
+def test_what_a_restart_is_piped_into_is_no_service():
+    actions = actions_of(["systemctl restart api 2>&1 | tee fix.log"])
+    assert {action for action in actions if action.startswith("restart")} == {"restart api"}
