@@ -21,9 +21,10 @@ def read_secret(file: str | None, variable: str | None = None) -> str | None:
     """Secrets stay out of the config, which a team's clients can read. The file wins."""
     if file is None:
         return os.environ.get(variable or "", "").strip() or None
-    path = secret_path(file)
+    path = typed_path(file)
     return read_text(path, f"the secret in {path}", required=True).strip() or None
 
 
-def secret_path(file: str) -> Path:
+def typed_path(file: str) -> Path:
+    """A path as the config gives it. An unknown `~user` stays, and is named when it is missed."""
     return Path(os.path.expanduser(file)).absolute()  # noqa: PTH111  (Path's can raise)

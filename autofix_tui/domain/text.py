@@ -30,11 +30,9 @@ def decoded(data: bytes) -> str:
     encodings = ["utf_8", "utf_16", "cp1252"]
     readings = from_bytes(data, cp_isolation=encodings, threshold=9, language_threshold=2)
     # Its own favourite can be cp1252 for sound UTF-8 that has colour codes in it.
-    reading = min(readings, key=lambda it: encodings.index(it.encoding), default=None)
-    # One character that `tail -c` has cut in two must not cost the whole log.
-    text = data.decode("utf-8-sig", "replace") if reading is None else str(reading)
+    encoding = min((it.encoding for it in readings), key=encodings.index, default="utf_8")
     # copytruncate leaves NULs at the start of a log, and a crash leaves a run of them within it.
-    text = re.sub("\0{8,}", "\n", text.lstrip("\0"))
+    text = re.sub("\0{8,}", "\n", data.decode(encoding, "replace").lstrip("\0\ufeff"))
     if "\0" in text:
         raise InvalidInputError("The file is not text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

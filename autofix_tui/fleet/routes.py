@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from autofix_tui.config.section import typed_path
 from autofix_tui.config.settings import HOST_NAME, SshSettings
 from autofix_tui.domain.errors import InvalidInputError, UnavailableError
 from autofix_tui.fleet.hops import Hop, ssh_home
@@ -53,7 +54,7 @@ def config_file(settings: SshSettings) -> Path | None:
     """The file to name with -F, or None to leave ssh to its own."""
     if settings.config is None:
         return None
-    file = Path(os.path.expanduser(settings.config))  # noqa: PTH111  (Path's can raise)
+    file = typed_path(settings.config)
     usual_but_missing = file == Path.home() / ".ssh/config" and not file.exists()
     return None if usual_but_missing or file == _users_config() else file
 

@@ -6,11 +6,11 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 
 from aiohttp import web
 
 from autofix_tui.config.monitoring import Port
+from autofix_tui.config.section import typed_path
 from autofix_tui.triage.engine import Engine
 
 MOST_CONNECTIONS = 256
@@ -106,12 +106,12 @@ def _tls(port: Port) -> ssl.SSLContext | None:
     if port.cert_file is None:
         return None
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    key = port.key_file and Path(port.key_file).expanduser()
+    key = port.key_file and typed_path(port.key_file)
     # With no password at all, OpenSSL would ask for one on the terminal.
-    context.load_cert_chain(Path(port.cert_file).expanduser(), key, password="")
+    context.load_cert_chain(typed_path(port.cert_file), key, password="")
     return context
 
 
 def _certificate_version(port: Port) -> int | None:
     """A renewed certificate takes over by itself."""
-    return Path(port.cert_file).expanduser().stat().st_mtime_ns if port.cert_file else None
+    return typed_path(port.cert_file).stat().st_mtime_ns if port.cert_file else None

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from autofix_tui.config.section import secret_path
+from autofix_tui.config.section import typed_path
 from autofix_tui.config.settings import is_wildcard
 from autofix_tui.domain.errors import UnavailableError
 from autofix_tui.domain.health import Finding
@@ -92,7 +92,7 @@ def _files(parts: Parts) -> Iterator[Finding]:
         if _mode(path) & (stat.S_IRWXG | stat.S_IRWXO):
             yield Finding("warning", "files", f"Others can read {path}.", f"chmod 600 {path}")
     # A token may be shared with a group on purpose, such as Alertmanager's.
-    for path in map(secret_path, parts.settings.secret_files()):
+    for path in map(typed_path, parts.settings.secret_files()):
         if _mode(path) & stat.S_IROTH:
             yield Finding("warning", "files", f"Anyone can read {path}.", f"chmod o-r {path}")
 

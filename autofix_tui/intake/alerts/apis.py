@@ -8,7 +8,6 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import datetime
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 from urllib.parse import quote
 
@@ -18,6 +17,7 @@ from msgspec import Struct
 
 from autofix_tui.config.monitoring import PollSettings
 from autofix_tui.config.proxies import bypass_proxy_on_loopback
+from autofix_tui.config.section import typed_path
 from autofix_tui.domain.errors import NotFoundError, UnavailableError
 
 POLL_SECONDS = 60
@@ -174,4 +174,4 @@ async def _connect(
 
 
 def _trusting(ca_file: str) -> ssl.SSLContext:
-    return ssl.create_default_context(cafile=Path(ca_file).expanduser())
+    return ssl.create_default_context(cafile=typed_path(ca_file))

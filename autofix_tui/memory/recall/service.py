@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from autofix_tui.config.section import typed_path
 from autofix_tui.config.settings import MemorySettings
 from autofix_tui.domain.health import Finding
 from autofix_tui.domain.signatures import Likeness, Signature
@@ -37,7 +38,7 @@ _FROM_A_FOLDER = (
 
 class Recall:
     def __init__(self, settings: MemorySettings, vectors: Path) -> None:
-        self._folder = Path(settings.model).expanduser() if settings.model else model.cache_folder()
+        self._folder = typed_path(settings.model) if settings.model else model.cache_folder()
         self._can_run = find_spec("onnxruntime") is not None
         self._may_download = settings.download and not settings.model and self._can_run
         self._vectors = vectors
