@@ -34,7 +34,8 @@ _TYPOGRAPHY = str.maketrans(
     {"‘": "'", "’": "'", "“": '"', "”": '"', "—": "-", "ﬁ": "fi", "ﬂ": "fl"}
 )
 _AS_DIGITS = str.maketrans("Oo@ØQlI|", "00000111")
-_HEX = pattern(r"(?<![\w@])[0Oo@Ø]{1,2}[xX×]((?=\w*\d)[0-9a-fA-FOo@ØQlI]{2,16})(?![\w@])")
+_HEX_DIGITS = r"(?=\w*\d)[0-9a-fA-FOo@ØQlI]{2,16}|[a-fA-F]{2,16}"
+_HEX = pattern(rf"(?<![\w@])[0Oo@Ø]{{1,2}}[xX×]({_HEX_DIGITS})(?![\w@])")
 # A capital in front may be meant: O365, or the I of I0310 in a Kubernetes log.
 _NUMBER = pattern(r"(?<![\w@])(?:[\dl]|(?<=[-.:])[OI@])[\dOolI@]{1,11}(?![\w@])")
 # Two constants in a row would start alike.

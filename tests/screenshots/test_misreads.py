@@ -68,6 +68,7 @@ def test_text_is_not_mended_away_from_itself(text):
 
 def test_some_misreads_are_plain_without_the_typed_text():
     assert tidy("Oxc0O0007b 5O2 44l3 10,0.0.1:80") == "0xc000007b 502 4413 10.0.0.1:80"
+    assert tidy("byte Oxff") == "byte 0xff"
     meant = "O365 I0310 l10n Oxford 1,234,567,890 ERR_A ERR_B"
     assert tidy(meant) == meant
 

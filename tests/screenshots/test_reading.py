@@ -162,6 +162,51 @@ def test_an_error_keeps_its_heading_and_details(style, text):
     assert read_screenshot(STYLES[style][1](text, 3)).error == text
 
 
+def session(*lines):
+    screen = Screen((640, 200), "black")
+    screen.write(6, 6, lines, "#cccccc", 14, mono=True, leading=1.2)
+    return saved(screen.image)
+
+
+def test_the_last_command_is_taken_to_have_failed_when_no_words_tell():
+    answer = "Unit backup.timer is masked."
+    earlier = "ops@jump:~$ ls", "Makefile README.md config error.log releases src"
+    shown = session(*earlier, "ops@jump:~$ ./start", answer, "ops@jump:~$")
+    assert read_screenshot(shown).error == answer
+
+
+def test_an_error_outweighs_the_answer_to_a_later_command():
+    later = "ops@jump:~$ ls", "Makefile README.md config releases src", "ops@jump:~$"
+    assert read_screenshot(session("ops@jump:~$ ./upload", ERROR, *later)).error == ERROR
+
+
+def test_a_heading_beside_an_icon_is_kept_with_its_code():
+    screen = Screen((420, 130), "white", 1.25)
+    screen.draw.ellipse((25, 40, 65, 80), "#d92b1f")
+    screen.write(66, 28, ["Something happened"], "#003399", 17)
+    screen.write(66, 58, ["0x80090016"], "black", 12)
+    assert read_screenshot(saved(screen.image)).error == "Something happened\n0x80090016"
+
+
+@pytest.mark.parametrize("angle", [-8, 5])
+def test_a_tilted_picture_is_levelled(angle):
+    tilted = terminal(ERROR, zoom=2).rotate(angle, Image.Resampling.BICUBIC, expand=True)
+    assert read_screenshot(saved(tilted)).error == ERROR
+
+
+@pytest.mark.parametrize(
+    ("texts", "meant"),
+    [
+        (["(HYO00)", "(HYO00)", "(HY@00)"], "(HY000)"),
+        (["END_OFFILE", "END_OFFILE", "END_OF_FILE"], "END_OF_FILE"),
+        (["SSO001", "SSO001", "SSO001"], "SSO001"),
+        (["263", "263", "203"], "263"),
+    ],
+)
+def test_one_reading_of_a_slashed_zero_or_an_underscore_is_enough(texts, meant):
+    assert vote([Reading(text, 90, frozenset()) for text in texts]).text == meant
+
+
 def test_a_zero_in_a_word_is_no_count_of_errors():
     text = "XFS (dm-2): metadata I/0 error in the log, error 5"
     assert "metadata" in read_screenshot(STYLES["chat"][1](text, 3)).error

@@ -20,7 +20,8 @@ _WIDEST_MARGIN = 10
 """Both in characters."""
 
 PROMPT = re.compile(
-    r"""\W{0,2}(?:\(\S+\)\ )?[\w.\ -]{1,24}@[\w.—-]+\ ?(?:[:;]\S{0,60}|\ \S{1,40})\ ?[$#%§](?:\ |$)
+    r"""\W{0,2}(?:\(\S+\)\ )?[\w.\ -]{1,24}@[\w.—-]+\ ?
+        (?:[:;]\ ?\S{0,60}|\ \S{1,40})\ ?[$#%§](?:\ |$)
       | \S{1,40}[:;]\ ?[~"°-][$#S§](?:\ |$) | [$❯➜]\ | PS\ ?[A-Z]:.{0,80}> | [A-Z]:\\\S*>
       | (?:\w+=[#>]|mysql>|SQL>|>>>)(?:\ |$)""",
     re.VERBOSE,
@@ -56,7 +57,7 @@ def arrange(lines: list[Line], picture: Image.Image) -> list[Block]:
     blocks: list[Block] = []
     for line in sorted(lines, key=lambda each: (each.box.top, each.box.left)):
         above = (block for block in blocks if _follows(block[-1], line, picture))
-        if block := max(above, key=lambda each: each[-1].box.bottom, default=None):
+        if block := max(above, key=lambda each: _closeness(each[-1].box, line.box), default=None):
             block.append(line)
         else:
             blocks.append([line])
@@ -81,6 +82,11 @@ def _alike(one: Colour, other: Colour, tolerance: int) -> bool:
     return all(abs(a - b) <= tolerance for a, b in zip(one, other, strict=True))
 
 
+def _closeness(one: Box, below: Box) -> tuple[bool, int]:
+    """A line right above counts for more than an icon at the side."""
+    return one.right > below.left and one.left < below.right, one.bottom
+
+
 def _follows(line: Line, below: Line, picture: Image.Image) -> bool:
     one, other = line.box, below.box
     height = max(one.height, other.height)
@@ -89,7 +95,8 @@ def _follows(line: Line, below: Line, picture: Image.Image) -> bool:
     left, right = max(one.left, other.left), min(one.right, other.right)
     if left >= right + height or not _alike(line.strip.paper, below.strip.paper, 24):
         return False
-    if left >= right or other.top - one.bottom < 5 or line.strip.place.slope:
+    is_heading = one.height > 1.6 * other.height and _alike(line.strip.paper, below.strip.paper, 4)
+    if left >= right or other.top - one.bottom < 5 or line.strip.place.slope or is_heading:
         return True
     gap = np.asarray(picture.crop((left, one.bottom + 2, right, other.top - 2)).convert("L"))
     is_ruled_off = np.ptp(np.median(gap, axis=1)) > 24
@@ -117,7 +124,7 @@ def _wraps(line: Line, below: Line, margin: int, edge: int) -> bool:
     if line.strip.pitch:
         return not (is_red(line) and not is_red(below) and len(below.text) > 8)
     is_full_stop = line.text.endswith((".", "!", "?", ":"))
-    is_mid_sentence = line.text.split()[-1] in GRAMMAR
+    is_mid_sentence = line.text.split()[-1] in GRAMMAR or len(line.text) > 80
     return not is_full_stop and (not below.text[0].isupper() or is_mid_sentence)
 
 

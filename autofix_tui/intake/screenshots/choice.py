@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from autofix_tui.intake.screenshots.blobs import Box
 from autofix_tui.intake.screenshots.blocks import PROMPT, Block, Line, is_red, joined
 from autofix_tui.rules.signatures.vocabulary import CAUSE_PHRASE, CAUSES, FAILURES, listed, words_in
 
@@ -37,6 +38,7 @@ _ROUTINE = re.compile(
 _SPEECH = listed("i i'm i've me my we we're hi hey thanks anyone anybody someone says lol pls fyi")
 _APOLOGY = re.compile(
     r"We(?:'re sorry| (?:can|could|were|did|are)(?:n?'t| ?not| unable)| ran into)"
+    r"|[Ww]e're having trouble"
 )
 """A program's "we", which is nobody's speech."""
 _OUTCOMES = (FAILURES | CAUSES) - listed("error failures timeouts warning")
@@ -45,6 +47,7 @@ _TRACE = re.compile(r'Traceback \(|File ["\']|at [\w$.<>]+ ?[(\[]|Caused by|At l
 _BYLINE = re.compile(r".{0,30}\d:?\d\d ?[AP]M$", re.IGNORECASE)
 _WINDOW_TITLE = re.compile(r"(?:\S{1,2} )?\S+\.exe - [A-Za-z ]+$")
 _LEAD_IN = re.compile(r"[a-z].*(?::| (?:of|with|says|shows|this))$")
+_FILE = re.compile(r"\berrors?\.(?:log|txt|html)\b")
 _DETAIL = re.compile(r"\w: \S|[A-Za-z]/\d|[A-Z]{3} \d{3}")
 
 _SUSPECT, _CERTAIN = 2, 5
@@ -59,6 +62,8 @@ class _Sentence(Struct, frozen=True):
     text: str
     weight: float
     """How surely it states an error. Below 0, it is known to be something else."""
+    is_latest: bool
+    """It answers the last command in a terminal."""
 
 
 def error_in(blocks: list[Block]) -> list[list[Line]]:
@@ -68,10 +73,14 @@ def error_in(blocks: list[Block]) -> list[list[Line]]:
         return [[line] for block in blocks for line in block]
     best = max(passages, key=_weight)
     if _weight(best) < _SUSPECT:
-        best = max(passages, key=lambda each: (1 + _weight(each)) * sum(len(s.text) for s in each))
+        best = max(passages, key=lambda each: (1 + _weight(each)) ** 2 * _prose_in(each))
         return [sentence.lines for sentence in best]
     bar = min(_CERTAIN, max(_SUSPECT + 1, 0.75 * _weight(best)))
-    chosen = (each for each in passages if each is best or _heaviest(each) >= bar)
+    chosen = (
+        each
+        for each in passages
+        if each is best or _heaviest(each) + _SUSPECT * each[0].is_latest >= bar
+    )
     return [sentence.lines for passage in chosen for sentence in _stated(passage)]
 
 
@@ -89,15 +98,21 @@ def _passages(block: Block) -> Iterator[list[_Sentence]]:
     """What stands between a terminal's prompts."""
     passage: list[_Sentence] = []
     lines: list[Line] = []
+    prompts = [line for line in block if PROMPT.match(line.text)]
+    # People take the picture when a command has just failed.
+    commands = [line for line in prompts if line is not block[-1]]
+    is_latest = False
     for line in block:
         lines.append(line)
         if line.wraps and not (PROMPT.match(line.text) and len(line.text) < 78):
             continue
         text = joined(lines)
         if not PROMPT.match(text):
-            passage.append(_Sentence(lines, text, _weigh(text, lines[0])))
-        elif passage:
-            yield passage
+            passage.append(_Sentence(lines, text, _weigh(text, lines[0]), is_latest))
+        else:
+            is_latest = lines[0] in commands[-1:]
+            if passage:
+                yield passage
             passage = []
         lines = []
     if passage:
@@ -106,7 +121,7 @@ def _passages(block: Block) -> Iterator[list[_Sentence]]:
 
 def _weigh(text: str, line: Line) -> float:
     red = is_red(line)
-    words = set(words_in(text))
+    words = set(words_in(_FILE.sub("", text)))
     printed = 3 * bool(_CODE.search(text)) + 2 * bool(_LEVEL.search(text))
     if _BYLINE.match(text) or _WINDOW_TITLE.match(text):
         return -1
@@ -133,7 +148,12 @@ def _heaviest(passage: list[_Sentence]) -> float:
 
 def _weight(passage: list[_Sentence]) -> float:
     first, *others = sorted((max(0, each.weight) for each in passage), reverse=True)
-    return first + sum(others[:2]) / 3
+    return first + sum(others[:2]) / 3 + _SUSPECT * passage[0].is_latest
+
+
+def _prose_in(passage: list[_Sentence]) -> int:
+    """Its length, less tables and menu bars."""
+    return sum(len(each.text) for each in passage if not each.lines[0].strip.has_columns)
 
 
 def _stated(passage: list[_Sentence]) -> list[_Sentence]:
@@ -147,10 +167,37 @@ def _stated(passage: list[_Sentence]) -> list[_Sentence]:
     for at, sentence in enumerate(passage):
         is_frame = in_traceback or bool(_TRACE.match(sentence.text))
         is_near = is_message or (has_epilogue and at > last)
-        if sentence.weight >= floor or is_frame or (is_near and _explains(sentence, bool(stated))):
+        explains = is_near and _explains(sentence, bool(stated))
+        is_part = is_message and _goes_with(sentence, passage, at, floor)
+        if sentence.weight >= floor or is_frame or explains or is_part:
             stated.append(sentence)
         in_traceback = sentence.text.startswith("File ")
     return stated
+
+
+def _goes_with(sentence: _Sentence, passage: list[_Sentence], at: int, floor: float) -> bool:
+    """A heading right above the error, or a few words right below it. Buttons stand further off."""
+    box = sentence.lines[0].box
+    if sentence.weight < 0 or not re.search(r"[ \d]", sentence.text):
+        return False
+    if at and passage[at - 1].weight >= floor:
+        above = passage[at - 1].lines[-1].box
+        return box.top - above.bottom < 1.6 * above.height and _are_aligned(box, above)
+    if at + 1 < len(passage) and passage[at + 1].weight >= floor:
+        below = passage[at + 1].lines[0]
+        return _is_larger(sentence.lines[0], below) and _are_aligned(box, below.box)
+    return False
+
+
+def _is_larger(one: Line, other: Line) -> bool:
+    is_wider = one.box.width * len(other.text) > other.box.width * len(one.text)
+    return is_wider and one.box.height > 1.15 * other.box.height
+
+
+def _are_aligned(one: Box, other: Box) -> bool:
+    """On the left, or by their centres."""
+    left, right = one.left - other.left, one.right - other.right
+    return min(abs(left), abs(left + right) / 2) < min(one.height, other.height)
 
 
 def _explains(sentence: _Sentence, is_below_error: bool) -> bool:

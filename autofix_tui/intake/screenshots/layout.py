@@ -1,6 +1,7 @@
 """Strings patches into lines of text, each within its own window."""
 
 from collections import defaultdict
+from itertools import compress
 
 import numpy as np
 from msgspec import Struct
@@ -12,6 +13,7 @@ _LOWEST, _HIGHEST = 5, 160
 """The height of text, in pixels."""
 _WORD_GAP, _COLUMN_GAP = 2.2, 14
 """In line heights."""
+_SMALLEST_ICON = 20
 _BAND = 8
 
 
@@ -40,10 +42,10 @@ def find_lines(picture: Image.Image) -> list[Place]:
     blobs, walls = find_blobs(picture)
     chains: list[_Chain] = []
     bands: dict[int, dict[_Chain, None]] = defaultdict(dict)
-    for blob in sorted(filter(_may_be_letters, blobs)):
+    for blob in sorted(_without_icons(list(filter(_may_be_letters, blobs)))):
         nearby = list(bands[int(blob.middle) // _BAND])[-6:]
         fitting = (each for each in nearby if _continues(each, blob, picture, walls))
-        if chain := max(fitting, key=lambda each: _overlap(each.last, blob), default=None):
+        if chain := max(fitting, key=lambda each: _fit(each.last, blob), default=None):
             chain.add(blob)
         else:
             chains.append(chain := _Chain(blob))
@@ -54,6 +56,24 @@ def find_lines(picture: Image.Image) -> list[Place]:
     return [place for place in places if place.box.width >= 1.2 * place.box.height]
 
 
+def _without_icons(blobs: list[Box]) -> list[Box]:
+    """An icon is square and taller than the words beside it, whose lines it would draw together."""
+    lefts, tops, rights, bottoms = np.array(blobs, int).reshape(-1, 4).T
+    heights, middles = bottoms - tops, (tops + bottoms) / 2
+    is_icon = np.zeros(len(blobs), bool)
+    for blob in blobs:
+        size = blob.height
+        if size >= _SMALLEST_ICON and blob.width <= 1.6 * size:
+            row = np.flatnonzero(np.abs(middles - blob.middle) < 0.7 * size)
+            reach = np.maximum(blob.left - lefts[row], rights[row] - blob.right)
+            gap = np.maximum(blob.left - rights[row], lefts[row] - blob.right)
+            beside = heights[row[(reach > size) & (gap < 5 * size)]]
+            if len(beside) and size >= 1.5 * beside.max():
+                # It may be only the rim of one.
+                is_icon[row[reach < max(0.4 * size, 1.1 * size - blob.width)]] = True
+    return list(compress(blobs, ~is_icon))
+
+
 def _may_be_letters(blob: Box) -> bool:
     is_border = blob.height >= 22 and blob.width <= 2 * CELL
     return 2 <= blob.height <= _HIGHEST and not is_border
@@ -61,6 +81,10 @@ def _may_be_letters(blob: Box) -> bool:
 
 def _overlap(one: Box, other: Box) -> int:
     return min(one.bottom, other.bottom) - max(one.top, other.top)
+
+
+def _fit(one: Box, other: Box) -> float:
+    return _overlap(one, other) / max(one.height, other.height)
 
 
 def _continues(chain: _Chain, blob: Box, picture: Image.Image, walls: Mask) -> bool:
@@ -88,7 +112,8 @@ def _place(blobs: list[Box]) -> Place:
     slope = 0.0
     if np.ptp(across) > 4 * (bottoms - tops).max():
         slope = float(np.polyfit(across, (tops + bottoms) / 2, 1, w=np.sqrt(weights))[0])
-    if abs(slope) * (right - left) < 0.5 * (bottoms - tops).max():
-        slope = 0.0
     top, bottom = (tops - slope * across).min(), (bottoms - slope * across).max()
+    # Tall letters at one end and tails at the other fit a slope too, but no more tightly.
+    if bottom - top > 0.95 * (bottoms.max() - tops.min()):
+        slope, top, bottom = 0.0, tops.min(), bottoms.max()
     return Place(Box(int(left), round(top), int(right), round(bottom)), slope)

@@ -12,6 +12,7 @@ from autofix_tui.intake.screenshots.layout import Place, find_lines
 from autofix_tui.intake.screenshots.reading import check_amount, read, read_again
 from autofix_tui.intake.screenshots.secrets import without_secrets
 from autofix_tui.intake.screenshots.strips import strip_at
+from autofix_tui.intake.screenshots.tilt import levelled
 from autofix_tui.intake.screenshots.voting import Reading
 from autofix_tui.rules.redaction import redact
 
@@ -23,7 +24,7 @@ _IDENTIFIES = re.compile(r"\d|_|[A-Z]{4}|[a-z][A-Z]")
 
 
 def read_screen(picture: Image.Image) -> tuple[str, str, tuple[str, ...]]:
-    blocks = _blocks_in(*_at_working_size(picture))
+    blocks = _blocks_in(*_at_working_size(levelled(picture)))
     if not any(_is_legible(line.reading) for block in blocks for line in block):
         raise InvalidInputError("No text was found in the image.")
     sentences = error_in(blocks)
@@ -62,7 +63,7 @@ def _blocks_in(picture: Image.Image, places: list[Place]) -> list[Block]:
 def _is_text(reading: Reading) -> bool:
     """Graphs and icons are read too, as a few unsure signs."""
     letters = sum(map(str.isalnum, reading.text))
-    return letters >= 12 or (letters > 1 and reading.confidence > 40) or reading.confidence > 70
+    return letters >= 12 or (letters > 1 and reading.confidence > 50) or reading.confidence > 70
 
 
 def _is_legible(reading: Reading) -> bool:

@@ -9,6 +9,9 @@ from rapidfuzz.distance import Levenshtein
 
 from autofix_tui.rules.misreads import is_word
 
+_ROUND = frozenset("0OQ@®")
+_CONSTANT = re.compile(r"\W*[A-Z\d:]+(?:_[A-Z\d]+)+\W*")
+
 
 class Reading(Struct, frozen=True):
     text: str
@@ -25,7 +28,7 @@ def vote(readings: list[Reading]) -> Reading:
     chosen: list[str] = []
     unsure: set[str] = set()
     for options in _in_step([each.text for each in readings]):
-        winner = _likeliest(options)
+        winner = _with_rare_signs(_likeliest(options), options)
         chosen += winner.split()
         is_agreed = len(options) > 1 and len({_bare(option) for option in options}) == 1
         for word in winner.split():
@@ -41,6 +44,25 @@ def _likeliest(options: tuple[str, ...]) -> str:
         return winner
     near = (each for each in options if Levenshtein.distance(winner.lower(), each.lower()) <= 2)
     return next((each for each in near if is_word(each.rstrip(".,:"))), winner)
+
+
+def _with_rare_signs(winner: str, options: tuple[str, ...]) -> str:
+    """Tesseract misses slashed zeros and underscores far more often than it invents them."""
+    for option in options:
+        if re.search(r"\d", winner + option):
+            signs = list(winner)
+            for edit, at, other in Levenshtein.editops(winner, option).as_list():
+                if edit == "replace" and {winner[at], option[other]} <= _ROUND:
+                    signs[at] = "0"
+            winner = "".join(signs)
+        is_constant = _CONSTANT.fullmatch(option) and Levenshtein.distance(winner, option) <= 2
+        if is_constant and "_" in winner and _joints(option) > _joints(winner):
+            winner = option
+    return winner
+
+
+def _joints(text: str) -> int:
+    return len(re.findall(r"[A-Z]_(?=[A-Z])", text))
 
 
 def _bare(text: str) -> tuple[str, ...]:
