@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from autofix_tui.domain.runbooks import Plan, Runbook, Slot
 from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.rules.signatures import signature_of
-from autofix_tui.rules.slots import bind, generalise, rivals
+from autofix_tui.rules.slots import Binding, bind, generalise, rivals
 
 POD = "payments-5b8f7c9d66-tzwvn"
 
@@ -26,6 +26,9 @@ def taught(command, signature=None, host="web-1", probe=None):
         ("account locked for user §", "faillock --user § --reset", "jdoe", "mary.smith"),
         ("lock held by pid §", 'psql -c "SELECT pg_terminate_backend(§)"', "4312", "77120"),
         ("postfix/qmgr[81]: §: message is corrupt", "postsuper -d §", "4F2A81C0B3", "B77D0E91AA"),
+        ("job § is stuck", "redis-cli del job:§:lock", "48211", "48212"),
+        ("worker § timed out", "supervisorctl restart worker:§", "13", "14"),
+        ("pod § is not ready", "curl -m 1 §:80 | awk '{print $2}'", "kafka-1", "kafka-2"),
         ("too many requests from §", "ufw deny from §", "203.0.113.9", "198.51.100.24"),
     ],
 )
@@ -112,6 +115,8 @@ def test_a_host_named_like_something_else_stays_literal(host):
             ["3f1c9a52-7be0-4c11-9d0e-5a6b21c40d00"],
         ),
         ("rm /var/log/app-2026-03-04.log", ["2026-03-04"]),
+        ("psql -c 'DROP TABLE events_2026_03'", ["2026_03"]),
+        ("backup --date 04/03/2026", ["04/03/2026"]),
         ("drain WEB-1", ["WEB-1"]),
         ("find /var/log -mtime +7 -delete; sleep 5", []),
         ("kubectl -n kube-system scale deploy/redis-cache --replicas=3", []),
@@ -140,6 +145,23 @@ def test_one_offs(command, literals):
         ("osd.12 is down", "systemctl restart ceph-osd@12", True),
         ("replica db-2.prod.example.com is lagging", "resync db2", True),
         ("peer 10.0.0.5 is unreachable", "wg-quick up peer-10-0-0-5", True),
+        ("osd.12 is down", "ceph osd in 12", True),
+        ("queue orders-1 has no consumers", "systemctl restart consumer@1", True),
+        ("redis-6379 is not responding", "redis-cli -p 6379 ping", True),
+        ("node ip-10-0-1-5.ec2.internal is NotReady", "kubectl drain ip-10-0-1-5", True),
+        ("node ip-10-0-1-5.ec2.internal is NotReady", "ssh 10.0.1.5 uptime", True),
+        ("disk full on files.corp", "ssh files uptime", True),
+        (f"pod {POD} is not ready", "kubectl delete rs payments-5b8f7c9d66", True),
+        ("container 3f4e5d6c7b8a is unhealthy", "docker restart 3f4e", True),
+        ("account locked for user john.doe", "unlock 'John Doe'", True),
+        ("too many requests from 203.0.113.9", "ufw deny from 203.0.113.0/24", True),
+        ("cannot parse /srv/in/invoice.pdf", "reprocess invoice", True),
+        ("/dev/sdb1 98% full, mounted on /data", "growpart /dev/sdb 1", True),
+        ("deployment #482 is stuck", "jobs retry 482", True),
+        (f"pod {POD} is not ready", "kubectl rollout restart deploy/payments", False),
+        ("node ip-10-0-1-5.ec2.internal is NotReady", "aws ec2 wait; sleep 5", False),
+        ("nginx is down on web-1", "systemctl restart nginx --retries 1", False),
+        ("pool exhausted (active=128)", "tune --pool 128", False),
         ("disk 95% full on /var, 7 retries in 30s", "find /var -mtime +7 -size +95 -delete", False),
         ("3 of 5 replicas are down", "kubectl scale deploy/a --replicas=5", False),
         ("pool exhausted (active=100)", "tune --pool 100", False),
@@ -216,6 +238,49 @@ def test_a_one_off_path_is_no_problem_while_the_report_names_it_alone(command, a
     assert runbook.one_offs
     binding = bind(runbook, signature_of(f"cannot create {again}: File exists"), "web-1")
     assert (not binding.problems, binding.plan.commands) == (runs, (command,))
+
+
+@pytest.mark.parametrize(
+    "command", ["curl -fsS http://127.0.0.1:41001/", "systemctl restart app@41001.service"]
+)
+def test_a_high_port_is_no_problem_while_the_report_names_it_alone(command):
+    def down(*ports):
+        return signature_of("\n".join(f"check failed for 127.0.0.1:{port}" for port in ports))
+
+    runbook = taught(command, down(41001))
+    assert not bind(runbook, down(41001), "web-2").problems
+    assert "41001" in bind(runbook, down(41002), "web-1").problems[0]
+    assert bind(runbook, down(41001, 41002), "web-1").problems
+
+
+@pytest.mark.parametrize(
+    ("text", "plan", "host"),
+    [
+        ("replica § is lagging", Plan("db-1", ("systemctl restart postgresql",)), "web-1"),
+        ("disk full on §.example.com", Plan("db-1", ("journalctl --vacuum-size=1G",)), None),
+        ("node § is NotReady", Plan("db-1", ("kubectl drain db-1",)), "db-1"),
+    ],
+)
+def test_a_host_is_not_worked_on_when_the_report_names_another_like_it(text, plan, host):
+    one, other = (signature_of(text.replace("§", name), host) for name in ("db-1", "db-2"))
+    runbook = generalise(plan, one, host)
+    assert not bind(runbook, one, host).problems
+    assert "the report names db-2" in bind(runbook, other, host).problems[0]
+
+
+def test_a_named_host_still_serves_its_neighbours():
+    one, other = (signature_of(f"nginx is down on {it}", it) for it in ("web-2", "web-3"))
+    runbook = generalise(Plan("web-1", ("lb drain web-2",)), one, "web-2")
+    assert bind(runbook, other, "web-3") == Binding(
+        Plan("web-1", ("lb drain web-3",)), {"host": "web-3"}, ()
+    )
+
+
+def test_a_target_that_only_spells_the_tickets_host_serves_no_other():
+    nothing = Signature("a fault")
+    runbook = generalise(Plan("web-1", ("mend",)), nothing, "web-1.example.com")
+    assert not bind(runbook, nothing, "web-1.example.com").problems
+    assert bind(runbook, nothing, "web-2.example.com").problems
 
 
 def test_a_repeated_value_or_one_of_another_shape_is_no_second_candidate():

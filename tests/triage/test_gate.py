@@ -150,6 +150,20 @@ def test_a_one_off_literal_is_pointed_out_and_bars_autonomy(engine, fault):
     assert "48213" in asks(fault.strike(engine), "Safe commands")
 
 
+def test_a_fix_for_one_high_port_does_not_run_for_another(engine, tmp_path):
+    fault = Fault(tmp_path, "health check failed for 127.0.0.1:41001: connection refused")
+    fault.fix = f"echo 127.0.0.1:41001; {fault.fix}"
+    fault.teach(engine, times=2)
+    assert fault.strike(engine).status is Status.RESOLVED_AUTONOMOUSLY
+    fault.text = fault.text.replace("41001", "41002")
+    assert "41001" in asks(fault.strike(engine), "Safe commands")
+
+    fault.text = fault.text.replace("41002", "41001")
+    folded = fault.strike(engine)
+    assert asks(folded, "Safe commands")
+    assert any("This report names 41001" in event.message for event in folded.reasoning)
+
+
 @pytest.mark.parametrize("limit", [{"read_only": True}, {"allow": ["systemctl reload *"]}])
 def test_a_group_can_narrow_the_policy_after_the_fact(engine, trusted, limit):
     engine.configure(hosts=[HOSTS[0] | limit])

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -9,7 +10,15 @@ from autofix_tui.domain.runbooks import Plan, Runbook, Slot
 from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.domain.text import shorten
 from autofix_tui.rules.slots.one_offs import is_named_again
-from autofix_tui.rules.slots.values import PLACEHOLDER, SAFE, TICKET_HOST, danger_of, shape_of
+from autofix_tui.rules.slots.values import (
+    NUMBER,
+    PLACEHOLDER,
+    SAFE,
+    TICKET_HOST,
+    danger_of,
+    shape_of,
+    short_name,
+)
 
 
 class Binding(Struct, frozen=True):
@@ -34,11 +43,17 @@ def bind(runbook: Runbook, signature: Signature, ticket_host: str | None) -> Bin
         return PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), command)
 
     steps = (*runbook.commands, runbook.probe or "")
+    is_own = short_name(runbook.target or "") == short_name(ticket_host or "")
+    own_target = [runbook.target] if is_own else []
     problems += [
         f"`{literal}` is a one-off: it was right when it was taught, and may not be now."
         for literal in runbook.one_offs
-        if not is_named_again(literal, steps, signature)
+        if literal not in own_target and not is_named_again(literal, steps, signature)
     ]
+    acted_on = [values.get(slot.name) for slot in runbook.slots if slot.kind == TICKET_HOST]
+    for host in filter(None, (runbook.target, *acted_on)):
+        if other := _named_instead(host, signature, (*values.values(), ticket_host or "")):
+            problems.append(f"The runbook would work on {host}, but the report names {other}.")
     written = PLACEHOLDER.findall("\n".join(steps))
     unknown = sorted(set(written) - {slot.name for slot in runbook.slots})
     problems += [
@@ -53,20 +68,35 @@ def bind(runbook: Runbook, signature: Signature, ticket_host: str | None) -> Bin
 
 
 def rivals(known: Signature, repeat: Signature) -> tuple[Masked, ...]:
-    """A repeat's other values for slots that had only one. Neither is then sure to be right."""
-    had = {(found.kind, found.value) for found in known.slots}
+    """A repeat's other id, port or path where there was one. Neither is sure to be right."""
+    had = {(found.kind, found.value) for found in known.masked if _names_a_thing(found)}
     new = {
-        (found.kind, shape_of(found.kind, found.value)): found.value
-        for found in repeat.slots
-        if (found.kind, found.value) not in had
+        (found.kind, shape_of(found.kind, found.value)): found
+        for found in repeat.masked
+        if _names_a_thing(found) and (found.kind, found.value) not in had
     }
     # One rival is enough to make it ask, so a storm of repeats does not grow the ticket.
     values = Counter((kind, shape_of(kind, value)) for kind, value in had)
     return tuple(
-        Masked(kind, value, slot=True)
-        for (kind, shape), value in new.items()
-        if values[kind, shape] == 1
+        Masked(found.kind, found.value, found.slot)
+        for like, found in new.items()
+        if values[like] == 1
     )
+
+
+def _names_a_thing(masked: Masked) -> bool:
+    return masked.slot or masked.kind in ("port", "path")
+
+
+def _named_instead(host: str, signature: Signature, accounted_for: Iterable[str]) -> str | None:
+    """A host such as `db-2` for `db-1`, unless the report names `db-1` too."""
+    name, known = short_name(host), set(map(short_name, accounted_for))
+    shape = shape_of("host", name)
+    # A numbered host may be read as an id, as in `replica db-2`.
+    kinds = ("host", "id") if NUMBER in shape else ("host",)
+    named = [short_name(found.value) for found in signature.slots if found.kind in kinds]
+    alike = (it for it in named if it not in known and shape_of("host", it) == shape)
+    return None if name in named else next(alike, None)
 
 
 def _offered(slot: Slot, signature: Signature, ticket_host: str | None) -> list[str]:

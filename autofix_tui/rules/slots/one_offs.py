@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from autofix_tui.domain.signatures import Masked, Signature
 from autofix_tui.rules.patterns import pattern
+from autofix_tui.rules.signatures.ports import WELL_KNOWN
 from autofix_tui.rules.slots.values import (
     NUMBER,
     REPLICA_SET,
@@ -13,6 +14,7 @@ from autofix_tui.rules.slots.values import (
     is_loopback,
     is_system_account,
     shape_of,
+    short_name,
 )
 
 _PROGRAM = pattern(
@@ -24,7 +26,7 @@ _AMOUNT = pattern(
                 |mmin|maxdepth|seconds|eq|ne|gt|ge|lt|le)[ =]+
           | \b(?:head|tail|journalctl|kill|nice|renice|ping)[ ](?:[^;|&]*[ ])?-[ncs][ ]*
           | \b(?:psql|ssh|redis-cli|mysql|pg_isready)[ ](?:[^;|&]*[ ])?-p[ ]*
-          | [ ]\+ | [ ]- | >& | [\w»]: | \d/ )$""",
+          | [ ]\+ | [ ]- | >& | (?:[\d»\]]|localhost|//[\w.-]+): | \d/ )$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _RUN_AS = pattern(
@@ -48,6 +50,7 @@ _PID_TAKERS = pattern(
 _ALWAYS_ONE_OFF = pattern(
     rf"""\b{UUID}\b
       | (?<!\d)20\d\d(?:-[01]\d-[0-3]\d(?:[T ]\d\d:\d\d(?::\d\d)?Z?)?|[./][01]\d[./][0-3]\d)(?!\d)
+      | (?<!\d)(?:20[23]\d[-_][01]\d(?:_[0-3]\d)?|[0-3]\d[-./][0-3]\d[-./]20[23]\d)(?!\d)
       | (?<![0-9A-Za-z])(?:20[23]\d[01]\d[0-3]\d(?:T?\d{{4,6}})?|1[6-9]\d{{8}})(?![0-9A-Za-z])""",
     re.VERBOSE,
 )
@@ -67,6 +70,10 @@ _FROM_NAME_TO_NUMBER = pattern(r"(?:(?<![A-Za-z])[A-Za-z]+[._-]?)?\d(?:.*\d)?")
 _NUMBERED_ANYWAY = pattern(
     r"-.*|v?[\d.]+|python[\d.]+|pip3|sqlite3|apache2.*|pm2|s3|ec2|ext\d|ipv?[46]|utf-?8|base64"
 )
+_ROUND = pattern(r"\d\d?0*|128|256|512|1024|2048|4096|8192|16384|32768|6553[56]")
+_SETTING = pattern(r"(?:(?: -\w+|[=<>]) +['\"]?|\$)$")
+_PIECE = pattern(r"[a-z\d]+")
+_HASH = pattern(r"[0-9a-f]{8}[0-9a-f-]*")
 _WORD = pattern(r"[\w.-]+")
 _ARGUMENT = pattern(r"""[^\s"'`=,;|&<>()\[\]]+""")
 
@@ -75,7 +82,8 @@ def is_coincidence(command: str, start: int, end: int, kind: str) -> bool:
     """The command would have this word there whatever the report had said."""
     value, before, after = command[start:end], command[max(0, start - 120) : start], command[end:]
     if value.isdigit():
-        return bool(_AMOUNT.search(before)) or after.startswith(">")
+        is_port = value in WELL_KNOWN and before.endswith(":")
+        return is_port or bool(_AMOUNT.search(before)) or after.startswith(">")
     if _PROGRAM.search(before) and not after[:1].strip() and "/" not in value:
         return True
     if kind == TICKET_HOST:
@@ -91,13 +99,23 @@ def one_offs(
 ) -> tuple[str, ...]:
     """`commands` have their slots cut out already."""
     varying = list(dict.fromkeys(signature.masked))
-    paths = (masked.value for masked in signature.masked if masked.kind == "path")
-    varying += [Masked("path", path.partition("/")[0]) for path in paths if "/" in path]
+    own_name = short_name(ticket_host or "")
+    ids = [it for it in varying if it.slot and short_name(it.value) != own_name]
+    varying += [
+        Masked(masked.kind, name)
+        for masked in varying
+        for name in _other_names(masked)
+        if name != masked.value and name.lower() not in _PIECE.findall(signature.text.lower())
+    ]
     if ticket_host:
-        names = (ticket_host, re.sub(r"\.[A-Za-z].*", "", ticket_host))
+        names = (ticket_host, own_name)
         varying += [Masked(TICKET_HOST, name, slot=True) for name in names]
-    varying = [masked for masked in varying if masked.value.lower() != (target or "").lower()]
-    found: list[str] = []
+    varying, ids = (
+        [it for it in values if short_name(it.value) != short_name(target or "")]
+        for values in (varying, ids)
+    )
+    # A target that only spells the ticket's own host is not the one for another host's tickets.
+    found = [target] if target and short_name(target) == own_name else []
     for command in commands:
         found += _by_form(command)
         for masked in varying:
@@ -105,11 +123,19 @@ def one_offs(
                 found += _from_report(command, masked, signature)
             if masked.slot and not is_loopback(masked.value):
                 found += _numbered_after(command, masked.value, signature)
+        for masked in ids:
+            found += _cut_from(command, masked, signature)
     return tuple(dict.fromkeys(found))
 
 
 def is_named_again(literal: str, commands: Sequence[str], signature: Signature) -> bool:
-    """Each use of the literal is in a path, and the report names that path and no sibling."""
+    """The literal is a port, or each use of it is in a path, and the report names no other."""
+    kinds = {masked.kind for masked in signature.masked if masked.value == literal}
+    others = (it for it in signature.masked if it.kind in kinds and it.value != literal)
+    if any(shape_of(it.kind, it.value) == shape_of(it.kind, literal) for it in others):
+        return False
+    if "port" in kinds:
+        return True
     uses = [
         (word, found.start())
         for command in commands
@@ -138,6 +164,44 @@ def _by_form(command: str) -> Iterator[str]:
             yield from literal.findall(command)
 
 
+def _other_names(masked: Masked) -> list[str]:
+    """What a command may call the same thing: a home's owner, a partition's disk, a network."""
+    value = masked.value
+    match masked.kind:
+        case "path":
+            stem = re.sub(r"\.\w+$|(?<=[a-z]{3})\d+$", "", value.rpartition("/")[2])
+            return [value.partition("/")[0], stem]
+        case "user":
+            return re.findall(r"[^\W\d_]{3,}", value)
+        case "host" if not any(map(str.isdigit, value)):
+            return [short_name(value)]
+        case "ip":
+            return [re.sub(r"\.\d+$", ".0", value)]
+    return []
+
+
+def _cut_from(command: str, masked: Masked, signature: Signature) -> Iterator[str]:
+    """A part of an id that changes with it: `12` of `osd.12`, a pod's replica set, a short hash."""
+    value = masked.value.lower()
+    pieces = _PIECE.findall(value)
+    numbers = [piece for piece in pieces if piece.isdigit()]
+    if masked.kind in ("ip", "user") or value.isdigit():
+        return
+    for found in _WORD.finditer(command):
+        word, before = found[0].lower(), command[max(0, found.start() - 20) : found.start()]
+        if before.endswith("«") or not any(map(str.isdigit, word)):
+            continue
+        if len(word) < 4:
+            by_chance = _SETTING.search(before) or is_coincidence(command, *found.span(), "id")
+            is_part = [word] == numbers[-1:] and not by_chance
+        else:
+            is_part = f" {' '.join(_PIECE.findall(word))} " in f" {' '.join(pieces)} "
+            is_part |= bool(_HASH.fullmatch(value)) and value.startswith(word)
+            is_part &= word not in signature.text.lower()
+        if is_part:
+            yield found[0]
+
+
 def _from_report(command: str, masked: Masked, signature: Signature) -> Iterator[str]:
     if is_loopback(masked.value):
         return
@@ -147,7 +211,9 @@ def _from_report(command: str, masked: Masked, signature: Signature) -> Iterator
     ):
         start, end = found.span()
         word = _word_around(command, start, end)
-        if word == found[0]:
+        if masked.kind == "port":
+            yield found[0]
+        elif word == found[0]:
             constant = (
                 not masked.slot and _is_measure(masked) and not _shares_path(found, signature)
             )
@@ -186,8 +252,10 @@ def _word_around(command: str, start: int, end: int) -> str:
 
 
 def _is_measure(masked: Masked) -> bool:
-    """A size, a count or a port, which a command may well share with the report by chance."""
-    if masked.kind in ("quantity", "port"):
+    """A size or a count, which a command may well share with the report by chance."""
+    if masked.value.isdigit() and not _ROUND.fullmatch(masked.value):
+        return False
+    if masked.kind == "quantity":
         return True
     return bool(_MEASURE.fullmatch(masked.value)) and sum(map(str.isdigit, masked.value)) < 4
 

@@ -55,6 +55,11 @@ def _shape_of_part(found: re.Match[str]) -> str:
     return ANYTHING if is_hash else re.sub(r"\d+", NUMBER, part)
 
 
+def short_name(host: str) -> str:
+    """In lower case, and without its domain."""
+    return re.sub(r"\.[a-z].*", "", host.lower())
+
+
 def is_system_account(value: str) -> bool:
     return bool(_SYSTEM_ACCOUNT.fullmatch(value))
 

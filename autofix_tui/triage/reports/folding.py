@@ -7,7 +7,7 @@ from typing import NamedTuple
 from autofix_tui.domain.alerts import Alert
 from autofix_tui.domain.clock import now
 from autofix_tui.domain.events import AUTOFIX, Event
-from autofix_tui.domain.text import count
+from autofix_tui.domain.text import count, shorten
 from autofix_tui.domain.tickets import SEVERITIES, Report, Status, Ticket
 from autofix_tui.intake.arrivals import Arrival
 from autofix_tui.rules.slots import rivals
@@ -212,6 +212,8 @@ class _Folding:
         ticket.images += len(arrival.images)
         ticket.severity = min(ticket.severity, arrival.draft.severity, key=SEVERITIES.index)
         message = f"Reported again, {ticket.reports} times in all."
+        if others:
+            message += f" This report names {shorten(', '.join(it.value for it in others), 200)}."
         self._repeated[ticket.id] = ticket
         self._reports.append((ticket, arrival.report))
         return update(self._tx, ticket, event_on(ticket, "report", arrival.report.by, message))
