@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 
 from autofix_tui.config.settings import HostGroup, Settings
 from autofix_tui.domain.errors import ConfigError
+from autofix_tui.domain.runbooks import Plan
 from autofix_tui.domain.signatures import SAME_FAULT
 from autofix_tui.intake.alerts.files import SHIPPED, read_mapping
 from autofix_tui.intake.alerts.reading import read_body
 from autofix_tui.intake.monitored import host_of_instance, take_in_alert
 from autofix_tui.rules.signatures import compare
+from autofix_tui.rules.slots import bind, generalise
 from tests.support.alertmanager import alert
 
 PAYLOADS = Path(__file__).with_name("payloads")
@@ -75,6 +77,10 @@ def test_each_payload_gives_the_expected_alerts(case):
         ("mountpoint", "/", "/var"),
         ("mountpoint", "/data", "/Data"),
         ("mountpoint", "/mnt/disk1", "/mnt/disk2"),
+        ("instance", "web-1:6379", "web-1:6380"),
+        ("instance", "http://web-1:8081/health", "http://web-1:8082/health"),
+        ("server_name", "shop.example.com", "blog.example.com"),
+        ("replica", "db-2", "db-3"),
         ("unheard_of", "1", "2"),
         ("pod", "checkout-7d9f8b6c5d-x2k4q", "cart-7d9f8b6c5d-x2k4q"),
     ],
@@ -96,6 +102,8 @@ def test_alerts_that_differ_in_one_identifying_label_never_agree(label, one, oth
         ("Load is high ({host})", {"host": "10.0.0.1"}, {"host": "10.0.0.2"}),
         ("Slow", {"host": "web-1", "server": "web-1"}, {"host": "web-2", "server": "web-2"}),
         ("Slow", {"severity": "warning", "node": "a"}, {"severity": "critical", "node": "b"}),
+        ("Slow", {"instance": "web-1:9121"}, {"instance": "web-2.example.com:9121"}),
+        ("Slow", {"instance": "web-1:9100"}, {"instance": "web-2", "node": "WEB-2.corp"}),
         ("Pod {pod} loops", {"pod": "cart-7d9f8b6c5d-x2k4q"}, {"pod": "cart-5c4b8f7d9f-m9z7w"}),
         ("Pod loops", {"pod": "cart-7d9f8b6c5d-x2k4q"}, {"pod": "cart-5c4b8f7d9f-bcdfg"}),
         ("Replica lags", {"pod": "kafka-0"}, {"pod": "kafka-2"}),
@@ -115,6 +123,35 @@ def test_a_pod_label_is_a_slot(label):
     body["annotations"]["description"] = "ERROR cart: connection refused (code 111)"
     slots = {(it.kind, it.value) for it in ticket_of(body).full_signature.slots}
     assert ("pod", "cart-7d9f8b6c5d-x2k4q") in slots
+
+
+@pytest.mark.parametrize(
+    ("label", "one", "other"),
+    [
+        ("node", "worker-1", "worker-2"),
+        ("node", "node-a", "node-b"),
+        ("exported_instance", "db-2:9187", "db-3:9187"),
+        ("ip", "203.0.113.9", "203.0.113.10"),
+        ("instance_id", "i-0a1b2c3d4e5f60718", "i-0f9e8d7c6b5a40312"),
+        ("container_id", "3f4e5d6c", "9a8b7c6d"),
+    ],
+)
+def test_a_label_that_names_something_other_than_the_host_is_a_slot(label, one, other):
+    alerts = [alert("NotReady", **{label: value}) for value in (one, other)]
+    taught, later = (ticket_of(each).full_signature for each in alerts)
+    runbook = generalise(Plan("web-1", (f"mend {one}",)), taught, "web-1")
+    assert agree(*alerts)
+    assert bind(runbook, later, "web-1").plan.commands == (f"mend {other}",)
+
+
+def test_every_label_that_alertmanager_packs_into_an_event_identifies():
+    def event(unit):
+        firing = f"Labels:\n - alertname = Failed\n - name = {unit}\nAnnotations:\n - at = {unit}\n"
+        details = {"summary": "A unit failed", "custom_details": {"firing": firing}}
+        return {"event_action": "trigger", "payload": details}
+
+    assert not agree(event("nginx"), event("redis"), "pagerduty-events")
+    assert "at=" not in ticket_of(event("nginx"), "pagerduty-events").signature
 
 
 def test_a_title_that_is_the_only_name_must_agree_but_for_its_host():
