@@ -22,7 +22,7 @@ from autofix_tui.intake.screenshots import Screenshot, read_screenshot
 from autofix_tui.intake.screenshots.wordings import unwrapped, wordings
 from autofix_tui.rules.signatures import compare, signature_of
 from benchmarks.table import Figure
-from tests.support.screenshots import Shot, full_of_logs, saved, shots
+from tests.support.screenshots import SENT, Shot, full_of_logs, saved, shots
 
 PLAIN = "plain Tesseract"
 CPU_SECONDS = 1.5
@@ -34,10 +34,11 @@ def figures(options):
     if options.data and (folder := options.data / "screenshots").is_dir():
         yield from accuracy("Further screens", list(shots_in(folder)))
     text = "upstream returned 502: connection refused"
-    dense = [Shot("", saved(full_of_logs(text, seed)[0]), text, []) for seed in range(3)]
-    reads, cost = read_all(ours, dense)
-    assert all(text in read.error for read in reads), reads
-    yield Figure("A 4K screen full of logs", cost, at_most=CPU_SECONDS)
+    screens = [full_of_logs(text, seed)[0] for seed in range(3)]
+    for way, sent in SENT.items():
+        reads, cost = read_all(ours, [Shot(way, sent(screen), text, []) for screen in screens])
+        assert all(text in read.error for read in reads), reads
+        yield Figure(f"A 4K screen full of logs, {way}", cost, at_most=CPU_SECONDS)
 
 
 def accuracy(name, chosen):

@@ -88,6 +88,8 @@ def tidy(read: str) -> str:
 
 def respelt(unsure: str) -> str:
     """The English word that an unsure one would be with other strokes, such as `duster`."""
+    if (lettered := unsure.replace("0", "O")) in ("ERROR", "INFO", "NOTICE"):
+        return lettered
     if len(unsure) < 5 or not (unsure.isalpha() and unsure[1:].islower()) or is_word(unsure):
         return unsure
     spellings = (unsure.replace(*strokes, 1) for strokes in _RUN_TOGETHER)

@@ -75,5 +75,6 @@ def test_some_misreads_are_plain_without_the_typed_text():
 
 def test_an_unsure_word_is_respelt_only_into_plain_english():
     assert [*map(respelt, ["duster", "perrnission"])] == ["cluster", "permission"]
-    meant = ["modem", "dock", "ENOMEM", "duster1", "vvol_a"]
+    assert [*map(respelt, ["ERR0R", "INF0"])] == ["ERROR", "INFO"]
+    meant = ["CPU0", "modem", "dock", "ENOMEM", "duster1", "vvol_a"]
     assert [*map(respelt, meant)] == meant

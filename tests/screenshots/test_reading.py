@@ -12,7 +12,7 @@ from autofix_tui.domain.protocol import MAX_IMAGE_BYTES
 from autofix_tui.intake.screenshots import read_screenshot, reading, tesseract, tesseract_finding
 from autofix_tui.intake.screenshots.secrets import without_secrets
 from autofix_tui.intake.screenshots.voting import Reading, vote
-from tests.support.screenshots import STYLES, Screen, full_of_logs, saved, terminal
+from tests.support.screenshots import SENT, STYLES, Screen, full_of_logs, saved, terminal
 
 ERROR = "Upload failed with error 4417: quota exceeded"
 
@@ -58,13 +58,14 @@ def test_every_kind_of_file_reads_alike(kind):
     assert read_screenshot(FILES[kind]()).error == ERROR
 
 
-def test_a_screen_full_of_logs_is_spelt_out_from_a_few_words(monkeypatch):
+@pytest.mark.parametrize("way", SENT)
+def test_a_screen_full_of_logs_is_spelt_out_from_a_few_words(monkeypatch, way):
     pages = []
     monkeypatch.setattr(
         reading, "words_on", lambda page: pages.append(tesseract.words_on(page)) or pages[-1]
     )
     image, lines = full_of_logs(ERROR, size=(1100, 1400), zoom=1)
-    shot, shown = read_screenshot(saved(image)), "\n".join(lines)
+    shot, shown = read_screenshot(SENT[way](image)), "\n".join(lines)
     assert shot.error.endswith(ERROR)
     assert Levenshtein.normalized_distance(shot.trace, shown) < 0.02
     assert sum(len(word.text) for page in pages for word in page) < len(shown) / 3
@@ -200,6 +201,8 @@ def test_a_tilted_picture_is_levelled(angle):
         (["(HYO00)", "(HYO00)", "(HY@00)"], "(HY000)"),
         (["END_OFFILE", "END_OFFILE", "END_OF_FILE"], "END_OF_FILE"),
         (["SSO001", "SSO001", "SSO001"], "SSO001"),
+        (["ERROR", "ERROR", "ERR0R"], "ERROR"),
+        (["SQL30081N", "SQL30081N", "SOL30081N"], "SQL30081N"),
         (["263", "263", "203"], "263"),
     ],
 )

@@ -42,8 +42,8 @@ def read(strips: Sequence[Strip]) -> list[Reading]:
 
 
 def _spelt_out(strips: Sequence[Strip]) -> dict[Strip, Reading]:
-    """Those that can be. In a JPEG or a scaled picture no two glyphs are alike, so none can."""
-    lines = {strip: cuttings for strip in strips if (cuttings := cuttings_of(strip))}
+    """Those that can be, if that at least halves what Tesseract has to read."""
+    lines = cuttings_of(strips)
     every = [cutting for cuttings in lines.values() for cutting in cuttings]
     chosen = specimens(every)
     if 2 * sum(it.right - it.left for it in chosen) >= sum(it.right - it.left for it in every):

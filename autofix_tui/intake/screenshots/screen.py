@@ -17,7 +17,7 @@ from autofix_tui.intake.screenshots.voting import Reading
 from autofix_tui.rules.redaction import redact
 
 _VAST = 10_000_000
-_SMALL_LETTERS, _HUGE_LETTERS = 14, 40
+_SMALL_LETTERS, _HUGE_LETTERS = 11, 40
 """All in pixels."""
 _TOKEN = re.compile(r"\w+(?:[-.:/]\w+)*")
 _IDENTIFIES = re.compile(r"\d|_|[A-Z]{4}|[a-z][A-Z]")

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from autofix_tui.intake.screenshots.blobs import Levels, Mask, contrast, widest
@@ -17,6 +18,8 @@ Colour = tuple[int, int, int]
 class Strip:
     place: Place
     image: Image.Image
+    columns: NDArray[np.intp]
+    """Where each column of `image` is in the picture."""
     ink: Colour
     paper: Colour
     pitch: float
@@ -87,9 +90,11 @@ def strip_at(picture: Image.Image, place: Place) -> Strip:
     levels = (ink * (255 / darkest)).astype(np.uint8)
     # Tesseract takes as long over a blank as over letters.
     near_ink = widest(levels.max(axis=0), height, 0) > 100
-    image = ImageOps.invert(Image.fromarray(levels[:, near_ink | ~near_ink.any()]))
+    kept = np.flatnonzero(near_ink | ~near_ink.any())
+    image = ImageOps.invert(Image.fromarray(levels[:, kept]))
+    columns = kept + max(0, place.box.left - margin)
     colours = _colour(pixels[ink >= 0.6 * darkest]), _colour(np.asarray(paper)[0])
-    return Strip(place, image, *colours, _pitch(levels, height))
+    return Strip(place, image, columns, *colours, _pitch(levels, height))
 
 
 def _cut(picture: Image.Image, place: Place, margin: int) -> Image.Image:

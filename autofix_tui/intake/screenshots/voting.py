@@ -49,12 +49,15 @@ def _likeliest(options: tuple[str, ...]) -> str:
 def _with_rare_signs(winner: str, options: tuple[str, ...]) -> str:
     """Tesseract misses slashed zeros and underscores far more often than it invents them."""
     for option in options:
-        if re.search(r"\d", winner + option):
-            signs = list(winner)
-            for edit, at, other in Levenshtein.editops(winner, option).as_list():
-                if edit == "replace" and {winner[at], option[other]} <= _ROUND:
-                    signs[at] = "0"
-            winner = "".join(signs)
+        for edit in Levenshtein.editops(winner, option):
+            at = edit.src_pos
+            in_number = re.search(r"[\d@]", winner[max(0, at - 1) : at + 2])
+            if (
+                edit.tag == "replace"
+                and in_number
+                and {winner[at], option[edit.dest_pos]} <= _ROUND
+            ):
+                winner = f"{winner[:at]}0{winner[at + 1 :]}"
         is_constant = _CONSTANT.fullmatch(option) and Levenshtein.distance(winner, option) <= 2
         if is_constant and "_" in winner and _joints(option) > _joints(winner):
             winner = option
