@@ -85,6 +85,13 @@ def test_two_sources_share_a_ticket_until_both_resolve(engine):
     assert settled(engine, ticket).status is Status.RESOLVED_ELSEWHERE
 
 
+def test_a_key_that_is_reported_from_another_host_says_so(engine):
+    first = alert("Spreading")
+    push(engine, first)
+    [ticket] = push(engine, alert("Spreading", "web-2") | {"fingerprint": first["fingerprint"]})
+    assert any("names web-2" in event.message for event in settled(engine, ticket).reasoning)
+
+
 def test_a_dismissed_alert_stays_dismissed_while_it_fires(engine):
     [ticket] = push(engine, alert("Noise"))
     engine.client.close(settled(engine, ticket).id, Closing())

@@ -29,6 +29,7 @@ def taught(command, signature=None, host="web-1", probe=None):
         ("job § is stuck", "redis-cli del job:§:lock", "48211", "48212"),
         ("worker § timed out", "supervisorctl restart worker:§", "13", "14"),
         ("pod § is not ready", "curl -m 1 §:80 | awk '{print $2}'", "kafka-1", "kafka-2"),
+        ("pod § is not ready", "kubectl get pod § -o jsonpath={.a[0]}", "kafka-0", "kafka-1"),
         ("too many requests from §", "ufw deny from §", "203.0.113.9", "198.51.100.24"),
     ],
 )

@@ -164,6 +164,19 @@ def test_a_fix_for_one_high_port_does_not_run_for_another(engine, tmp_path):
     assert any("This report names 41001" in event.message for event in folded.reasoning)
 
 
+def test_a_running_fix_takes_in_no_report_that_it_would_miss(engine, tmp_path):
+    text, done = "too many requests from {}", tmp_path / "done"
+    first = engine.report(text.format("203.0.113.9"))
+    fix = f"echo 203.0.113.9; until test -e {done}; do sleep 0.05; done"
+    engine.client.approve(first.id, Approval((fix,)))
+    try:
+        assert engine.client.submit(text.format("203.0.113.9"), "web-1").id == first.id
+        assert engine.client.submit(text.format("203.0.113.10"), "web-1").id != first.id
+    finally:
+        done.touch()
+    assert engine.settled(first).status is Status.RESOLVED_AND_LEARNED
+
+
 @pytest.mark.parametrize("limit", [{"read_only": True}, {"allow": ["systemctl reload *"]}])
 def test_a_group_can_narrow_the_policy_after_the_fact(engine, trusted, limit):
     engine.configure(hosts=[HOSTS[0] | limit])

@@ -71,7 +71,7 @@ _NUMBERED_ANYWAY = pattern(
     r"-.*|v?[\d.]+|python[\d.]+|pip3|sqlite3|apache2.*|pm2|s3|ec2|ext\d|ipv?[46]|utf-?8|base64"
 )
 _ROUND = pattern(r"\d\d?0*|128|256|512|1024|2048|4096|8192|16384|32768|6553[56]")
-_SETTING = pattern(r"(?:(?: -\w+|[=<>]) +['\"]?|\$)$")
+_SETTING = pattern(r"(?:(?: -\w+|[=<>]) +['\"]?|[$\[])$")
 _PIECE = pattern(r"[a-z\d]+")
 _HASH = pattern(r"[0-9a-f]{8}[0-9a-f-]*")
 _WORD = pattern(r"[\w.-]+")

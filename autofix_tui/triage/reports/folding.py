@@ -10,7 +10,7 @@ from autofix_tui.domain.events import AUTOFIX, Event
 from autofix_tui.domain.text import count, shorten
 from autofix_tui.domain.tickets import SEVERITIES, Report, Status, Ticket
 from autofix_tui.intake.arrivals import Arrival
-from autofix_tui.rules.slots import rivals
+from autofix_tui.rules.slots import bind, rivals
 from autofix_tui.store import Transaction
 from autofix_tui.store.alerts import Firing
 from autofix_tui.store.tickets import subject_of
@@ -31,6 +31,15 @@ class Filed(NamedTuple):
 def fold(tx: Transaction, arrivals: Sequence[Arrival]) -> Filed:
     """The alerts among the arrivals must be of one source."""
     return _Folding(tx, arrivals).run()
+
+
+def _run_misses(ticket: Ticket, repeat: Ticket) -> bool:
+    """A fix is under way for one address or pid, and would close the report of another."""
+    runbook = ticket.run.runbook if ticket.run and ticket.status is Status.RUNNING else None
+    if runbook is None or not rivals(ticket.full_signature, repeat.full_signature):
+        return False
+    ours, theirs = (bind(runbook, it.full_signature, it.host) for it in (ticket, repeat))
+    return ours != theirs
 
 
 class _Folding:
@@ -177,7 +186,8 @@ class _Folding:
         return update(self._tx, ticket, event_on(ticket, "report", by, why))
 
     def _open_alike(self, arrival: Arrival) -> list[Ticket]:
-        return [it for it in self._by_subject[self._subjects[id(arrival)]] if it.status.open]
+        alike = self._by_subject[self._subjects[id(arrival)]]
+        return [it for it in alike if it.status.open and not _run_misses(it, arrival.draft)]
 
     def _is_from(self, ticket: Ticket, source: str) -> bool:
         return any(firing.source == source for firing in self._by_ticket[ticket.id])
@@ -212,8 +222,9 @@ class _Folding:
         ticket.images += len(arrival.images)
         ticket.severity = min(ticket.severity, arrival.draft.severity, key=SEVERITIES.index)
         message = f"Reported again, {ticket.reports} times in all."
-        if others:
-            message += f" This report names {shorten(', '.join(it.value for it in others), 200)}."
+        host = arrival.draft.host if arrival.draft.host != ticket.host else None
+        if news := ", ".join(filter(None, [host, *(it.value for it in others)])):
+            message += f" This report names {shorten(news, 200)}."
         self._repeated[ticket.id] = ticket
         self._reports.append((ticket, arrival.report))
         return update(self._tx, ticket, event_on(ticket, "report", arrival.report.by, message))
