@@ -51,6 +51,8 @@ _CODE = pattern(
 )
 _WORKSTATION = pattern(r"(?:DESKTOP|LAPTOP|WIN)-[A-Z\d]{7,11}|(?:PC|LT|NB|WK?S)-?\d{3,5}")
 _TWO_WORDS = pattern(r"[A-Za-z]{3,}(?:[._-][A-Za-z]{3,})+[._-]\d{1,3}$")
+_MOUNTS = ("/mnt/", "/media/", "/srv/", "/export/")
+_MOUNT_POINT = pattern(r"(?:[A-Za-z]+[_-])+\d\d?")
 _VERSIONED = pattern(r"(?<![\d.])\d\d?\.\d\d?(?!\d)|\.so\.\d")
 _LONG_NUMBER = pattern(r"\d{4}")
 _SERIAL = pattern(r"\d{6,}[_-]\d")
@@ -118,6 +120,8 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
     if not in_path and (looks_like_host(word) or _CODE.fullmatch(word)):
         return _read_numbered(word, place)
     below_mount_points = in_path and place.before.rpartition(" ")[2].count("/") > 4
+    if place.before.endswith(_MOUNTS) and _MOUNT_POINT.fullmatch(word):
+        return word, None
     shown = _mask_pieces(word, every_digit=below_mount_points)
     if shown == word:
         return word, None

@@ -39,7 +39,7 @@ _NOT_A_USER = (
     account accounts access credentials sync portal api auth file mailbox
 """)
 )
-_NOT_A_NAME = pattern(r"(?:ed|ing|tion|ment)$")
+_NOT_A_NAME = pattern(r"(?:ed|ing|tion|ment|arily|ently|ally)$")
 
 
 def mask_users(text: str, hidden: list[Masked]) -> str:
