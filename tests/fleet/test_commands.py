@@ -151,7 +151,7 @@ async def test_a_daemon_that_holds_the_output_lives_on(rig, tmp_path):
     assert result.succeeded
     pid = int(re.search(r"pid (\d+)", result.output)[1])
     try:
-        later = await rig.run("sleep 60", seconds=2.1)
+        later = await rig.run("exec sleep 60", seconds=2.1)
         assert (later.ending, later.output) == (Ending.TIMED_OUT, "")
         await rig.fleet.close()
         so_far = beats.stat().st_size

@@ -1,6 +1,7 @@
 """A Fleet whose settings a test can change, and ways to watch what its commands do."""
 
 import asyncio
+import re
 import subprocess
 from contextlib import contextmanager
 from pathlib import Path
@@ -42,9 +43,10 @@ class Rig:
         """Runs a command that prints and then hangs, with a limit that lets it print."""
         for seconds in 0.25, 2, 16:
             result = await self.run(command, on, seconds=seconds)
-            if result.output:
+            # A shell that outlives its child by an instant remarks on it.
+            if output := re.sub(r".*(Terminated|Killed).*\n", "", result.output):
                 break
-        return result
+        return replace(result, output=output)
 
     async def port_reached(self, on=None):
         result = await self.run('echo "${SSH_CONNECTION##* }"', on)
