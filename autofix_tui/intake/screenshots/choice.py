@@ -16,7 +16,7 @@ _CODE = re.compile(
         | [A-Z]{2,}-?\d{3,}(?=:\ ?\S) | SIG[A-Z]{3,}
         | [45]\d\d\ (?:[-:]\ )?(?:[A-Z][a-z]+|\d\.\d\.\d)
         | (?i:(?:\w+_)?err(?:or|no)?|code|status|http|msg|event\ id)
-          \W{1,3}(?!20\d\b|0\b)\d+\b(?![.%]\d) )""",
+          \W{1,3}(?!20\d\b|0\b)(?:[A-Z]{1,4}-?(?=\d{3}))?\d+\b(?![.%]\d) )""",
     re.VERBOSE,
 )
 _LEVEL = re.compile(
@@ -48,6 +48,7 @@ _BYLINE = re.compile(r".{0,30}\d:?\d\d ?[AP]M$", re.IGNORECASE)
 _WINDOW_TITLE = re.compile(r"(?:\S{1,2} )?\S+\.exe - [A-Za-z ]+$")
 _LEAD_IN = re.compile(r"[a-z].*(?::| (?:of|with|says|shows|this))$")
 _FILE = re.compile(r"\berrors?\.(?:log|txt|html)\b")
+_PLAIN_WORD = re.compile(r"(?<![\w./])[a-z]{2,}\b(?![./]\w)")
 _DETAIL = re.compile(r"\w: \S|[A-Za-z]/\d|[A-Z]{3} \d{3}")
 
 _SUSPECT, _CERTAIN = 2, 5
@@ -131,15 +132,19 @@ def _weigh(text: str, line: Line) -> float:
     told = 3 * has_cause + 2 * bool(words & FAILURES) + 2 * bool(_DENIAL.search(text))
     if printed:
         return printed + told + red
-    leads_in = not line.strip.pitch and _LEAD_IN.match(text)
-    is_speech = _SPEECH.intersection(re.findall(r"[\w/']+", _APOLOGY.sub("", text).lower()))
-    if leads_in or is_speech or text.endswith("?"):
+    if _is_speech(text, line):
         return min(told, 1) - 0.5
     is_label = len(re.findall(r"[^\W\d]{2,}", text)) <= 3 and not re.search(r"[:.!](?: |$)", text)
     if is_label:
         return (told + red) * (0.7 if has_cause and " " in text else 0.4)
     # A terminal's font means a program's words, even in a chat.
     return told + 1.5 * red + 2 * bool(told and line.strip.pitch)
+
+
+def _is_speech(text: str, line: Line) -> bool:
+    words = re.findall(r"[\w/']+", _APOLOGY.sub("", text).lower())
+    is_personal = _LEAD_IN.match(text) or _SPEECH.intersection(words)
+    return text.endswith("?") or bool(is_personal and not line.strip.pitch)
 
 
 def _heaviest(passage: list[_Sentence]) -> float:
@@ -152,8 +157,9 @@ def _weight(passage: list[_Sentence]) -> float:
 
 
 def _prose_in(passage: list[_Sentence]) -> int:
-    """Its length, less tables and menu bars."""
-    return sum(len(each.text) for each in passage if not each.lines[0].strip.has_columns)
+    """Its words, less those of people, tables and menus."""
+    printed = (each.text for each in passage if not _is_speech(each.text, each.lines[0]))
+    return 1 + sum(len(_PLAIN_WORD.findall(text)) for text in printed)
 
 
 def _stated(passage: list[_Sentence]) -> list[_Sentence]:
@@ -168,24 +174,26 @@ def _stated(passage: list[_Sentence]) -> list[_Sentence]:
         is_frame = in_traceback or bool(_TRACE.match(sentence.text))
         is_near = is_message or (has_epilogue and at > last)
         explains = is_near and _explains(sentence, bool(stated))
-        is_part = is_message and _goes_with(sentence, passage, at, floor)
+        is_part = not is_terminal and _goes_with(passage, at, floor)
         if sentence.weight >= floor or is_frame or explains or is_part:
             stated.append(sentence)
         in_traceback = sentence.text.startswith("File ")
     return stated
 
 
-def _goes_with(sentence: _Sentence, passage: list[_Sentence], at: int, floor: float) -> bool:
+def _goes_with(passage: list[_Sentence], at: int, floor: float) -> bool:
     """A heading right above the error, or a few words right below it. Buttons stand further off."""
-    box = sentence.lines[0].box
-    if sentence.weight < 0 or not re.search(r"[ \d]", sentence.text):
+    sentence = passage[at]
+    text, line, box = sentence.text, sentence.lines[0], sentence.lines[0].box
+    if sentence.weight < 0 or len(text) > 50 or _is_speech(text, line) or text.isalpha():
         return False
     if at and passage[at - 1].weight >= floor:
         above = passage[at - 1].lines[-1].box
         return box.top - above.bottom < 1.6 * above.height and _are_aligned(box, above)
     if at + 1 < len(passage) and passage[at + 1].weight >= floor:
         below = passage[at + 1].lines[0]
-        return _is_larger(sentence.lines[0], below) and _are_aligned(box, below.box)
+        is_bare_code = " " not in below.text
+        return (is_bare_code or _is_larger(line, below)) and _are_aligned(box, below.box)
     return False
 
 
@@ -205,6 +213,6 @@ def _explains(sentence: _Sentence, is_below_error: bool) -> bool:
     text = sentence.text
     if sentence.weight < 0 or text.endswith(":"):
         return False
-    is_prose = len(re.findall(r"\b[a-z]{2,}\b", text)) >= 3
+    is_prose = len(_PLAIN_WORD.findall(text)) >= 3
     is_heading = " " in text and text.split()[-1].lower() in _OUTCOMES
     return is_prose or bool(_DETAIL.search(text) if is_below_error else is_heading)

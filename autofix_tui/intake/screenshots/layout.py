@@ -11,8 +11,8 @@ from autofix_tui.intake.screenshots.blobs import CELL, Box, Mask, find_blobs
 
 _LOWEST, _HIGHEST = 5, 160
 """The height of text, in pixels."""
-_WORD_GAP, _COLUMN_GAP = 2.2, 14
-"""In line heights."""
+_WORD_GAP, _COLUMN_GAP = 3, 14
+"""In line heights. A word gap may hold a `=` or a `-`, which have no upright strokes."""
 _SMALLEST_ICON = 20
 _BAND = 8
 
