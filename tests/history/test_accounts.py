@@ -36,6 +36,7 @@ WORKED = [
     "Ran § and the errors stopped.",
     "§ did the trick.",
     "Fixed with §.",
+    "Action taken: ran §. Issue resolved.",
     "Ran §. All good now.",
     "Restarted the failed unit with §; it has been stable since.",
     "We ran § because the job had failed, and then it recovered.",
@@ -170,12 +171,57 @@ def test_closing_notes_count_only_on_a_ticket_that_was_fixed():
         "§ => error",
         "Partially fixed with §.",
         "On the other cluster, § fixed it.",
+        "Killed the stuck job (§) and it recovered.",
+        "Disabled the cron entry: §",
+        "Ran §. Checked, timeouts all over.",
     ],
 )
 def test_a_fix_must_be_plainly_told_even_where_one_is_expected(words):
     assert ticket(close_notes=words.replace("§", A)) == []
     assert ticket(words.replace("§", "{{" + A + "}}")) == []
     assert outcomes(page("## Resolution\n\n" + words.replace("§", f"`{A}`"))) == []
+
+
+@pytest.mark.parametrize(
+    ("label", "is_fix"),
+    [
+        ("Steps taken:", True),
+        ("We compacted the store:", True),
+        ("Restart it:", True),
+        ("On the primary:", True),
+        ("The fix was to run:", True),
+        ("Here is what I did:", True),
+        ("Skipped:", False),
+        ("Here is the command from the old wiki.", False),
+        ("Root cause:", False),
+        ("Possible fix:", False),
+        ("Unsuccessful:", False),
+        ("The deploy hook contained", False),
+        ("Here is what the cleanup job runs:", False),
+        ("Removed this line from the crontab:", False),
+        ("Sent the user these steps:", False),
+        ("Change raised to run:", False),
+    ],
+)
+def test_a_blocks_label_must_say_that_it_was_run(label, is_fix):
+    expected = [("worked", A)] if is_fix else []
+    assert ticket(close_notes=f"{label}\n{A}") == expected
+    assert outcomes(page(f"## Resolution\n\n{label}\n\n```sh\n{A}\n```")) == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "is_fix"),
+    [("Job for ledger.service failed.", False), ("Done, with 0 errors", True)],
+)
+def test_a_pasted_session_that_shows_a_failure_is_no_fix(output, is_fix):
+    expected = [("worked", A)] if is_fix else []
+    session = f"ledger: failed\n$ {A}\n{output}"
+    assert ticket(close_notes=f"$ {A}\n{output}") == expected
+    assert outcomes(page(f"## Resolution\n\n```\n{session}\n```")) == expected
+
+
+def test_a_placeholder_is_no_fix():
+    assert outcomes(read_history("a.jsonl", b'{"text": "disk is full", "fix": "N/A"}', "me")) == []
 
 
 def test_a_word_processors_quotes_are_undone():
@@ -226,6 +272,10 @@ def test_an_account_with_no_telling_title_is_no_runbook():
             f"## Resolution\n\nThe restart did not help. We rolled back:\n\n```sh\n{B}\n```",
             [("worked", B)],
         ),
+        (f"## Attempted fixes\n\n```sh\n{A}\n```", []),
+        (f"## Mitigation attempts\n\nRan `{A}` and it recovered.", [("worked", A)]),
+        (f"## Failed remediation\n\n```sh\n{A}\n```", [("failed", A)]),
+        (f"## Resolution\n\n### If it happens again\n\n```sh\n{A}\n```", []),
         (f"## Remediation\n\n### Long term\n\n```sh\n{A}\n```", []),
         (f"## Root cause\n\nA script ran:\n\n```sh\n{B}\n```\n\nIt recovered an hour later.", []),
         ("## Fix\n\n```ini\nLimitNOFILE=65536\n```\n\n```\nworker_connections 4096;\n```", []),
@@ -252,6 +302,8 @@ def test_postmortems(body, expected):
         (f"## Fix\n\n`{B}` does not help here. Run `{A}`.", [A]),
         (f"## Fix\n\n```sh\n{A}\n```\n\n> **Warning:** do not run this:\n\n```sh\n{B}\n```", [A]),
         (f"## Fix\n\n```sh\n{A}\n```\n\nTo undo it, run `{B}`.", [A]),
+        (f"## Fix\n\n```sh\n{A}\n```\n\nTo roll back:\n\n```sh\n{B}\n```", [A]),
+        (f"## Fix\n\n`{A}`\n\n## Old procedure (deprecated)\n\n`{B}`", [A]),
     ],
 )
 def test_runbooks(body, expected):
@@ -260,6 +312,11 @@ def test_runbooks(body, expected):
 
 def test_each_option_of_a_runbook_is_a_procedure():
     body = f"## Fix\n\n### Option A\n\n`{A}`\n\n### Option B\n\n`{B}`"
+    assert outcomes(page(body, "Ledger playbook")) == [("written", A), ("written", B)]
+
+
+def test_a_last_resort_is_no_step_of_the_usual_procedure():
+    body = f"## Fix\n\nRun `{A}`. As a last resort, run `{B}`."
     assert outcomes(page(body, "Ledger playbook")) == [("written", A), ("written", B)]
 
 

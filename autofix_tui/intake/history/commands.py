@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import takewhile
 
 from autofix_tui.domain.runbooks import Risk
 from autofix_tui.rules.policy import Policy
@@ -76,6 +77,16 @@ def commands_in(code: str, language: str) -> tuple[str, ...]:
     if any(_STATEFUL.match(command) for command in commands[:-1]):
         return ("\n".join(commands),)
     return tuple(commands)
+
+
+def output_of(command: str, code: str) -> str:
+    """What a pasted session shows between a command and the next."""
+    after = code.partition(command)[2][:2000].split("\n")[1:]
+    return "\n".join(takewhile(_is_output, after))
+
+
+def _is_output(line: str) -> bool:
+    return not (_PROMPT.match(line) or line.lstrip().startswith("#") or is_command(line.lstrip()))
 
 
 def _is_root_prompt(line: str, lines: list[str]) -> bool:

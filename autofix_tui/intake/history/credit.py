@@ -8,6 +8,7 @@ import re
 
 from autofix_tui.intake.history import cues
 from autofix_tui.intake.history.clauses import REASON, Clause
+from autofix_tui.intake.history.commands import only_reads, output_of
 from autofix_tui.intake.history.cues import Cue
 from autofix_tui.rules.signatures.vocabulary import GRAMMAR, listed, tells_of_a_fault
 
@@ -16,7 +17,7 @@ _WHO = r"""(?:(?!(?:a|had|no\w+|users?|customer|some\w+|cron|script|deploy|job)\
     (?:(?:then|finally|just|also|manually|had[ ]to|was)[ ])?"""
 _BY = r"(?:[ ](?:with|using|via|by|after)(?:[ ](?:running|executing))?|(?=\W*[:(]))"
 _PLAIN_LEAD = re.compile(
-    rf"""(?:[\W\d]|utc\b|as[ ]\w+,
+    rf"""(?:[\W\d]|utc\b|as[ ]\w+,|(?:action|step)s?[ ]taken:
       | (?:at|but|so|and|then|finally|eventually|in[ ]the[ ]end|only)\b)*+
     (?: {_WHO}(?:(?:re-?)?r[au]ns?|executed|issued|applied|used|did|tried)
       | {_WHO}(?:{cues.ACTION.pattern.replace(" ", "[ ]")})(?:[ ][\w'/.-]+){{0,10}}?{_BY}
@@ -40,10 +41,11 @@ _PLAIN_WORDS = listed("""
     finally fully manually they we i ran
 """)
 _ASIDE = cues.any_of(
-    r"""\W*(?:(?:the )?(?:root )?cause | caused by | closing | closed | monitoring | thanks
-    | checked | verified | follow-?up | advised | informed | notified
-    | (?:user|customer|caller)s? (?:confirmed|informed|notified))"""
+    r"""\W*(?:(?:the )?(?:root )?cause | caused by | closing | closed | thanks | follow-?up
+    | advised | (?:(?:user|customer|caller)s? )?(?:informed|notified))"""
 )
+_CHECKED = cues.any_of(r"\W*(?:monitoring|checked|verified|(?:user|customer|caller)s? confirmed)")
+_ABSENT = cues.any_of(r"(?:no|0|without)(?: more| further| new)? (?:error|alert|failure|issue)s?")
 _CURES = re.compile(r"(?:fix|(?:re)?solv|cur|help|did|put|brought|worked|succe)|\w+ (?:it|the)\b")
 _LONGEST_SUBJECT = 2
 
@@ -62,21 +64,42 @@ _OTHER_CURE = cues.any_of(
 )
 _DOUBTFUL_INTRODUCTION = cues.any_of(
     rf"""{cues.NOT} | had (?:been )?r[au]n | broke | caused | culprit | offending | reference
-    | (?:user|someone|somebody) (?:\w+ )?r[au]n | alternativ\w+ | otherwise | example | thought
+    | (?:user|customer|caller|someone|somebody|job|script|cron|hook) (?:\w+ )?(?:r[au]ns?|executed)
+    | (?<!had )(?<!was )to run | alternativ\w+ | otherwise | example | thought
     | dangerous | risky | unsafe | (?:in|on) (?:a )?(?:staging|dev|test|qa|the lab)
     | last (?:week|month) | (?:per|according to) the | against | oppos\w+ | refus(?:ed|es) to"""
 )
+_RUN_INTRODUCTION = re.compile(
+    r"""[\W\d]*(?: (?:(?:we|i|so|then|and|first|next|finally)\W+)*
+        (?: $ | run\b | (?:re(?:index|sync)|unlock|truncat|clean|compact
+            |vacuum|prun|expand|terminat|compress|regenerat|reissu|remount|promot)ed\b )
+      | .*\b(?:(?:we|i)[ ]did|had[ ]to[ ]\w+(?:[ ][\w-]+){0,3})\W*$
+      | (?:(?:the|final|fix|solution|resolution|workaround|mitigation|remediation|steps?|actions?
+          |commands?|taken|performed|run|was|were|as|follows|to|resolve)\b[\W\d]*)+$
+      | (?:on|as)[ ][\w -]{1,30}:$ )""",
+    re.VERBOSE,
+)
+_UNDONE = re.compile(
+    r"""\b(?:killed|stopped|disabled|removed|deleted|reverted|cancell?ed|commented[ ]out)\b.{0,40}
+    \b(?:job|cron\w*|line|entry|script|hook|backup|process|task|command)\b
+    (?!.*\b(?:with|using|via|by)\b)""",
+    re.VERBOSE,
+)
+"""In "Killed the job (§)" the command may be the job."""
 
 
 def is_credited(command: Clause, lead: list[Clause], sequel: list[Clause]) -> bool:
     """`lead` introduces a block, the nearest clause first, and `sequel` is what is told after."""
-    if lead and _DOUBTFUL_INTRODUCTION.search(lead[0].words):
+    if lead and not _introduces_a_run(lead[0]):
         return False
-    if any(map(_casts_doubt, sequel)):
+    if any(map(_casts_doubt, sequel)) or (command.is_block and _shows_a_failure(command)):
         return False
-    if command.is_block and command.passage.setting is Cue.WORKED:
+    # After a page's block comes the rest of the story, and after a note's what came of it.
+    if command.is_block and command.passage.setting is Cue.WORKED and not command.passage.in_thread:
         return True
     before = command.words.partition("§")[0].removeprefix("but ")
+    if _UNDONE.search(before):
+        return False
     if _SECOND_THOUGHTS.search(before) or not (command.is_block or _PLAIN_LEAD.fullmatch(before)):
         return False
     told = [command, *sequel]
@@ -86,10 +109,33 @@ def is_credited(command: Clause, lead: list[Clause], sequel: list[Clause]) -> bo
     return all(
         _is_plain(clause, command)
         if at <= success or clause.sentence == told[success].sentence
-        else not tells_of_a_fault(cues.WORKED.sub("", clause.words))
+        else not _complains(clause)
         for at, clause in enumerate(told)
         if not (clause.is_block or _is_aside(clause))
     )
+
+
+def _introduces_a_run(lead: Clause) -> bool:
+    """A block may as well be the cause, a plan or a quotation, so its label must say otherwise."""
+    words = lead.words
+    if _DOUBTFUL_INTRODUCTION.search(words) or _UNDONE.search(words):
+        return False
+    is_label = not words.endswith(".") or re.search(r"\b(?:commands?|following|below)\b", words)
+    if not is_label or cues.cue_of(f"{words} §") in (Cue.ACTION, Cue.WORKED):
+        return True
+    verb = words.partition(" ")[0].removesuffix("e")
+    is_order = cues.ACTION.fullmatch(f"{verb}ed")  # "Restart it:"
+    return lead.cue is not Cue.FAILED and bool(is_order or _RUN_INTRODUCTION.match(words))
+
+
+def _shows_a_failure(block: Clause) -> bool:
+    changes = (command for command in block.commands if not only_reads(command))
+    outputs = (output_of(command, block.passage.text) for command in changes)
+    return any(tells_of_a_fault(_ABSENT.sub("", output.lower())) for output in outputs)
+
+
+def _complains(clause: Clause) -> bool:
+    return tells_of_a_fault(_ABSENT.sub("", cues.WORKED.sub("", clause.words)))
 
 
 def _casts_doubt(later: Clause) -> bool:
@@ -101,6 +147,8 @@ def _is_aside(clause: Clause) -> bool:
     """A reason, a check, or what people write as they close a ticket."""
     if clause.commands or clause.cue is Cue.WORKED:
         return False
+    if _CHECKED.match(clause.words):
+        return not _complains(clause)
     return clause.words.startswith(REASON) or bool(_ASIDE.match(clause.words))
 
 

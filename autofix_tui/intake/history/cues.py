@@ -28,6 +28,7 @@ WARNING = any_of(
       [ ](?:run|use|try|set|do|call|execute|restart|delete|remove|reach|be tempted|§)
     | avoid(?: \w+ing)? § | avoid (?:this|the following) | (?:instead of|rather than)(?: \w+)? §
     | (?:nobody|no one) should | no need to | not § | to (?:undo|revert) (?:it|this|that)
+    | ^\W*to (?:undo|revert|roll ?back|roll (?:it|this) back)(?=\W*(?:run\W*)?(?:§|$))
     | §(?: \w+){0,2} (?:(?:must|should) (?:not|never)|is (?:unsafe|dangerous|forbidden|not to))"""
 )
 DISOWNED = any_of(
@@ -112,18 +113,24 @@ ONSET = any_of(
     | (?:goes|went) down | (?:starts?|started|begins?|began) (?:fail|crash|tim)\w+"""
 )
 CAUSE = any_of(r"root cause | caused by | the cause | cause(?=:) | due to | because | turned out")
+TENTATIVE = any_of(
+    r"""attempt\w* | tried | planned | possible | potential | suggested | options? | ^if
+    | next time"""
+)
+"""Under such a heading, a fix is not known to have worked."""
 
 _HEADINGS = {
     Cue.FAILED: any_of(
-        rf"""{NOT} (?:work|help|fix) | failed (?:attempt|fix|mitigation)\w* | what failed to
-        | dead ends? | unsuccessful"""
+        rf"""{NOT} (?:work|help|fix) | failed (?:attempt|fix|mitigat|remed|recover|workaround)\w*
+        | what failed to | dead ends? | unsuccessful"""
     ),
     Cue.NOT_RUN: any_of(
         r"""do not | don'?ts? | never | avoid | not to do | warnings? | pitfalls? | danger\w*
         | action items? | follow[- ]?ups? | next steps? | prevent\w* | lessons? | to-?dos? | future
         | propos\w+ | considered | rejected | not run | recommendations? | corrective actions?
         | ^roll ?back(?: plan| procedure| steps)?$ | ^undo\w* | back-?out | escalat\w+ | reproduc\w+
-        | prerequisites? | references? | trigger | long[- ]term"""
+        | prerequisites? | references? | trigger | long[- ]term
+        | ^rolling (?:it|this) back | deprecated | obsolete"""
     ),
     Cue.CHECK: any_of(
         r"""diagnos\w+ | verif\w+ | check\w* | confirm\w* | validat\w+ | investigat\w+ | triage

@@ -17,6 +17,7 @@ from autofix_tui.rules.redaction import redact
 
 _DATE_KEYS = ("date", "at", "resolved_at", "created_at", "timestamp", "time", "when")
 _ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_NO_FIX = ("", "-", "?", "n/a", "na", "none", "null", "nan", "unknown", "tbd", "todo")
 
 Fields = dict[str, Any]
 
@@ -87,7 +88,7 @@ def _record(where: str, fields: Fields, dates: Dates) -> Record:
     if answer not in _ANSWERS:
         raise InvalidInputError("`worked` must be true or false.")
     written = [line.fix] if isinstance(line.fix, str) else line.fix or []
-    commands = tuple(redact(command) for command in written if command.strip())
+    commands = tuple(redact(one) for one in written if one.strip().lower() not in _NO_FIX)
     kind = Kind.WORKED if _ANSWERS[answer] else Kind.FAILED
     note = redact(line.note or "")
     ref = None if line.id is None else redact(str(line.id))

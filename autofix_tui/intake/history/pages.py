@@ -91,7 +91,7 @@ def _one_for_each_fault(page: Outline) -> list[Outline]:
 
 def _record(where: str, ref: str, page: Outline) -> Record:
     passages = [
-        Passage(text=block.text, language=block.language, part=part, setting=_setting(section))
+        Passage(text=block.text, language=block.language, part=part, setting=_claim(section))
         for part, section in enumerate(page.sections)
         for block in section.blocks
     ]
@@ -131,6 +131,13 @@ def _setting(section: Section) -> Cue | None:
         return Cue.NOT_RUN
     telling = [cue for cue in said if cue is not Cue.ACTION] or said
     return telling[-1] if telling else None
+
+
+def _claim(section: Section) -> Cue | None:
+    """What its headings say of its commands: "Attempted fixes" leaves the outcome to the text."""
+    setting = _setting(section)
+    tentative = any(cues.TENTATIVE.search(heading.lower()) for heading in section.headings)
+    return Cue.ACTION if tentative and setting is Cue.WORKED else setting
 
 
 def _is_runbook(page: Outline) -> bool:

@@ -27,6 +27,8 @@ def procedures_in(page: Outline, passages: list[Passage]) -> tuple[Attempt, ...]
             clause, lead, clauses[index + 1 : index + 3]
         ):
             option = tuple(filter(_ALTERNATIVE.match, page.sections[clause.passage.part].headings))
+            if any("last resort" in one.sentence.lower() for one in (clause, *lead[:1])):
+                option += ("Last resort:",)
             options.setdefault(option, []).append(clause)
             said = [*option, *(one.sentence for one in reversed(lead)), clause.sentence]
             notes.setdefault(option, {}).update(dict.fromkeys(said))
