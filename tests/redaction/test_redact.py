@@ -97,6 +97,33 @@ Cookie: §
 https://example.test/cb?state=1&access_token=§&x=2
 db-01:5432:orders:app:§
 *:*:*:postgres:§
+Command '['mysql', '-u', 'root', '-p§', '-e', 'SELECT 1']' returned non-zero exit status 1
+Command '['curl', '-u', 'admin:§', 'http://example.test']' timed out
+"Cmd":["redis-server","--requirepass","§"],"Image":"redis"
+define('DB_PASSWORD', '§');
+requests.get(url, auth=('svc', '§'))
+New-Object Net.NetworkCredential("svc","§")
+<add key="SmtpPassword" value="§" />
+proxy_set_header Authorization "Basic §";
+A temporary password is generated for root@localhost: §
+basic.auth.user.info=svc:§
+ldap_default_authtok = §
+RABBITMQ_ERLANG_COOKIE=§
+"SecretString": "§"
+kubeadm join cp:6443 --certificate-key §
+stats auth admin:§
+sentinel auth-pass main §
+rocommunity § 10.0.0.0/8
+redis-cli ACL SETUSER app on >§ +@all
+lftp -u bob,§ sftp://files
+mc alias set prod https://minio:9000 admin §
+schtasks /create /tn a /ru svc /rp §
+sc.exe config app obj= svc password= §
+psexec -u admin -p § cmd
+ssh-keygen -N '§' -f key
+chpasswd <<< "bob:§"
+echo '§' | kinit svc
+GET /login?next=%2Fa%3Ftoken%3D§%26b
 """.strip().splitlines()
 
 KEPT = r"""
@@ -183,6 +210,12 @@ Set-ADAccountPassword bob -NewPassword $newPassword
 gcloud secrets versions access latest --secret=db-password
 echo "$PW" | sudo -S ls
 password=<password> token={{ vault_token }} secret=****
+Failed to reset password: LDAP_CONSTRAINT_VIOLATION
+fetchToken: ETIMEDOUT
+sudo: bob : PWD=/srv/App/Current ; USER=root
+missing fields: ["password", "token", "user_id"]
+Command '['psql', '-p', '5432', '--no-password', 'orders']' failed
+PublicKey = aB3dE5gH7jK9mN1pQ2sT4vW6yZ8cF0hJ2kL4aB3dE5g=
 """.strip().splitlines()
 
 
@@ -223,6 +256,16 @@ def test_what_is_no_secret_stays(line):
         ("bob:§:19000:0:99999:7:::", "$6$" + "salt$" + NOISE),
         ("https://hooks.slack.com/services/§", "T000/B000/" + NOISE),
         ("https://x.blob.test/a?sv=1&sig=§&se=2", NOISE),
+        ('"Args": [\n    "--password",\n    "§"\n]', SECRET),
+        ("Authorization: OAuth §", NOISE),
+        ("UID=sa;PWD=§};", "{" + NOISE),
+        ("CREATE USER app IDENTIFIED BY §;", NOISE),
+        ("[client.admin]\n\tkey = §", NOISE + "=="),
+        ('encrypt = "§"', NOISE + "="),
+        ("service_key: §", "0a1b" * 8),
+        ("Unseal Key 1: §", NOISE),
+        ("tls.key: §", base64.b64encode(BEGIN.encode()).decode()),
+        (".dockerconfigjson: §", base64.b64encode(b'{"auths":{"r":{"auth":"x"}}}').decode()),
         ("https://§@git.example.test/a.git", NOISE),
     ],
 )

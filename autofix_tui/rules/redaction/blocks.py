@@ -34,7 +34,7 @@ _YAML_BLOCK = pattern(
     rf"{_SECRET_NAME}: [|>][+-]?\r?\n(?P<indent> +)(?P<lines>[^\n]++{_EOL}"
     rf"(?:(?P=indent)[^\n]++{_EOL})*+)"
 )
-_NAME_THEN_VALUE = pattern(rf"""{_SECRET_NAME}"?,?(?:\r?\n)? {{0,40}}"?value"?: ?""")
+_NAME_THEN_VALUE = pattern(rf"""{_SECRET_NAME}"?,?(?:\r?\n)? {{0,40}}"?value(?:"?: ?|=(?="))""")
 
 
 def unfinished_key(lines: str) -> int:
@@ -81,5 +81,5 @@ FINDERS: Finders = [
     (("PRIVATE KEY",), _keys),
     (("Private-Lines",), lambda text, _: map(_lines, _PUTTY.finditer(text))),
     ((": |", ": >"), lambda _, lower: map(_lines, _YAML_BLOCK.finditer(lower))),
-    (("value:", 'value":'), _named_values),
+    (("value:", 'value":', 'value="'), _named_values),
 ]

@@ -30,6 +30,9 @@ _TOKENS = {
     ("pypi-AgE", "dckr_pat_", "ATATT3"): r"(?:pypi-AgE|dckr_pat_|ATATT3)[\w=-]{20,}",
     ("SG.",): r"SG\.[\w-]{16,40}\.[\w-]{16,}",
     ("AGE-SECRET", "tskey-"): r"(?:AGE-SECRET-KEY-|tskey-)[\w-]{20,}",
+    # The base64 of `{"auths":` and of `-----BEGIN`, as a Kubernetes secret holds them.
+    ("eyJhdXRocyI6",): r"eyJhdXRocyI6[\w+/=]{16,}",
+    ("LS0tLS1CRUdJTi",): r"LS0tLS1CRUdJTi(?!BDRVJU|BQVUJM)[\w+/=]{16,}",
     ("eyJ",): r"eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+){0,3}",
 }
 # A colour code or an escape ends in a letter too.
@@ -40,15 +43,18 @@ _WORD_START = (
 
 _HEADER = r"""\\?["']?[ ]{0,9}[:=][ ]{0,9}\[?\\?["']?"""
 _CREDENTIAL = r"""[^\s"'\\,;]"""
+_PADDED = r"[a-z0-9+/]{30,200}+={1,2}(?!\w)"
+_LOGIN_PAIR = r"""\(["'][^"'\n]{1,100}["'],[ ]?["']([^"'\n]{1,200})["']\)"""
 # These are matched in lower case, and their one group is the secret.
 _SURROUNDINGS = {
     "://": r"""://[^\s:/"']{0,200}+:(?!\d{1,5}[/,?])
         ([^\s"'@]{1,500}+(?:@[^\s"'@?,:=]{0,100}+(?=@)){0,9})@""",
     "@tcp(": r":([^\s:]{1,200})@tcp\(",
     "jdbc:oracle": r"jdbc:oracle:\w{1,9}:\w{1,40}/([^\s@]{1,200})@",
-    "authorization": rf"""authorization{_HEADER}
+    "authorization": rf"""authorization(?:{_HEADER}|[ ]["'](?=basic|bearer))
         (?: (?:bearer|basic|token|negotiate|ntlm|apikey|api-key|splunk|geniekey|ssws|bot)[ ]{{1,9}}
-          | (?=[a-z+/_.-]{{0,40}}\d)(?=[\w+/=.-]{{16}})(?!aws4) )({_CREDENTIAL}++)""",
+          | (?:(?:oauth|key|[a-z]{{1,20}}-(?:token|key))[ ](?!\w{{1,40}}="))?
+            (?=[a-z+/_.-]{{0,40}}\d)(?=[\w+/=.-]{{16}})(?!aws4) )({_CREDENTIAL}++)""",
     "bearer ": r"bearer[ ](?=[a-z._~+/-]{0,40}\d)([\w.~+/-]{12,}+=*)",
     "digest ": r"""digest[ ][^\n]{0,300}?response="(\w{16,})""",
     "cookie": rf"""cookie{_HEADER}(?=[\w.%-]{{1,100}}=)
@@ -61,6 +67,16 @@ _SURROUNDINGS = {
     "pagerduty.com/": r"pagerduty\.com/integration/(\w{20,})",
     "telegram.org": r"telegram\.org/bot(\d+:[\w-]+)",
     "key=": r"key=(?<=[?&]key=)(?=[a-z_-]{0,40}\d)([\w-]{20,})",
+    "key": rf"key(?<!publickey)(?<!public[_ -]key)(?<!pubkey){_HEADER}({_PADDED})",
+    "encrypt": rf"encrypt{_HEADER}({_PADDED})",
+    "unseal key": r"unseal[ ]key[ ]\d{1,2}:[ ]([\w+/=]{20,})",
+    "temporary password": r"temporary[ ]password[ ]is[ ]generated[ ]for[ ]\S{1,80}[ ](\S++)",
+    "identified by": r"(?:create|alter)[ ]user[ ]\S{1,80}[ ]identified[ ]by[ ](?!random)([\w#]++)",
+    "service_key": rf"service_key{_HEADER}([0-9a-f]{{32}})",
+    "auth": rf"auth=?{_LOGIN_PAIR}",
+    "credential": rf"credential{_LOGIN_PAIR}",
+    "user.info": rf"user\.info{_HEADER}[^\s:]{{1,100}}:({_CREDENTIAL}++)",
+    "%3d": r"%3d(?:(?<=token%3d)|(?<=password%3d)|(?<=secret%3d))([\w.~-]{8,})",
     "$": r"(\$(?:[1567y]|gy|2[abxy]|apr1|argon2id?|scrypt)\$[\w./$=,+-]{16,})",
     "scram-sha-256$": r"(scram-sha-256\$[\w:$+/=]{16,})",
 }

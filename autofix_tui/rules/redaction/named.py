@@ -18,11 +18,14 @@ from autofix_tui.rules.redaction.values import (
 )
 
 _SWITCHES = ("true", "false", "yes", "no", "on", "off", "none", "null", "nil", "required")
-_CUES = ("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified")
+_CUES = (
+    *("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified", "erlang"),
+)
 _NAME = pattern(
     r"""(?:pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
-          | api[ ]key | auth | credentials? | identified(?:[ ]with[ ]\w{1,40})?[ ]by)
-        (?:[_.-]?(?:\d{1,2}|prod|production|staging|dev|old|new|hash|value|base|b64))?+
+          | api[ ]key | auth(?:tok)? | credentials? | erlang[_.]cookie
+          | identified(?:[ ]with[ ]\w{1,40})?[ ]by)
+        (?:[_.-]?(?:\d{1,2}|prod|production|staging|dev|old|new|hash|value|string|base|b64))?+
         (?P<link> (?:\x1b\[0?m)?(?:\\?["'])?\]?[ \t]{0,40}+(?:=>|:=|=(?!=)|:(?!:))[ \t]{0,40}+
           | [ ]for[ ]\S{1,80}[ ]=[ ] | >(?=[^<\n]{1,200}</)
           | (?:[ ](?:for|of|on)(?:[ ][\w@.'-]{1,40}){1,3}?)?
@@ -36,18 +39,19 @@ _PASSWORD = pattern(
     r"""(?<!no)(?<!no[_-])(?<!ask[_-])pass(?:word|wd|phrase|code) | identified[ ]
       | (?:[a-z](?<!ask)(?<!proxy)(?<!cgi)(?<!wsgi)(?<!grpc)(?<!first)[_.]
           |ssh|require|store|key|db|bind|smtp|admin|root)(?:pass|pwd?)(?![a-z])
-      | (?<![a-z])pwd | masterauth | rediscli_auth""",
+      | (?<![a-z])pwd | masterauth | rediscli_auth | authtok(?!en) | erlang[_.]cookie""",
     re.VERBOSE,
 )
 _OTHER_SECRET = pattern(
     r"""(?<!page)(?<!page[_-])(?<!next)(?<!next[_-])(?<!continuation)(?<!sync)token
       | secret(?:[_.-]?key)? | credential | (?<![a-z])(?:psk|auth|pass|pw)(?![a-z])
       | (?:api|app|access|account|private|secret|signing|encryption|master|license|client
-          |shared|subscription|auth|routing|integration|storage)[ _.-]?key""",
+          |shared|subscription|auth|routing|integration|storage|certificate)[ _.-]?key""",
     re.VERBOSE,
 )
 _OFTEN_NO_SECRET = pattern(r"-*(?:secret|auth|pass|pw|credentials?|routing_?key)|.*secret")
 _OBJECT_NAME = pattern(r"(?:[a-z]{2,}[0-9]?[/_.:-])+[a-z]*[0-9]{0,2}|\w+=[^=].*")
+_ERROR_NAME = pattern(r"[A-Z]{2,}(?:_[A-Z]{2,})+(?:_\d+)?|E(?:CONN|TIMED|ACCES|NO|HOST|NET)[A-Z]*")
 _COUNT = pattern(r"\(?\d{1,5}")
 _LOOKUP_KEY = pattern(r"public|cache|primary|foreign|partition|sort|idempot|lock|redis|s3|object")
 _PRINTED_OBJECT = pattern(r"(?:[A-Z][a-z]+)+\{|(?:[a-z]+\.){2,}[A-Z]")
@@ -85,6 +89,10 @@ def _secret_after(found: re.Match[str], text: str, lower: str) -> tuple[int, int
     if is_reference(value) or is_path(value) or value.startswith(" "):
         return None
     if not quoted and (value.lower() in _SWITCHES if link == "=" else is_plain_word(value)):
+        return None
+    if name in ("pwd", "oldpwd") and value.startswith("/") and value.count("/") > 1:
+        return None
+    if link == ": " and not quoted and _ERROR_NAME.fullmatch(value):
         return None
     if not password and _is_name_or_count(name, value):
         return None

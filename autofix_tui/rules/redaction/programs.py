@@ -13,15 +13,16 @@ from autofix_tui.rules.redaction.values import (
     value_at,
 )
 
-_USER = r"""[ =]?(?P<quote>["']?)[^\s:%"']{0,100}"""
+_USER = r"""[ =]{0,40}+(?P<quote>["']?)[^\s:%"']{0,100}"""
 # Programs, and what stands in their arguments just before a secret.
 _BEFORE_SECRET = {
     ("mysql", "mariadb"): r" -p(?!(?:rint0?|erm|ath|rune)\b)(?=\S)",
     ("curl", "etcdctl"): rf" (?:-[a-zA-Z]{{0,5}}[uU]|--user|--proxy-user){_USER}:",
+    ("lftp",): rf" -u{_USER},",
     ("smbclient", "rpcclient"): rf" (?:-U|--user){_USER}%",
     ("sshpass",): r"^ +(?:-[vV] +)?-p *",
     ("redis-cli", "valkey-cli"): r" (?:-a|(?i:auth)) +",
-    ("mongo", "cqlsh"): r" -p *(?!-)",
+    ("mongo", "cqlsh", "psexec", "7z "): r" -p *+(?!-)",
     ("docker login", "podman login", "registry login", "az login", "oc login"): r" -p[ =]*",
     ("sqlcmd", "bcp ", "ipmitool", "mosquitto_"): r" -P *",
     ("ldapsearch", "ldapmodify", "ldapadd", "ldapdelete", "ldapwhoami"): r" -w *",
@@ -31,6 +32,14 @@ _BEFORE_SECRET = {
     ("rabbitmqctl",): r" (?:add_user|change_password|authenticate_user) +\S{1,100} +",
     ("net user",): r"^ +[^\s/]{1,100} +(?![/*])",
     ("net use ",): r" /(?i:user):\S{1,100} +(?![/*])",
+    ("schtasks", "cmdkey"): r" /(?i:r?p +|pass:)",
+    ("sc.exe",): r" password= +",
+    ("ssh-keygen",): r" -[NP] +",
+    ("mc alias set",): r"^ +(?:\S{1,200} +){3}",
+    ("acl setuser",): r" \\?>",
+    ("sentinel auth-pass",): r"^ +\S{1,100} +",
+    ("stats auth", "chpasswd <<<"): rf"^{_USER}:",
+    ("rocommunity", "rwcommunity", "snmp-server community", "setcookie"): r"^ +(?![a-z]+ [a-z])",
     ("snmpwalk", "snmpget", "snmpset"): r" -[cAX] +",
     ("unzip", "zip "): r" -P +",
     ("vault login", "operator unseal"): r"^ +(?![-\w]{1,40}=|-)",
@@ -42,7 +51,7 @@ _PIPED = pattern(
     r"""(?:echo|printf)[ ](?:-[ne][ ])?
         (?:["']?[\w.-]{1,40}:(?P<account>[^\s"'|]{1,200})["']?[ ]?\|[ ]?(?:sudo[ ])?chpasswd
           |["']?(?P<alone>[^\s"'|]{1,200})["']?[ ]?\|[ ]?
-           (?:sudo[ ]-S\b|[^|\n]{0,100}(?:--password-stdin|passwd[ ]--stdin)))""",
+           (?:sudo[ ]-S\b|kinit\b|[^|\n]{0,100}(?:--password-stdin|passwd[ ]--stdin)))""",
     re.VERBOSE,
 )
 

@@ -1,12 +1,18 @@
 """Runs only those finders whose cues are in a text. Most texts have none."""
 
+import re
+from collections.abc import Iterator
 from functools import lru_cache
 
+from autofix_tui.rules.patterns import pattern
 from autofix_tui.rules.redaction import blocks, formats, named, programs
-from autofix_tui.rules.redaction.values import Finder, Span
+from autofix_tui.rules.redaction.values import Finder, Finders, Span
 
 _LONGEST_REMEMBERED = 1000
 _FOLDING = bytes.maketrans(b"123456789abcdef", b"0" * 15)
+_STRING = r""""[^"\n]{0,500}+"|'[^'\n]{0,500}+'"""
+_LIST = pattern(rf"[\[(]\s{{0,30}}+(?:{_STRING})(?:,\s{{0,30}}+(?:{_STRING}))++")
+_LIST_PART = pattern(rf"{_STRING}|[^\"']+")
 
 
 def secrets_in(text: str) -> list[Span]:
@@ -24,15 +30,32 @@ def secrets_in(text: str) -> list[Span]:
     return [span for find in finders for span in find(text, in_lower_case)]
 
 
+def _in_lists(text: str, _lower: str) -> Iterator[Span]:
+    """Tracebacks and container specs show a command line as a list: `['mysql', '-p…']`."""
+    for found in _LIST.finditer(text):
+        for start, end, mark in secrets_in(_LIST_PART.sub(_as_typed, found[0])):
+            yield found.start() + start, found.start() + end, mark
+
+
+def _as_typed(part: re.Match[str]) -> str:
+    """It keeps its length, so that a secret keeps its place."""
+    if part[0][0] not in "\"'":
+        return " " * len(part[0])
+    return part[0] if " " in part[0] else f" {part[0][1:-1]} "
+
+
 def _cued_by(folded: bytes) -> list[Finder]:
     text = folded.decode()
     return [*dict.fromkeys([find for cue, find in _CUES if cue in text])]
 
 
 _remembered = lru_cache(maxsize=512)(_cued_by)
+_FINDERS: Finders = [
+    *(entry for module in (named, programs, formats, blocks) for entry in module.FINDERS),
+    (("',", '",'), _in_lists),
+]
 _CUES = [
     (cue.lower().encode().translate(_FOLDING).decode(), find)
-    for module in (named, programs, formats, blocks)
-    for cues, find in module.FINDERS
+    for cues, find in _FINDERS
     for cue in cues
 ]

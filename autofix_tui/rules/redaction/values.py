@@ -33,7 +33,7 @@ _BARE = pattern(
 )
 _REFERENCE = pattern(
     r"""\$[({] | \$(?:env:\w+|[A-Z_][A-Z0-9_]*|[a-z_]+|(?:[A-Z]?[a-z]+){1,6}|\d)(?:$|/)
-      | \{\{ | \{\w*\}?$ | %\w+%$ | %s$ | <[\w -]+>?$ | «\w+»$ | ` | \.\* | -----BEGIN
+      | \{\{ | \{[A-Za-z_]*\d{0,2}\}?$ | %\w+%$ | %s$ | <[\w -]+>?$ | «\w+»$ | ` | \.\* | -----BEGIN
       | \((?:Get|Read|ConvertTo)- | (?:env|file|fd):[\w/] | @/ | (?:os\.environ|process\.env)\b
       | (?:[*•.…?-]+|[xX]{3,}|\[?(?i:redacted|filtered|hidden|masked)\]?)$""",
     re.VERBOSE,
