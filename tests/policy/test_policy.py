@@ -206,3 +206,16 @@ def test_a_block_never_lowers_the_risk(line, block):
 )
 def test_any_text_gets_a_verdict(text, shell):
     assert POLICY.classify(text, shell).reason
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mysql -pZq7v -e 'DROP TABLE a'",
+        "appctl --password 'two Zq7v words' sync",
+        "pg_restore --clean -d postgres://application_user:Zq7vKx2mPw9rZq7vKx2mPw9r@db/shop",
+        "psql -c \"ALTER ROLE a PASSWORD 'Zq7v'\"",
+    ],
+)
+def test_a_reason_repeats_no_secret(line):
+    assert "Zq7v" not in POLICY.classify(line).reason

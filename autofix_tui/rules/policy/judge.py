@@ -21,6 +21,7 @@ from autofix_tui.rules.policy.knowledge import Knowledge, Program
 from autofix_tui.rules.policy.origins import note_sweep
 from autofix_tui.rules.policy.patterns import Matcher
 from autofix_tui.rules.policy.usage import risk_of
+from autofix_tui.rules.redaction import redact
 from autofix_tui.rules.shell.commands import BLOCK, Command, Redirect, UnreadableError, Word
 from autofix_tui.rules.shell.powershell import parse_powershell
 from autofix_tui.rules.shell.sh import parse_sh
@@ -73,7 +74,7 @@ class Judge:
         if (id(command), phrase) in self._noted:
             return
         self._noted.add((id(command), phrase))
-        quoted = visible(shorten(" ".join(" ".join(map(str, command.words[:12])).split()), 60))
+        quoted = _quoted(command)
         self.parts.append(Part(risk, f"`{quoted}` {visible(phrase)}", command, context.wrappers))
 
     def script(self, text: str, outer: Command, context: Context) -> None:
@@ -164,3 +165,12 @@ def program_name(text: str, shell: Shell) -> tuple[str, bool]:
     folder, slash, name = text.rpartition("/")
     script = shell == "powershell" and re.search(r"\w\.(ps1|bat|cmd|vbs|js|com)$", name)
     return name, not script and (not slash or bool(_USUAL_FOLDER[shell].fullmatch(folder)))
+
+
+def _quoted(command: Command) -> str:
+    """Redacted here: cut short or without its quotes, a secret could no longer be recognised."""
+    words = [str(word) for word in command.words[:12]]
+    typed = " ".join(f'"{word}"' if " " in word else word for word in words)[:1000]
+    redacted = redact(typed)
+    shown = " ".join(words) if redacted == typed else redacted
+    return visible(shorten(" ".join(shown.split()), 60))
