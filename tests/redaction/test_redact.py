@@ -26,6 +26,13 @@ host=db user=app password=§ dbname=orders
 mysql -u root -p§ -e 'SELECT 1'
 mysqldump -e "a; b" -p'§' shop
 /usr/bin/mariadb-dump --password=§ shop
+1.5 [0 10.0.0.1:5] "AUTH" "§"
+1.5 [0 10.0.0.1:5] "AUTH" "app" "§"
+[smtp.example.test]:587 apikey:§
+Password for user app: §
+"§" | ConvertTo-SecureString -AsPlainText -Force
+type=EXECVE argc=3 a0="mysql" a1="-uroot" a2="-p§"
+http -a admin:§ :9200
 curl -sS -u admin:§ https://example.test/
 curl --user 'admin:§' https://example.test/
 curl -su admin:§ https://example.test/
@@ -369,3 +376,19 @@ def test_an_endless_line_flows_and_keeps_its_secrets(size):
 
 def test_an_endless_secret_is_hidden_to_its_end():
     assert streamed("password=" + "z9" * 200_000 + " end", 4096) == f"password={REDACTED} end"
+
+
+@pytest.mark.parametrize(
+    ("line", "secret"),
+    [
+        ("curl -b 'sid=§' https://example.test/", NOISE),
+        ("GET /callback?code=§&state=a", NOISE),
+        ("Incorrect API key provided: §", NOISE),
+        ("NONCE_SALT=§", NOISE),
+        ('echo -e "§\\n§" | passwd bob', NOISE),
+        ("vault write auth/approle/login secret_id=§", "0f" * 16),
+        ('"app" "md5§"', "0f" * 16),
+    ],
+)
+def test_a_long_value_is_known_by_where_it_stands(line, secret):
+    assert secret not in redact(line.replace("§", secret))

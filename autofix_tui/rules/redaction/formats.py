@@ -78,6 +78,17 @@ _SURROUNDINGS = {
     "user.info": rf"user\.info{_HEADER}[^\s:]{{1,100}}:({_CREDENTIAL}++)",
     "%3d": r"%3d(?:(?<=token%3d)|(?<=password%3d)|(?<=secret%3d))([\w.~-]{8,})",
     "$": r"(\$(?:[1567y]|gy|2[abxy]|apr1|argon2id?|scrypt)\$[\w./$=,+-]{16,})",
+    '"md5': r"""\"[ ]"(md5[0-9a-f]{32})\"""",
+    '"auth" ': r"""\][ ]"auth"[ ](?:"[^"\n]{1,100}"[ ])?"([^"\n]{1,200})\"""",
+    "code=": r"code=(?<=[?&]code=)(?=[a-z_-]{0,40}\d)([\w.%-]{20,})",
+    "apikey:": r"\]:\d{2,5}[ ]apikey:(\S++)",
+    "key provided": r"key[ ]provided:[ ](?=[a-z_-]{0,40}\d)([\w-]{16,})",
+    "secret_id": rf"secret_id{_HEADER}([0-9a-f-]{{32,36}})(?![\w-])",
+    "_salt": rf"_salt{_HEADER}(?=[a-z]{{0,40}}\d)({_CREDENTIAL}{{16,}}+)",
+    "password for user": r"password[ ]for[ ]user[ ][\w.-]{1,80}:[ ](?=[a-z]{0,40}\d)(\S{8,}+)",
+    "convertto-securestring": r"""["']([^\s"']{1,200})["'][ ]?\|[ ]?convertto-securestring""",
+    'a0="m': r"""a0="(?:mysql|mariadb)[^\n]{0,300}?[ ]a\d\d?="-p([^"\n]++)""",
+    "http -a": r"\bhttp[ ]-a[ ][^\s:]{1,100}:(\S++)",
     "scram-sha-256$": r"(scram-sha-256\$[\w:$+/=]{16,})",
 }
 _URL_TOKEN = pattern(r"://([A-Za-z0-9]{32,})@")

@@ -18,6 +18,7 @@ _USER = r"""[ =]{0,40}+(?P<quote>["']?)[^\s:%"']{0,100}"""
 _BEFORE_SECRET = {
     ("mysql", "mariadb"): r" -p(?!(?:rint0?|erm|ath|rune)\b)(?=\S)",
     ("curl", "etcdctl"): rf" (?:-[a-zA-Z]{{0,5}}[uU]|--user|--proxy-user){_USER}:",
+    ("curl ",): r""" (?:-b|--cookie) +(?=["']?[\w.-]{1,100}=)""",
     ("lftp",): rf" -u{_USER},",
     ("smbclient", "rpcclient"): rf" (?:-U|--user){_USER}%",
     ("sshpass",): r"^ +(?:-[vV] +)?-p *",
@@ -51,7 +52,8 @@ _PIPED = pattern(
     r"""(?:echo|printf)[ ](?:-[ne][ ])?
         (?:["']?[\w.-]{1,40}:(?P<account>[^\s"'|]{1,200})["']?[ ]?\|[ ]?(?:sudo[ ])?chpasswd
           |["']?(?P<alone>[^\s"'|]{1,200})["']?[ ]?\|[ ]?
-           (?:sudo[ ]-S\b|kinit\b|[^|\n]{0,100}(?:--password-stdin|passwd[ ]--stdin)))""",
+           (?:sudo[ ]-S\b|kinit\b|[^|\n]{0,100}(?:--password-stdin|passwd[ ]--stdin))
+          |["'](?P<twice>(?P<once>[^\s"'|\\]{1,200})\\n(?P=once))["'][ ]?\|)""",
     re.VERBOSE,
 )
 
