@@ -187,6 +187,11 @@ def test_json_lines():
     assert SECRET not in repr(read)
 
 
+@pytest.mark.parametrize("said", [{"success": False}, {"Outcome": "Failed"}, {"worked": "failed"}])
+def test_a_failure_under_another_name_is_no_fix(said):
+    assert told(lines({"text": "disk is full", "fix": "one"} | said)) == [("failed", "one")]
+
+
 def test_an_imported_fix_takes_its_slots_from_the_report():
     read = lines({"text": "account locked for user jdoe", "fix": "faillock --user jdoe --reset"})
     assert told(read) == [("worked", "faillock --user «user» --reset")]

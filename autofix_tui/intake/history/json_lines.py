@@ -16,7 +16,11 @@ from autofix_tui.intake.history.records import Attempt, Entry, Record, holds_sec
 from autofix_tui.rules.redaction import redact
 
 _DATE_KEYS = ("date", "at", "resolved_at", "created_at", "timestamp", "time", "when")
-_ANSWERS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_ANSWERS = {
+    **dict.fromkeys(("true", "yes", "1", "worked", "success", "succeeded"), Kind.WORKED),
+    **dict.fromkeys(("false", "no", "0", "failed", "failure"), Kind.FAILED),
+}
+_OUTCOME_KEYS = ("success", "succeeded", "successful", "fixed", "outcome", "result")
 _NO_FIX = ("", "-", "?", "n/a", "na", "none", "null", "nan", "unknown", "tbd", "todo")
 
 Fields = dict[str, Any]
@@ -26,7 +30,6 @@ class _Line(Struct):
     text: str
     id: str | int | None = None
     fix: str | list[str] | None = None
-    worked: bool | int | str | None = None
     cause: str | None = None
     note: str | None = None
 
@@ -82,14 +85,22 @@ def _date(fields: Fields) -> str:
     return next((str(fields[key]) for key in _DATE_KEYS if fields.get(key)), "")
 
 
+def _outcome(fields: Fields) -> Kind:
+    def said(key: str) -> Kind | None:
+        return _ANSWERS.get(str(fields.get(key)).strip().lower())
+
+    if fields.get("worked") is None:
+        return Kind.FAILED if Kind.FAILED in map(said, _OUTCOME_KEYS) else Kind.WORKED
+    if kind := said("worked"):
+        return kind
+    raise InvalidInputError("`worked` must be true or false.")
+
+
 def _record(where: str, fields: Fields, dates: Dates) -> Record:
     line = msgspec.convert(fields, _Line)
-    answer = "true" if line.worked is None else str(line.worked).strip().lower()
-    if answer not in _ANSWERS:
-        raise InvalidInputError("`worked` must be true or false.")
+    kind = _outcome(fields)
     written = [line.fix] if isinstance(line.fix, str) else line.fix or []
     commands = tuple(redact(one) for one in written if one.strip().lower() not in _NO_FIX)
-    kind = Kind.WORKED if _ANSWERS[answer] else Kind.FAILED
     note = redact(line.note or "")
     ref = None if line.id is None else redact(str(line.id))
     at = dates.read(_date(fields))

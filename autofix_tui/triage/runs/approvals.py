@@ -163,4 +163,4 @@ def _warnings(draft: Draft) -> Iterator[str]:
         yield teaching.HOLDS_A_SECRET
     else:
         for literal in draft.runbook.one_offs:
-            yield f"`{literal}` is a one-off: it will ask, unless a report has the same path or port."
+            yield f"`{literal}` is a one-off: it will ask, unless a report has that path or port."
