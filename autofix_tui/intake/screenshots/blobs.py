@@ -128,21 +128,9 @@ def _pieces(box: Box, cells: Mask) -> Iterator[Box]:
     """In a blurred photo a whole line is one patch, and only its pieces show how it slopes."""
     count = box.width // (6 * box.height)
     if count < 2 or box.height < 20:
-        yield _trimmed(box, cells)
+        yield box
         return
     cuts = np.linspace(box.left // CELL, box.right // CELL, count + 1, dtype=int).tolist()
     for left, right in pairwise(cuts):
         rows = box.top + np.flatnonzero(cells[box.top : box.bottom, left:right].any(axis=1))
-        yield _trimmed(Box(left * CELL, int(rows[0]), right * CELL, int(rows[-1]) + 1), cells)
-
-
-def _trimmed(box: Box, cells: Mask) -> Box:
-    """Without what hangs from a word further than a letter's tail, such as a cursor below it."""
-    if box.height < 16 or box.width < 6 * CELL:
-        return box
-    filled = cells[box.top : box.bottom, box.left // CELL : box.right // CELL].sum(axis=1)
-    first, last = np.flatnonzero(2 * filled >= filled.max())[[0, -1]].tolist()
-    body = last + 1 - first
-    top = first - body // 3 if first > body else 0
-    bottom = last + 1 + body // 3 if box.height - last > body else box.height
-    return box._replace(top=box.top + top, bottom=box.top + bottom) if body >= 5 else box
+        yield Box(left * CELL, int(rows[0]), right * CELL, int(rows[-1]) + 1)
