@@ -69,10 +69,10 @@ def _is_familiar(number: str, place: Place) -> bool:
     """A status or a well-known port is one, unless it plainly counts or measures something."""
     if number not in STATUS_CODES and (len(number) < 4 or number not in ports.WELL_KNOWN):
         return False
-    if amounts.counts(place) or amounts.is_measured(place) or place.in_source_file:
+    is_position = place.key in amounts.POSITIONS or place.in_source_file
+    if is_position or amounts.counts(place) or amounts.is_measured(place):
         return False
-    has_another_role = place.key in amounts.POSITIONS or place.key in ("has", "have")
-    return len(number) > 3 or (place.before[-1:] in " /" and not has_another_role)
+    return len(number) > 3 or (place.before[-1:] in " /" and place.key not in ("has", "have"))
 
 
 def _is_detail(number: str, place: Place) -> bool:
