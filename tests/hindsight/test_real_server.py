@@ -36,7 +36,9 @@ def test_two_engines_learn_from_each_other_through_an_outage(server, ssh_server,
         in_step(one, two, lessons=2)
         config = ask(server, "GET", "it_ops_runbooks/config")["config"]
         assert config["retain_extraction_mode"] == "chunks"
-        latest = ask(server, "GET", "it_ops_runbooks/documents")["items"][0]["document_metadata"]
+        # Lessons that are sent together may be listed in either order.
+        listed = ask(server, "GET", "it_ops_runbooks/documents")["items"]
+        latest = max((it["document_metadata"] for it in listed), key=lambda it: it["ticket_id"])
         assert (latest["source"], latest["ticket_id"]) == ("HUMAN_ENGINEER_VERIFIED", taught.id)
 
         ticket = fault.strike(two)
