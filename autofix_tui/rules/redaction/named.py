@@ -18,9 +18,7 @@ from autofix_tui.rules.redaction.values import (
 )
 
 _SWITCHES = ("true", "false", "yes", "no", "on", "off", "none", "null", "nil", "required")
-_CUES = (
-    *("pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified", "erlang"),
-)
+_CUES = "pass", "pw", "secret", "token", "key", "auth", "credential", "psk", "identified", "erlang"
 _NAME = pattern(
     r"""(?:pass(?:word|wd|phrase|code)? | pwd? | psk | secret | token | key(?:[_-]data)?
           | api[ ]key | auth(?:tok)? | credentials? | erlang[_.]cookie

@@ -30,10 +30,10 @@ _GOOD_NEWS = pattern(r"succe|established|\b(?:connected|healthy|ready|up|ok|avai
 
 def choose(statements: Iterable[Statement]) -> tuple[list[Statement], list[Statement]]:
     said = [each for each in statements if not _says_nothing(each)]
-    if headers := [each for each in said if EVENT_HEADER.match(each.text)]:
+    headers = [each for each in said if EVENT_HEADER.match(each.text)]
+    if any(not each.text.startswith("Source") for each in headers):  # one gives a number
         claims, asides = _sort([each for each in said if not EVENT_HEADER.match(each.text)])
-        numbered = any(not each.text.startswith("Source") for each in headers)
-        if numbered and len(_telling_terms(_joined(claims))) >= _TELLING_WITHOUT_ITS_NUMBER:
+        if len(_telling_terms(_joined(claims))) >= _TELLING_WITHOUT_ITS_NUMBER:
             return claims, headers + asides
     return _sort(said)
 

@@ -119,9 +119,9 @@ def read_name(word: str, place: Place) -> tuple[str, Masked | None]:
         return word, None
     if not in_path and (looks_like_host(word) or _CODE.fullmatch(word)):
         return _read_numbered(word, place)
-    below_mount_points = in_path and place.before.rpartition(" ")[2].count("/") > 4
     if place.before.endswith(_MOUNTS) and _MOUNT_POINT.fullmatch(word):
         return word, None
+    below_mount_points = in_path and place.before.rpartition(" ")[2].count("/") > 4
     shown = _mask_pieces(word, every_digit=below_mount_points)
     if shown == word:
         return word, None

@@ -8,6 +8,7 @@ from autofix_tui.rules.signatures.vocabulary import (
     CODE_KEYS,
     GRAMMAR,
     ID_KEYS,
+    REFERENCE_KEYS,
     SHORT_ID_KEYS,
     STATUS_CODES,
     SUBJECT_KEYS,
@@ -27,7 +28,6 @@ _ZERO = pattern(r"0(?:%| ?[A-Za-z]+)?")
 _NONE_OF = pattern(r"%? (?:\w+ )?(?:errors?|fail\w+|loss|lost|dropped)|/\d+ ?(?![\d/])")
 _DURATION_KEYS = listed("after in took for is was than over every last timeout lag by")
 _PID_KEYS = listed("pid process ppid backend spid child")
-_REFERENCES = listed("ticket incident case")
 _FIXED_PLACES = listed("disk device slot volume index uid")
 """With a short number, each of these is one particular thing."""
 
@@ -57,7 +57,7 @@ def read_number(number: str, place: Place, routine: bool) -> Masked | None:
 def _is_id(number: str, place: Place) -> bool:
     if place.key in SHORT_ID_KEYS or place.owner in SUBJECT_KEYS:
         return True
-    if place.owner in _REFERENCES:
+    if place.owner in REFERENCE_KEYS:
         return len(number) > 3
     if len(number) == 1 and _MEMBER.search(place.before):
         return True

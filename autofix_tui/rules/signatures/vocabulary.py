@@ -198,7 +198,8 @@ ID_KEYS = SHORT_ID_KEYS | listed(
     "session transaction connection conn channel call caller op fd batch run trx txn query message"
 )
 
-TRACING_KEYS = listed("request req trace span correlation thread tid ray ticket incident case")
+REFERENCE_KEYS = listed("ticket incident case")
+TRACING_KEYS = REFERENCE_KEYS | listed("request req trace span correlation thread tid ray")
 
 CLIENT_KEYS = listed("from client rhost remote src peer by forwarded clientip")
 

@@ -75,6 +75,8 @@ def rivals(known: Signature, repeat: Signature) -> tuple[Masked, ...]:
         for found in repeat.masked
         if _names_a_thing(found) and (found.kind, found.value) not in had
     }
+    if not new:
+        return ()
     # One rival is enough to make it ask, so a storm of repeats does not grow the ticket.
     values = Counter((kind, shape_of(kind, value)) for kind, value in had)
     return tuple(

@@ -99,23 +99,21 @@ def one_offs(
 ) -> tuple[str, ...]:
     """`commands` have their slots cut out already."""
     varying = list(dict.fromkeys(signature.masked))
-    own_name = short_name(ticket_host or "")
-    ids = [it for it in varying if it.slot and short_name(it.value) != own_name]
+    own_name, target_name = short_name(ticket_host or ""), short_name(target or "")
+    ids = [it for it in varying if it.slot and short_name(it.value) not in (own_name, target_name)]
+    fixed_words = set(_PIECE.findall(signature.text.lower()))
     varying += [
         Masked(masked.kind, name)
         for masked in varying
         for name in _other_names(masked)
-        if name != masked.value and name.lower() not in _PIECE.findall(signature.text.lower())
+        if name != masked.value and name.lower() not in fixed_words
     ]
     if ticket_host:
         names = (ticket_host, own_name)
         varying += [Masked(TICKET_HOST, name, slot=True) for name in names]
-    varying, ids = (
-        [it for it in values if short_name(it.value) != short_name(target or "")]
-        for values in (varying, ids)
-    )
+    varying = [it for it in varying if short_name(it.value) != target_name]
     # A target that only spells the ticket's own host is not the one for another host's tickets.
-    found = [target] if target and short_name(target) == own_name else []
+    found = [target] if target and target_name == own_name else []
     for command in commands:
         found += _by_form(command)
         for masked in varying:
@@ -183,10 +181,10 @@ def _other_names(masked: Masked) -> list[str]:
 def _cut_from(command: str, masked: Masked, signature: Signature) -> Iterator[str]:
     """A part of an id that changes with it: `12` of `osd.12`, a pod's replica set, a short hash."""
     value = masked.value.lower()
-    pieces = _PIECE.findall(value)
-    numbers = [piece for piece in pieces if piece.isdigit()]
     if masked.kind in ("ip", "user") or value.isdigit():
         return
+    pieces = _PIECE.findall(value)
+    numbers = [piece for piece in pieces if piece.isdigit()]
     for found in _WORD.finditer(command):
         word, before = found[0].lower(), command[max(0, found.start() - 20) : found.start()]
         if before.endswith("«") or not any(map(str.isdigit, word)):
